@@ -1,0 +1,119 @@
+// Package sanitizer turns the log of a failed run into a typed Crash, names the bug with a
+// signature that outlives edits and rebuilds, and holds the table of bug classes.
+package sanitizer
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Crash is one fault, as a sanitizer or the driver reported it.
+type Crash struct {
+	Class   Class  `json:"class"`
+	Message string `json:"message"` // the reporter's own words; for an assertion its condition, for an exception its type
+	Access  Access `json:"access,omitempty"`
+	Size    int64  `json:"size,omitempty"` // bytes accessed, leaked or requested
+	Block   *Block `json:"block,omitempty"`
+	// Check is the file:line of the failed UBSan check, spelled as UBSan spells it.
+	Check string `json:"check,omitempty"`
+
+	Stack     Stack `json:"stack"` // for a leak the allocation, for a time-out what all samples share
+	Allocated Stack `json:"allocated,omitempty"`
+	Freed     Stack `json:"freed,omitempty"`
+	// OtherLeaks are the allocations of any further blocks that the run lost directly.
+	OtherLeaks []Stack `json:"other_leaks,omitempty"`
+}
+
+// Access is the direction of a faulty memory access, if there was one.
+type Access string
+
+// The directions.
+const (
+	Read  Access = "read"
+	Write Access = "write"
+)
+
+// Block is the object that a faulty access hit or missed.
+type Block struct {
+	Region Region `json:"region"`
+	Name   string `json:"name,omitempty"` // of a variable
+	Size   int64  `json:"size"`
+	Offset int64  `json:"offset"` // of the first bad byte; negative before the block
+}
+
+// Region is where a block lives.
+type Region string
+
+// The regions.
+const (
+	Heap   Region = "heap"
+	Local  Region = "stack"
+	Global Region = "global"
+)
+
+// Owner says whose code a frame runs.
+type Owner string
+
+// The owners.
+const (
+	System  Owner = "" // libc, the C++ library, the sanitizers and the driver
+	Project Owner = "project"
+	Harness Owner = "harness"
+)
+
+// Frame is one call in a stack.
+type Frame struct {
+	Function string `json:"function"` // as [Name] gives it
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Column   int    `json:"column,omitempty"`
+	Owner    Owner  `json:"owner,omitempty"`
+}
+
+// Position returns file:line.
+func (f Frame) Position() string { return fmt.Sprintf("%s:%d", f.File, f.Line) }
+
+// Stack lists frames from the innermost outwards.
+type Stack []Frame
+
+// Of returns the frames that belong to one of the owners.
+func (s Stack) Of(owners ...Owner) Stack {
+	return slices.DeleteFunc(slices.Clone(s), func(f Frame) bool { return !slices.Contains(owners, f.Owner) })
+}
+
+// First returns the innermost frame that belongs to one of the owners.
+func (s Stack) First(owners ...Owner) (Frame, bool) {
+	i := slices.IndexFunc(s, func(f Frame) bool { return slices.Contains(owners, f.Owner) })
+	if i < 0 {
+		return Frame{}, false
+	}
+	return s[i], true
+}
+
+// Actor returns whose code is innermost, leaving the system's aside.
+func (s Stack) Actor() Owner {
+	frame, _ := s.First(Project, Harness)
+	return frame.Owner
+}
+
+// Entry returns the project's function that the harness called, and the harness's frame that
+// called it. With callbacks there are several such calls; this is the innermost.
+func (s Stack) Entry() (callee, caller Frame, ok bool) {
+	own := s.Of(Project, Harness)
+	for i := 1; i < len(own); i++ {
+		if own[i].Owner == Harness && own[i-1].Owner == Project {
+			return own[i-1], own[i], true
+		}
+	}
+	return Frame{}, Frame{}, false
+}
+
+// Attribute gives every frame its owner and its file's name, as locate tells them from the
+// printed path. Signatures and sites need it done first.
+func (c *Crash) Attribute(locate func(printed string) (name string, owner Owner)) {
+	for _, stack := range append([]Stack{c.Stack, c.Allocated, c.Freed}, c.OtherLeaks...) {
+		for i := range stack {
+			stack[i].File, stack[i].Owner = locate(stack[i].File)
+		}
+	}
+}
