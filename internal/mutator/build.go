@@ -22,11 +22,12 @@ type Library struct {
 const maxLibrarySize = 16 << 20
 
 // runtimeFiles are linked into every mutator.
-var runtimeFiles = []string{"adapter.c", "settings.c", "edit.c"}
+var runtimeFiles = []string{"adapter.c", "settings.c", "chance.c", "edit.c", "grammar.c"}
 
 // libraryFlags hide all but the adapter's entry points, since the libraries of one afl-fuzz
-// define the same names. There is no sanitizer: afl-fuzz itself has none.
-var libraryFlags = []string{"-O2", "-shared", "-fPIC", "-fvisibility=hidden"}
+// define the same names, and keep the code loaded for its signal handler. There is no
+// sanitizer: afl-fuzz itself has none.
+var libraryFlags = []string{"-O1", "-shared", "-fPIC", "-fvisibility=hidden", "-Wl,-z,nodelete"}
 
 // Build returns the named mutators as files of dir, and compiles those that it does not find
 // there. They depend on no harness. It is safe to call concurrently.

@@ -16,7 +16,8 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
 void mutate_trailer(uint8_t *trailer, const uint8_t *other, unsigned seed);
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
+
+static inline size_t min(size_t a, size_t b) { return a < b ? a : b; }
 
 /* Bytes that someone else owns. */
 typedef struct {
@@ -43,6 +44,8 @@ typedef struct {
 static inline Bytes text(const char *string) { return (Bytes){(const uint8_t *)string, strlen(string)}; }
 static inline Bytes all_of(const Buffer *b) { return (Bytes){b->data, b->size}; }
 static inline Bytes part_of(const Buffer *b, Span s) { return (Bytes){b->data + s.start, s.end - s.start}; }
+static inline size_t length(Span s) { return s.end - s.start; }
+static inline bool is_any(uint8_t byte, const char *set) { return byte && strchr(set, byte); }
 static inline Span point(size_t at) { return (Span){at, at}; }
 
 /* Chance. The same seed gives the same choices. */
@@ -54,11 +57,24 @@ uint32_t edge_value(void);  /* near zero or near a power of two */
 static inline bool one_in(size_t n) { return below(n) == 0; }
 #define PICK(array) ((array)[below(COUNT(array))])
 
+/* A fair draw among spans whose number is not known beforehand. */
+typedef struct {
+  Span span;
+  size_t offered; /* 0 means that there is no span */
+} Draw;
+
+static inline void offer(Draw *draw, size_t start, size_t end) {
+  if (one_in(++draw->offered)) draw->span = (Span){start, end};
+}
+
 /* Editing. The new bytes may lie in the buffer itself. */
 bool replace(Buffer *b, Span old, Bytes with);
 static inline bool insert(Buffer *b, size_t at, Bytes what) { return replace(b, point(at), what); }
 static inline bool append(Buffer *b, Bytes what) { return insert(b, b->size, what); }
 static inline bool erase(Buffer *b, Span s) { return replace(b, s, text("")); }
+void repeat(Buffer *b, size_t at, Bytes what, size_t times);
+void nest(Buffer *b, Span s, const char *open, const char *close, size_t depth); /* both sides or neither */
+void append_utf8(Buffer *b, uint32_t code_point);
 void append_number(Buffer *b, uint32_t value, size_t width, bool big_endian);
 void append_random(Buffer *b, size_t count);
 void mutate_bytes(Buffer *b); /* one small edit that knows no format */
@@ -71,12 +87,13 @@ size_t stack_edits(void (*edit)(Buffer *), uint8_t *data, size_t size, size_t ma
 /* The body of a typical LLVMFuzzerCustomCrossOver: graft edits a copy of data. */
 size_t cross_over(void (*graft)(Buffer *, Bytes), Bytes data, Bytes other, Buffer out, unsigned seed);
 
-/* A grammar gives each rule a capital letter and a NULL-ended list of templates, in which
- * "@X" stands for rule X, "@w" for a dictionary word and "@@" for "@". A rule's first
- * template must lead to no cycle: it is taken once depth runs out. */
+/* A grammar gives each rule a capital letter and a list of templates, which may hold
+ *   @X  rule X              @w  a word of the dictionary   @=  this template's last word again
+ *   @d  a decimal number    @u  a non-ASCII character      @_  the bytes being replaced
+ * A rule's first template is taken once the depth runs out, so it must lead to no cycle. */
 typedef const char *const *const Grammar['Z' + 1];
 #define RULE(...) (const char *const[]){__VA_ARGS__, NULL}
-/* Replaces old by an expansion of the template, whole or not at all. "@_" stands for old's bytes. */
+/* Replaces old by an expansion of the template, whole or not at all. */
 bool generate(Buffer *b, Span old, Grammar grammar, const char *template);
 
 /* The round's settings, from the environment. */

@@ -1,0 +1,110 @@
+/* Makes a mutator the shared object that afl-fuzz loads. It parts the payload from the
+ * trailer, bounds growth, and holds the mutator to its share of the executions. */
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "mutator.h"
+
+#pragma weak LLVMFuzzerCustomMutator
+#pragma weak LLVMFuzzerCustomCrossOver
+#pragma weak mutate_trailer
+
+#define EXPORT __attribute__((visibility("default")))
+
+enum {
+  ROOMY_SIZE = 8192, /* a payload may grow to this size at once, and past it by SLOW_GROWTH */
+  SLOW_GROWTH = 256,
+  HEAD_START = 2000,        /* executions taken as done, so that the first seed gets a turn too */
+  SPREAD = 4,               /* what is owed is spread over about this many queue entries */
+  BYTES_PER_TURN = 4 << 20, /* large inputs run slowly, so their turns are short */
+};
+
+typedef struct {
+  uint64_t executions, spent; /* by all mutations, and by this mutator */
+  unsigned seed;
+  uint8_t *out;
+} State;
+
+static volatile sig_atomic_t mutating;
+static struct sigaction earlier_handlers[NSIG];
+
+/* A fault here ends afl-fuzz, and the round needs to know which mutator to go on without. */
+static void confess(int signal) {
+  static const char words[] = "\nharrow: fault in mutator " MUTATOR_NAME "\n";
+  if (mutating && write(STDERR_FILENO, words, sizeof words - 1) < 0) _exit(1);
+  sigaction(signal, &earlier_handlers[signal], NULL);
+  raise(signal);
+}
+
+EXPORT void *afl_custom_init(void *afl, unsigned seed) {
+  (void)afl;
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+  for (size_t i = 0; i < COUNT(faults); i++)
+    sigaction(faults[i], &(struct sigaction){.sa_handler = confess}, &earlier_handlers[faults[i]]);
+
+  mutating = true;
+  State *state = malloc(sizeof *state);
+  if (!state || !load_settings()) abort();
+  *state = (State){.executions = HEAD_START, .seed = seed};
+  mutating = false;
+  return state;
+}
+
+EXPORT void afl_custom_deinit(State *state) {
+  free(state->out);
+  free(state);
+}
+
+/* The only hook that afl-fuzz calls for every execution, whoever made the input. */
+EXPORT size_t afl_custom_post_process(State *state, uint8_t *input, size_t size, uint8_t **out) {
+  state->executions++;
+  *out = input;
+  return size;
+}
+
+/* How many mutations afl-fuzz asks for before it moves on with this queue entry. */
+EXPORT unsigned afl_custom_fuzz_count(State *state, const uint8_t *input, size_t size) {
+  (void)input;
+  uint64_t owed = state->executions * settings.share / 100 - state->spent;
+  size_t count = min(owed / SPREAD, BYTES_PER_TURN / (size + 1));
+  state->spent += count;
+  return (unsigned)count;
+}
+
+/* An input too short to have a trailer is all payload. */
+static Bytes payload_of(const uint8_t *input, size_t size) {
+  return (Bytes){input, size >= trailer_size() ? size - trailer_size() : size};
+}
+
+static size_t mutate_payload(Bytes payload, Bytes other, Buffer out, unsigned seed) {
+  bool can_cross = LLVMFuzzerCustomCrossOver && other.size > 0;
+  if (can_cross && (!LLVMFuzzerCustomMutator || seed % 8 == 0))
+    return LLVMFuzzerCustomCrossOver(payload.data, payload.size, other.data, other.size, out.data, out.capacity, seed);
+  memcpy(out.data, payload.data, payload.size);
+  return LLVMFuzzerCustomMutator ? LLVMFuzzerCustomMutator(out.data, payload.size, out.capacity, seed) : payload.size;
+}
+
+/* other_input is a random entry of the queue, or NULL. A result of 0 skips the execution. */
+EXPORT size_t afl_custom_fuzz(State *state, uint8_t *input, size_t size, uint8_t **out, uint8_t *other_input,
+                              size_t other_size, size_t max_size) {
+  Bytes payload = payload_of(input, size), other = payload_of(other_input, other_input ? other_size : 0);
+  *out = input;
+  if (payload.size + trailer_size() > max_size) return 0;
+  size_t capacity = min(payload.size < ROOMY_SIZE - SLOW_GROWTH ? ROOMY_SIZE : payload.size + SLOW_GROWTH,
+                        max_size - trailer_size());
+  uint8_t *result = realloc(state->out, capacity + trailer_size() + 1);
+  if (!result) return 0;
+  *out = state->out = result;
+
+  mutating = true;
+  size_t end = mutate_payload(payload, other, (Buffer){result, 0, capacity}, ++state->seed);
+  memset(result + end, 0, trailer_size());
+  memcpy(result + end, input + payload.size, size - payload.size);
+  if (mutate_trailer)
+    mutate_trailer(result + end, other_input && other.size < other_size ? other_input + other.size : NULL, state->seed);
+  mutating = false;
+
+  end += trailer_size();
+  return end == size && memcmp(result, input, size) == 0 ? 0 : end;
+}

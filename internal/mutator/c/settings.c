@@ -1,0 +1,70 @@
+/* Reads the round's settings. Env in mutator.go writes them. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "mutator.h"
+
+enum { MAX_TOKENS = 4096, MAX_TOKEN_SIZE = 128 };
+
+typedef struct {
+  uint8_t size, data[MAX_TOKEN_SIZE];
+} Token;
+
+Settings settings;
+static Token tokens[MAX_TOKENS];
+
+static const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value ? value : "";
+}
+
+/* The line is one of dict.Format's: a quoted value with \\, \" and \xNN as escapes. */
+static Token decode_token(const char *line) {
+  Token token = {0};
+  for (const char *at = line + 1; *at && *at != '"' && token.size < MAX_TOKEN_SIZE; at++) {
+    uint8_t byte = (uint8_t)*at;
+    int width = 0;
+    if (byte == '\\' && sscanf(at, "\\x%2hhx%n", &byte, &width) == 1)
+      at += width - 1;
+    else if (byte == '\\' && at[1])
+      byte = (uint8_t)*++at;
+    token.data[token.size++] = byte;
+  }
+  return token;
+}
+
+static bool load_tokens(const char *path) {
+  FILE *file = fopen(path, "r");
+  if (!file) {
+    perror(path);
+    return false;
+  }
+  char line[4 * MAX_TOKEN_SIZE + sizeof "\"\"\n"];
+  while (settings.token_count < MAX_TOKENS && fgets(line, sizeof line, file))
+    if (line[0] == '"') tokens[settings.token_count++] = decode_token(line);
+  return fclose(file) == 0;
+}
+
+bool load_settings(void) {
+  settings = (Settings){.share = strtoul(variable("HARROW_SHARE_" MUTATOR_NAME), NULL, 10)};
+  if (sscanf(variable("HARROW_TRAILER"), "%zu %zu %zu", &settings.options, &settings.slots, &settings.slot_size) != 3)
+    return false;
+
+  const char *calls = variable("HARROW_CALLS");
+  int width;
+  while (settings.call_count < COUNT(settings.calls) &&
+         sscanf(calls, "%hhu%n", &settings.calls[settings.call_count], &width) == 1) {
+    settings.call_count++;
+    calls += width;
+  }
+
+  const char *path = variable("HARROW_TOKENS");
+  return !*path || load_tokens(path);
+}
+
+Bytes pick_token(void) {
+  /* The best few dozen get most of the picks, and none is out of reach. */
+  size_t among = min((size_t)32 << below(8), settings.token_count);
+  const Token *token = &tokens[below(among)];
+  return (Bytes){token->data, token->size};
+}

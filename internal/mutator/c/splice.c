@@ -1,0 +1,32 @@
+/* For any format: embeds slices of another input. AFL++'s own splicing only joins one
+ * input's head to another's tail. */
+#include "mutator.h"
+
+enum { LONGEST_SLICE = 256 };
+
+/* Moves on to the next byte that equals the slice's first, where the slice is likeliest to fit. */
+static size_t align(const Buffer *b, size_t at, uint8_t first) {
+  const uint8_t *found = memchr(b->data + at, first, b->size - at);
+  return found ? (size_t)(found - b->data) : at;
+}
+
+static void graft(Buffer *b, Bytes other) {
+  if (other.size == 0) return;
+  for (size_t slices = 1 + small(3); slices > 0; slices--) {
+    Span from = random_span(other.size, LONGEST_SLICE);
+    Bytes slice = {other.data + from.start, length(from)};
+    size_t at = below(b->size + 1);
+    switch (below(4)) {
+      case 0: insert(b, at, slice); break;
+      case 1: insert(b, align(b, at, slice.data[0]), slice); break;
+      case 2: replace(b, random_span(b->size, LONGEST_SLICE), slice); break;
+      default: /* at its own offset, for formats with fixed fields */
+        replace(b, (Span){min(from.start, b->size), min(from.end, b->size)}, slice);
+    }
+  }
+}
+
+size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other, size_t other_size,
+                                 uint8_t *out, size_t max_size, unsigned seed) {
+  return cross_over(graft, (Bytes){data, size}, (Bytes){other, other_size}, (Buffer){out, 0, max_size}, seed);
+}
