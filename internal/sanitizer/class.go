@@ -21,6 +21,7 @@ const (
 	Assertion         Class = "assertion-failure"
 	Abort             Class = "abort"
 	UncaughtException Class = "uncaught-exception"
+	Exit              Class = "exit"
 	Timeout           Class = "timeout"
 	OutOfMemory       Class = "out-of-memory"
 	UndefinedBehavior Class = "undefined-behavior"
@@ -129,12 +130,14 @@ var kinds = map[Class]Kind{
 	Abort:             {Stop, 617, Medium, "abort"},
 	"ILL":             {Stop, 617, Medium, "illegal instruction"},
 	"TRAP":            {Stop, 617, Medium, "trap"},
+	Exit:              {Stop, 705, Low, "exit of the process"},
 	UncaughtException: {Stop, 248, Medium, "uncaught exception"},
 
-	Leak:          {Lost, 401, Low, "memory leak"},
-	StackOverflow: {Recursion, 674, Medium, "unbounded recursion"},
-	Timeout:       {Time, 834, Low, "hang"},
-	OutOfMemory:   {Memory, 789, Low, "excessive allocation"},
+	Leak:                  {Lost, 401, Low, "memory leak"},
+	StackOverflow:         {Recursion, 674, Medium, "unbounded recursion"},
+	Timeout:               {Time, 834, Low, "hang"},
+	"resource-exhaustion": {Memory, 400, Low, "exhaustion of processes or disk"},
+	OutOfMemory:           {Memory, 789, Low, "excessive allocation"},
 }
 
 // overwrites refines the classes whose weakness and harm are different for a write.

@@ -68,6 +68,8 @@ type Frame struct {
 	Line     int    `json:"line,omitempty"`
 	Column   int    `json:"column,omitempty"`
 	Owner    Owner  `json:"owner,omitempty"`
+	// Offset is the address within its page, which is the same wherever the binary is loaded.
+	Offset uint16 `json:"offset,omitempty"`
 }
 
 // Position returns file:line.

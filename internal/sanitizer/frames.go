@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	frameLine    = regexp.MustCompile(`^\s*#(\d+) 0x[0-9a-f]+ +(?:in )?(.*?)(?: \(BuildId: \w+\))?\s*$`)
+	frameLine    = regexp.MustCompile(`^\s*#(\d+) 0x[0-9a-f]*?([0-9a-f]{1,3}) +(?:in )?(.*?)(?: \(BuildId: \w+\))?\s*$`)
 	moduleSuffix = regexp.MustCompile(`(?:^| )\((?:/.*\+0x[0-9a-f]+|\S+\+0x[0-9a-f]+|<unknown module>)\)$`)
 	lineSuffix   = regexp.MustCompile(`^(.*?):(\d{1,9})(?::(\d{1,9}))?$`)
 )
@@ -31,7 +31,9 @@ func stacksOf(lines []string) []headedStack {
 			stacks = append(stacks, headedStack{heading: heading})
 		}
 		last := &stacks[len(stacks)-1]
-		last.frames = append(last.frames, frameOf(m[2]))
+		frame := frameOf(m[3])
+		frame.Offset = uint16(number("0x" + m[2]))
+		last.frames = append(last.frames, frame)
 	}
 	return stacks
 }

@@ -74,3 +74,61 @@ func (c *Crash) Site() Frame {
 	}
 	return site
 }
+
+// Resembles reports whether another crash of the same binary, which needs no symbols, has the
+// same class and passes through the same instructions where this one's signature comes from.
+func (c *Crash) Resembles(other *Crash) bool {
+	if c.Class != other.Class || c.Check != other.Check || !other.Freed.passes(c.Freed.telling()) {
+		return false
+	}
+	telling := c.Stack.telling()
+	switch site := slices.Index(c.Stack, c.Site()); {
+	case site < 0:
+		telling = c.Stack
+	case c.Class == StackOverflow:
+		telling = c.Stack[site : site+1]
+	case c.Class == Timeout: // only the callers of the loop stand still
+		callers := slices.IndexFunc(c.Stack[site:], func(f Frame) bool { return f.Offset != c.Stack[site].Offset })
+		telling = c.Stack[site+max(0, callers):][:1]
+	}
+	return slices.ContainsFunc(append([]Stack{other.Stack}, other.OtherLeaks...), func(s Stack) bool { return s.passes(telling) })
+}
+
+// telling returns the frames from the innermost of the project or the harness to the last that
+// a signature names, or to the harness's if that comes first.
+func (s Stack) telling() Stack {
+	first := slices.IndexFunc(s, func(f Frame) bool { return f.Owner != System })
+	if first < 0 {
+		return nil
+	}
+	var names []string
+	for i, frame := range s[first:] {
+		if frame.Owner == Project && !slices.Contains(names, frame.Function) {
+			names = append(names, frame.Function)
+		}
+		if len(names) == signatureDepth || frame.Owner == Harness && len(names) > 0 {
+			return s[first : first+i+1]
+		}
+	}
+	return s[first:min(len(s), first+signatureDepth)]
+}
+
+// passes reports whether the stack holds the run of frames, going by addresses alone.
+func (s Stack) passes(run Stack) bool {
+	have, want := s.offsets(), run.offsets()
+	for i := 0; i+len(want) <= len(have); i++ {
+		if slices.Equal(have[i:i+len(want)], want) {
+			return true
+		}
+	}
+	return false
+}
+
+// offsets lists one address per physical frame: inlined calls share theirs.
+func (s Stack) offsets() []uint16 {
+	offsets := make([]uint16, len(s))
+	for i, frame := range s {
+		offsets[i] = frame.Offset
+	}
+	return slices.Compact(offsets)
+}
