@@ -16,7 +16,7 @@ enum {
   ROOMY_SIZE = 8192, /* a payload may grow to this size at once, and past it by SLOW_GROWTH */
   SLOW_GROWTH = 256,
   HEAD_START = 2000,        /* executions taken as done, so that the first seed gets a turn too */
-  SPREAD = 4,               /* what is owed is spread over about this many queue entries */
+  SPREAD = 2,               /* what is owed is spread over about this many queue entries */
   BYTES_PER_TURN = 4 << 20, /* large inputs run slowly, so their turns are short */
 };
 

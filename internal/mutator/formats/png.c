@@ -293,6 +293,7 @@ static void split_pixels(Buffer *b) {
 
 static void edit(Buffer *b) {
   Draw chunk = any_chunk(all_of(b));
+  for (int tries = 0; tries < 3 && chunk.offered && is_type(b, chunk.span, "IEND"); tries++) chunk = any_chunk(all_of(b));
   bool whole = length(first_of(b, "IHDR")) && length(first_of(b, "IDAT")) && length(first_of(b, "IEND"));
   switch (whole ? below(16) : 0) {
     case 0:
