@@ -105,3 +105,18 @@ func (l Layout) slot(trailer []byte, slot int) []byte {
 	start := l.Options + slot*l.SlotSize
 	return trailer[start : start+l.SlotSize]
 }
+
+// Convert turns an input of another layout into one of this. If their trailers are shaped
+// differently, only the payload carries over.
+func (l Layout) Convert(input []byte, from Layout) []byte {
+	if l.SameShape(from) {
+		return input
+	}
+	payload, _ := from.Split(input)
+	return l.Seed(payload)
+}
+
+// SameShape reports whether the layouts' trailers are divided alike.
+func (l Layout) SameShape(other Layout) bool {
+	return l.Options == other.Options && l.Slots == other.Slots && l.SlotSize == other.SlotSize
+}

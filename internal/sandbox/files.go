@@ -145,6 +145,15 @@ type Entry struct {
 	Size int64
 }
 
+// FilesOf drops the entries' sizes.
+func FilesOf(entries []Entry) []File {
+	files := make([]File, len(entries))
+	for i, entry := range entries {
+		files[i] = entry.File
+	}
+	return files
+}
+
 // Files lists the regular files at any depth below the subfolder sub of d ("." for all), in
 // lexical order. Links are not followed. A missing folder has no files.
 func (b *Box) Files(d Dir, sub string) (entries []Entry, err error) {

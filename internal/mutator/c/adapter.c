@@ -15,13 +15,16 @@
 enum {
   ROOMY_SIZE = 8192, /* a payload may grow to this size at once, and past it by SLOW_GROWTH */
   SLOW_GROWTH = 256,
-  HEAD_START = 2000,        /* executions taken as done, so that the first seed gets a turn too */
-  SPREAD = 2,               /* what is owed is spread over about this many queue entries */
+  /* afl-fuzz calls a mutator once per queue entry, and can stay on a fruitful entry for most
+   * of a short round. So a mutator may draw in advance on its share of this many executions. */
+  ADVANCE = 8192,
+  PATIENCE = 128,           /* executions in advance that may pass without a find */
   BYTES_PER_TURN = 4 << 20, /* large inputs run slowly, so their turns are short */
 };
 
 typedef struct {
-  uint64_t executions, spent; /* by all mutations, and by this mutator */
+  size_t executions, spent; /* by all mutations, and by this mutator */
+  size_t turn_end;          /* the value of spent at which this turn is over */
   unsigned seed;
   uint8_t *out;
 } State;
@@ -46,7 +49,7 @@ EXPORT void *afl_custom_init(void *afl, unsigned seed) {
   mutating = true;
   State *state = malloc(sizeof *state);
   if (!state || !load_settings()) abort();
-  *state = (State){.executions = HEAD_START, .seed = seed};
+  *state = (State){.turn_end = SIZE_MAX, .seed = seed};
   mutating = false;
   return state;
 }
@@ -63,13 +66,25 @@ EXPORT size_t afl_custom_post_process(State *state, uint8_t *input, size_t size,
   return size;
 }
 
-/* How many mutations afl-fuzz asks for before it moves on with this queue entry. */
+/* What the mutator has yet to get of its share of so many executions. */
+static size_t owed(const State *state, size_t executions) {
+  size_t share = executions * settings.share / 100;
+  return share - min(share, state->spent);
+}
+
+/* Starts a turn on a queue entry, and returns the most mutations that it may take. Only half
+ * of a debt is claimed, so that one entry does not get all that built up during another. */
 EXPORT unsigned afl_custom_fuzz_count(State *state, const uint8_t *input, size_t size) {
   (void)input;
-  uint64_t owed = state->executions * settings.share / 100 - state->spent;
-  size_t count = min(owed / SPREAD, BYTES_PER_TURN / (size + 1));
-  state->spent += count;
-  return (unsigned)count;
+  state->turn_end = state->spent + owed(state, state->executions) / 2 + PATIENCE;
+  return (unsigned)min(owed(state, state->executions + ADVANCE), BYTES_PER_TURN / (size + 1));
+}
+
+/* A find prolongs the turn. The result says that the file was left as it is. */
+EXPORT uint8_t afl_custom_queue_new_entry(State *state, const uint8_t *name, const uint8_t *parent_name) {
+  (void)name, (void)parent_name;
+  if (state->turn_end < state->spent + PATIENCE) state->turn_end = state->spent + PATIENCE;
+  return false;
 }
 
 /* An input too short to have a trailer is all payload. */
@@ -90,7 +105,8 @@ EXPORT size_t afl_custom_fuzz(State *state, uint8_t *input, size_t size, uint8_t
                               size_t other_size, size_t max_size) {
   Bytes payload = payload_of(input, size), other = payload_of(other_input, other_input ? other_size : 0);
   *out = input;
-  if (payload.size + trailer_size() > max_size) return 0;
+  if (payload.size + trailer_size() > max_size || state->spent == state->turn_end) return 0;
+  state->spent++;
   size_t capacity = min(payload.size < ROOMY_SIZE - SLOW_GROWTH ? ROOMY_SIZE : payload.size + SLOW_GROWTH,
                         max_size - trailer_size());
   uint8_t *result = realloc(state->out, capacity + trailer_size() + 1);

@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"harrow/internal/finding"
+	"harrow/internal/layout"
+	"harrow/internal/sanitizer"
+)
+
+// Analysis is the answer to an AnalysisRequest.
+type Analysis = finding.Analysis
+
+// AnalysisRequest asks why a finding happens and whose fault it is.
+type AnalysisRequest struct {
+	Key      string     `json:"key"` // changes when there is something new to judge
+	Finding  finding.ID `json:"finding"`
+	Variants []Variant  `json:"variants"`          // never empty
+	Program  bool       `json:"program,omitempty"` // the project builds no library, so nothing in it is public API
+	// API describes the public functions, under the names that stacks give them.
+	API map[string]Function `json:"-"`
+	// Sources holds the text of the project's files that the stacks name.
+	Sources map[string]string `json:"-"`
+}
+
+// Function is what a verdict needs to know about a public function.
+type Function struct {
+	Doc      string
+	Creates  bool // it makes or initializes an object
+	Releases bool // it ends the life of an argument
+	Hands    bool // it returns a pointer
+}
+
+// Variant is one way to a finding's fault: a harness, a minimized input and what it does.
+type Variant struct {
+	ID      int             `json:"id"`
+	Harness string          `json:"harness"`
+	Source  string          `json:"-"` // the harness's, in the revision that crashed
+	Adopted bool            `json:"adopted,omitempty"`
+	Layout  layout.Layout   `json:"-"`
+	Input   []byte          `json:"-"`
+	Crash   sanitizer.Crash `json:"crash"`
+	Trials  finding.Trials  `json:"trials"`
+}

@@ -1,0 +1,43 @@
+-- name: StartCampaign :one
+INSERT INTO campaigns (state, stage, planner, snapshot, limits, coverage, started_at)
+VALUES ('running', 'fetch', ?, ?, ?, ?, ?) RETURNING *;
+
+-- name: ResumeCampaign :one
+UPDATE campaigns SET state = 'running', planner = ?, failure = '', ended_at = NULL WHERE id = ? RETURNING *;
+
+-- name: EndCampaign :exec
+UPDATE campaigns SET state = ?, failure = ?, ended_at = ? WHERE id = ?;
+
+-- name: LastCampaign :one
+SELECT * FROM campaigns ORDER BY id DESC LIMIT 1;
+
+-- name: Campaigns :many
+SELECT * FROM campaigns ORDER BY id;
+
+-- name: SetStage :exec
+UPDATE campaigns SET stage = ? WHERE id = ?;
+
+-- name: SetSummary :exec
+UPDATE campaigns SET summary = ? WHERE id = ?;
+
+-- name: SetProjectCoverage :exec
+UPDATE campaigns SET coverage = ? WHERE id = (SELECT MAX(id) FROM campaigns);
+
+-- name: StepDone :one
+SELECT COUNT(*) > 0 FROM steps WHERE name = ?;
+
+-- name: FinishStep :exec
+INSERT OR IGNORE INTO steps (name, campaign_id) VALUES (?, ?);
+
+-- name: AddAction :exec
+INSERT INTO actions (campaign_id, harness, author, kind, reason, gaps, outcome, gain, created_at)
+VALUES ((SELECT MAX(id) FROM campaigns), ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: SettleAction :exec
+UPDATE actions SET outcome = ?, gain = ? WHERE id = ?;
+
+-- name: Actions :many
+SELECT * FROM actions ORDER BY id;
+
+-- name: CampaignActions :many
+SELECT * FROM actions WHERE campaign_id = ? ORDER BY id;

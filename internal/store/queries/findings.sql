@@ -1,0 +1,71 @@
+-- name: SuspectedRevisions :many
+SELECT DISTINCT revision_id FROM suspects WHERE pending ORDER BY revision_id;
+
+-- Hashes shuffle them, so a flood of one crash does not keep a later one waiting.
+-- name: PendingSuspects :many
+SELECT * FROM suspects WHERE pending AND revision_id = ? ORDER BY origin = 'hang', hash LIMIT ?;
+
+-- name: CountPendingSuspects :one
+SELECT COUNT(*) FROM suspects WHERE pending;
+
+-- name: DismissSuspect :exec
+UPDATE suspects SET pending = FALSE, input = x'' WHERE id = ?;
+
+-- name: DismissSuspects :exec
+UPDATE suspects SET pending = FALSE, input = x'' WHERE pending AND revision_id = ?;
+
+-- name: DismissHangs :exec
+UPDATE suspects SET pending = FALSE, input = x'' WHERE pending AND revision_id = ? AND origin = 'hang';
+
+-- name: AddFinding :one
+INSERT INTO findings (signature, found_in, opened_in, checked_against, snapshot, created_at)
+VALUES (?, (SELECT COALESCE(MAX(id), 0) FROM campaigns), (SELECT COALESCE(MAX(id), 0) FROM campaigns), ?, ?, ?)
+RETURNING *;
+
+-- name: Finding :one
+SELECT * FROM findings WHERE id = ?;
+
+-- name: Findings :many
+SELECT * FROM findings ORDER BY id;
+
+-- name: LeadWithVariant :exec
+UPDATE findings SET variant_id = ?, class = ?, severity = ?, function = ?, file = ?, line = ?, harness = ? WHERE id = ?;
+
+-- name: SetJudgement :exec
+UPDATE findings SET verdict = ?, judgement = ?, judged_key = ?, regression = ? WHERE id = ?;
+
+-- name: ReopenFinding :exec
+UPDATE findings SET status = 'open', duplicate_of = 0, opened_in = (SELECT COALESCE(MAX(c.id), 0) FROM campaigns AS c)
+WHERE findings.id = ?;
+
+-- name: SetFindingStatus :exec
+UPDATE findings SET status = ?, duplicate_of = ? WHERE id = ?;
+
+-- name: SetFindingChecked :exec
+UPDATE findings SET checked_against = ?, snapshot = ?, note = ? WHERE id = ?;
+
+-- name: AddVariant :one
+INSERT INTO variants (finding_id, revision_id, input, trials, build_key, log, crash, excerpts)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING *;
+
+-- name: Variants :many
+SELECT * FROM variants ORDER BY id;
+
+-- name: FindingVariants :many
+SELECT * FROM variants WHERE finding_id = ? ORDER BY id;
+
+-- name: Variant :one
+SELECT * FROM variants WHERE id = ?;
+
+-- name: HitVariant :exec
+UPDATE variants SET hits = hits + 1 WHERE id = ?;
+
+-- name: RefreshVariant :exec
+UPDATE variants SET build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?;
+
+-- name: SavePatch :one
+INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *;
+
+-- name: Patches :many
+SELECT * FROM patches ORDER BY id;

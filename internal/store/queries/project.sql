@@ -1,0 +1,47 @@
+-- name: Project :one
+SELECT * FROM project;
+
+-- name: SaveProject :exec
+INSERT OR REPLACE INTO project (id, name, origin, settings, snapshot) VALUES (1, ?, ?, ?, ?);
+
+-- name: BuildKey :one
+SELECT build_key FROM analyses;
+
+-- name: Library :one
+SELECT library FROM analyses;
+
+-- name: Index :one
+SELECT api FROM analyses;
+
+-- name: Model :one
+SELECT model FROM analyses;
+
+-- name: SaveAnalysis :exec
+INSERT OR REPLACE INTO analyses (id, build_key, library, api, model) VALUES (1, ?, ?, ?, ?);
+
+-- name: SaveModel :exec
+UPDATE analyses SET model = ?;
+
+-- name: InvalidateAnalysis :exec
+UPDATE analyses SET build_key = '';
+
+-- name: Corrections :many
+SELECT * FROM corrections ORDER BY id;
+
+-- name: AddCorrection :exec
+INSERT OR IGNORE INTO corrections (correction, author) VALUES (?, ?);
+
+-- name: CoveredFiles :many
+SELECT name, totals FROM covered_files ORDER BY name;
+
+-- name: CoveredFile :one
+SELECT detail FROM covered_files WHERE name = ?;
+
+-- name: CoverageDetail :many
+SELECT detail FROM covered_files ORDER BY name;
+
+-- name: ClearCoverage :exec
+DELETE FROM covered_files;
+
+-- name: AddCoveredFile :exec
+INSERT OR REPLACE INTO covered_files (name, totals, detail) VALUES (?, ?, ?);
