@@ -82,10 +82,14 @@ func (p *Project) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
+	cost, err := p.Store.CampaignCost(ctx, campaign.ID)
+	if err != nil {
+		return Status{}, err
+	}
 	status := Status{
 		ID: p.ID, Name: p.Name, Source: p.Origin.Location, Commit: campaign.Snapshot.V.Commit, Dirty: campaign.Snapshot.V.Dirty,
 		Campaign: campaign.ID, State: campaign.State, Stage: campaign.Stage, Failure: campaign.Failure, Planner: campaign.Planner,
-		StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
+		CostUSD: cost, StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
 		Progress:  progress(campaign, harnesses, rounds, busy),
 		Harnesses: harnessStatuses(harnesses, rounds),
 	}

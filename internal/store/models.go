@@ -105,6 +105,14 @@ type LibraryAnalysis struct {
 	Model    ModelJSON
 }
 
+type Message struct {
+	ID           int
+	TranscriptID int
+	Speaker      Speaker
+	Tool         string
+	Text         string
+}
+
 type Patch struct {
 	ID        int
 	FindingID finding.ID
@@ -175,6 +183,25 @@ type Suspect struct {
 	Hash       string
 	Pending    bool
 	Input      []byte
+}
+
+type Transcript struct {
+	ID               int
+	CampaignID       int
+	Step             string
+	Taskflow         string
+	Subject          string
+	Model            string
+	Outcome          StepOutcome
+	Detail           string
+	InputTokens      int
+	CacheReadTokens  int
+	CacheWriteTokens int
+	OutputTokens     int
+	CostUSD          float64
+	Proposal         string
+	StartedAt        time.Time
+	EndedAt          sql.NullTime
 }
 
 type Variant struct {

@@ -56,3 +56,5 @@ sql:
           - { column: variants.excerpts, go_type: { type: ExcerptsJSON } }
           - { column: patches.checks, go_type: { type: ChecksJSON } }
           - { column: patches.also_mends, go_type: { type: FindingIDsJSON } }
+          - { column: transcripts.outcome, go_type: { type: StepOutcome } }
+          - { column: messages.speaker, go_type: { type: Speaker } }
