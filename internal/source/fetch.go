@@ -15,9 +15,9 @@ import (
 
 // Snapshot identifies what was fetched.
 type Snapshot struct {
-	Commit string // empty outside git
-	Dirty  bool   // the files differ from the commit
-	Digest string // covers all names, modes and contents
+	Commit string `json:"commit,omitempty"` // empty outside git
+	Dirty  bool   `json:"dirty,omitempty"`  // the files differ from the commit
+	Digest string `json:"digest"`           // covers all names, modes and contents
 }
 
 // selection is the part of a host folder that belongs in a snapshot.

@@ -18,10 +18,10 @@ import (
 
 // Origin is where a project comes from.
 type Origin struct {
-	Name     string
-	Location string // equal for every spelling of one project, and free of credentials
-	Remote   bool
-	URL      string // what git is given, if that is not Location; may hold credentials
+	Name     string `json:"name"`
+	Location string `json:"location"` // equal for every spelling of one project, and free of credentials
+	Remote   bool   `json:"remote,omitempty"`
+	URL      string `json:"url,omitempty"` // what git is given, if that is not Location; may hold credentials
 }
 
 const spellings = "name a folder, a git URL, or owner/repo on GitHub"
