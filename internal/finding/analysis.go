@@ -69,6 +69,7 @@ type Citation struct {
 // Misuse is a call that a generated harness should stop making as it does.
 type Misuse struct {
 	Harness  string `json:"harness"`
+	Variant  int    `json:"variant,omitempty"` // the one that shows it
 	Function string `json:"function"`
 	Why      string `json:"why"`
 }

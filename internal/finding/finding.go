@@ -76,6 +76,7 @@ const (
 	Calls     Role = "calls" // the function that faults
 	Allocates Role = "allocates"
 	Frees     Role = "frees"
+	Passes    Role = "passes" // any other call on the way, of which one line is kept
 )
 
 // Regression is a standalone test, and what came of running it.
@@ -84,6 +85,7 @@ type Regression struct {
 	Variant int    `json:"variant,omitempty"`
 	Name    string `json:"name,omitempty"` // of its file
 	Source  string `json:"source,omitempty"`
+	Command string `json:"command,omitempty"` // how to build it
 	Failure string `json:"failure,omitempty"` // why there is none
 }
 

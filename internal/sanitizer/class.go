@@ -164,3 +164,12 @@ func (c *Crash) Kind() Kind {
 	}
 	return kind
 }
+
+// Title says in a noun phrase what kind of bug the crash shows.
+func (c *Crash) Title() string {
+	kind := c.Kind()
+	if c.Access != "" && (kind.Family == Bounds || kind.Family == Lifetime) {
+		return fmt.Sprintf("%s (%s)", kind.Title, c.Access)
+	}
+	return kind.Title
+}

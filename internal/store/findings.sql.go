@@ -16,7 +16,7 @@ import (
 const addFinding = `-- name: AddFinding :one
 INSERT INTO findings (signature, found_in, opened_in, checked_against, snapshot, created_at)
 VALUES (?, (SELECT COALESCE(MAX(id), 0) FROM campaigns), (SELECT COALESCE(MAX(id), 0) FROM campaigns), ?, ?, ?)
-RETURNING id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at
+RETURNING id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at
 `
 
 type AddFindingParams struct {
@@ -47,6 +47,7 @@ func (q *Queries) AddFinding(ctx context.Context, arg AddFindingParams) (Finding
 		&i.Line,
 		&i.Harness,
 		&i.Verdict,
+		&i.ByRules,
 		&i.Judgement,
 		&i.JudgedKey,
 		&i.Regression,
@@ -141,12 +142,12 @@ func (q *Queries) DismissSuspects(ctx context.Context, revisionID int) error {
 	return err
 }
 
-const finding = `-- name: Finding :one
-SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at FROM findings WHERE id = ?
+const findingByID = `-- name: FindingByID :one
+SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at FROM findings WHERE id = ?
 `
 
-func (q *Queries) Finding(ctx context.Context, id finding.ID) (Finding, error) {
-	row := q.db.QueryRowContext(ctx, finding, id)
+func (q *Queries) FindingByID(ctx context.Context, id finding.ID) (Finding, error) {
+	row := q.db.QueryRowContext(ctx, findingByID, id)
 	var i Finding
 	err := row.Scan(
 		&i.ID,
@@ -161,6 +162,7 @@ func (q *Queries) Finding(ctx context.Context, id finding.ID) (Finding, error) {
 		&i.Line,
 		&i.Harness,
 		&i.Verdict,
+		&i.ByRules,
 		&i.Judgement,
 		&i.JudgedKey,
 		&i.Regression,
@@ -213,7 +215,7 @@ func (q *Queries) FindingVariants(ctx context.Context, findingID finding.ID) ([]
 }
 
 const findings = `-- name: Findings :many
-SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at FROM findings ORDER BY id
+SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at FROM findings ORDER BY id
 `
 
 func (q *Queries) Findings(ctx context.Context) ([]Finding, error) {
@@ -238,6 +240,7 @@ func (q *Queries) Findings(ctx context.Context) ([]Finding, error) {
 			&i.Line,
 			&i.Harness,
 			&i.Verdict,
+			&i.ByRules,
 			&i.Judgement,
 			&i.JudgedKey,
 			&i.Regression,
@@ -261,6 +264,26 @@ func (q *Queries) Findings(ctx context.Context) ([]Finding, error) {
 	return items, nil
 }
 
+const forgetDismissedSuspects = `-- name: ForgetDismissedSuspects :exec
+DELETE FROM suspects WHERE NOT pending
+`
+
+func (q *Queries) ForgetDismissedSuspects(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, forgetDismissedSuspects)
+	return err
+}
+
+const harnessOfRevision = `-- name: HarnessOfRevision :one
+SELECT h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE r.id = ?
+`
+
+func (q *Queries) HarnessOfRevision(ctx context.Context, id int) (string, error) {
+	row := q.db.QueryRowContext(ctx, harnessOfRevision, id)
+	var name string
+	err := row.Scan(&name)
+	return name, err
+}
+
 const hitVariant = `-- name: HitVariant :exec
 UPDATE variants SET hits = hits + 1 WHERE id = ?
 `
@@ -270,33 +293,34 @@ func (q *Queries) HitVariant(ctx context.Context, id int) error {
 	return err
 }
 
-const leadWithVariant = `-- name: LeadWithVariant :exec
-UPDATE findings SET variant_id = ?, class = ?, severity = ?, function = ?, file = ?, line = ?, harness = ? WHERE id = ?
+const knownPlaces = `-- name: KnownPlaces :many
+SELECT DISTINCT CAST(json_extract(v.crash, '$.check') AS TEXT) AS place
+FROM variants AS v JOIN analyses AS a ON a.build_key = v.build_key
+WHERE json_extract(v.crash, '$.check') != '' ORDER BY place
 `
 
-type LeadWithVariantParams struct {
-	VariantID int
-	Class     sanitizer.Class
-	Severity  sanitizer.Severity
-	Function  string
-	File      string
-	Line      int
-	Harness   string
-	ID        finding.ID
-}
-
-func (q *Queries) LeadWithVariant(ctx context.Context, arg LeadWithVariantParams) error {
-	_, err := q.db.ExecContext(ctx, leadWithVariant,
-		arg.VariantID,
-		arg.Class,
-		arg.Severity,
-		arg.Function,
-		arg.File,
-		arg.Line,
-		arg.Harness,
-		arg.ID,
-	)
-	return err
+// The places of undefined behaviour that have a finding, with the line numbers of the current build.
+func (q *Queries) KnownPlaces(ctx context.Context) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, knownPlaces)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []string{}
+	for rows.Next() {
+		var place string
+		if err := rows.Scan(&place); err != nil {
+			return nil, err
+		}
+		items = append(items, place)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const patches = `-- name: Patches :many
@@ -335,13 +359,48 @@ func (q *Queries) Patches(ctx context.Context) ([]Patch, error) {
 	return items, nil
 }
 
-const pendingSuspects = `-- name: PendingSuspects :many
-SELECT id, revision_id, round_id, origin, hash, pending, input FROM suspects WHERE pending AND revision_id = ? ORDER BY origin = 'hang', hash LIMIT ?
+const pendingCrashes = `-- name: PendingCrashes :many
+SELECT id, revision_id, round_id, origin, hash, pending, input FROM suspects WHERE pending AND revision_id = ? AND origin != 'hang' ORDER BY hash LIMIT ?
 `
 
 // Hashes shuffle them, so a flood of one crash does not keep a later one waiting.
-func (q *Queries) PendingSuspects(ctx context.Context, revisionID int, limit int64) ([]Suspect, error) {
-	rows, err := q.db.QueryContext(ctx, pendingSuspects, revisionID, limit)
+func (q *Queries) PendingCrashes(ctx context.Context, revisionID int, limit int64) ([]Suspect, error) {
+	rows, err := q.db.QueryContext(ctx, pendingCrashes, revisionID, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Suspect{}
+	for rows.Next() {
+		var i Suspect
+		if err := rows.Scan(
+			&i.ID,
+			&i.RevisionID,
+			&i.RoundID,
+			&i.Origin,
+			&i.Hash,
+			&i.Pending,
+			&i.Input,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pendingHangs = `-- name: PendingHangs :many
+SELECT id, revision_id, round_id, origin, hash, pending, input FROM suspects WHERE pending AND revision_id = ? AND origin = 'hang' ORDER BY hash LIMIT ?
+`
+
+func (q *Queries) PendingHangs(ctx context.Context, revisionID int, limit int64) ([]Suspect, error) {
+	rows, err := q.db.QueryContext(ctx, pendingHangs, revisionID, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -372,19 +431,21 @@ func (q *Queries) PendingSuspects(ctx context.Context, revisionID int, limit int
 }
 
 const refreshVariant = `-- name: RefreshVariant :exec
-UPDATE variants SET build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?
+UPDATE variants SET revision_id = ?, build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?
 `
 
 type RefreshVariantParams struct {
-	BuildKey string
-	Log      string
-	Crash    CrashJSON
-	Excerpts ExcerptsJSON
-	ID       int
+	RevisionID int
+	BuildKey   string
+	Log        string
+	Crash      CrashJSON
+	Excerpts   ExcerptsJSON
+	ID         int
 }
 
 func (q *Queries) RefreshVariant(ctx context.Context, arg RefreshVariantParams) error {
 	_, err := q.db.ExecContext(ctx, refreshVariant,
+		arg.RevisionID,
 		arg.BuildKey,
 		arg.Log,
 		arg.Crash,
@@ -404,9 +465,9 @@ func (q *Queries) ReopenFinding(ctx context.Context, id finding.ID) error {
 	return err
 }
 
-const savePatch = `-- name: SavePatch :one
+const savePatch = `-- name: SavePatch :exec
 INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
-VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id, finding_id, author, diff, passed, checks, also_mends, created_at
+VALUES (?, ?, ?, ?, ?, ?, ?)
 `
 
 type SavePatchParams struct {
@@ -419,8 +480,8 @@ type SavePatchParams struct {
 	CreatedAt time.Time
 }
 
-func (q *Queries) SavePatch(ctx context.Context, arg SavePatchParams) (Patch, error) {
-	row := q.db.QueryRowContext(ctx, savePatch,
+func (q *Queries) SavePatch(ctx context.Context, arg SavePatchParams) error {
+	_, err := q.db.ExecContext(ctx, savePatch,
 		arg.FindingID,
 		arg.Author,
 		arg.Diff,
@@ -429,18 +490,16 @@ func (q *Queries) SavePatch(ctx context.Context, arg SavePatchParams) (Patch, er
 		arg.AlsoMends,
 		arg.CreatedAt,
 	)
-	var i Patch
-	err := row.Scan(
-		&i.ID,
-		&i.FindingID,
-		&i.Author,
-		&i.Diff,
-		&i.Passed,
-		&i.Checks,
-		&i.AlsoMends,
-		&i.CreatedAt,
-	)
-	return i, err
+	return err
+}
+
+const setAnalysed = `-- name: SetAnalysed :exec
+UPDATE findings SET judged_key = ?, regression = ? WHERE id = ?
+`
+
+func (q *Queries) SetAnalysed(ctx context.Context, judgedKey string, regression RegressionJSON, iD finding.ID) error {
+	_, err := q.db.ExecContext(ctx, setAnalysed, judgedKey, regression, iD)
+	return err
 }
 
 const setFindingChecked = `-- name: SetFindingChecked :exec
@@ -464,6 +523,15 @@ func (q *Queries) SetFindingChecked(ctx context.Context, arg SetFindingCheckedPa
 	return err
 }
 
+const setFindingNote = `-- name: SetFindingNote :exec
+UPDATE findings SET note = ? WHERE id = ?
+`
+
+func (q *Queries) SetFindingNote(ctx context.Context, note string, iD finding.ID) error {
+	_, err := q.db.ExecContext(ctx, setFindingNote, note, iD)
+	return err
+}
+
 const setFindingStatus = `-- name: SetFindingStatus :exec
 UPDATE findings SET status = ?, duplicate_of = ? WHERE id = ?
 `
@@ -474,23 +542,37 @@ func (q *Queries) SetFindingStatus(ctx context.Context, status finding.Status, d
 }
 
 const setJudgement = `-- name: SetJudgement :exec
-UPDATE findings SET verdict = ?, judgement = ?, judged_key = ?, regression = ? WHERE id = ?
+UPDATE findings SET variant_id = ?, class = ?, severity = ?, function = ?, file = ?, line = ?, harness = ?,
+                    verdict = ?, by_rules = ?, judgement = ?
+WHERE id = ?
 `
 
 type SetJudgementParams struct {
-	Verdict    finding.Verdict
-	Judgement  JudgementJSON
-	JudgedKey  string
-	Regression RegressionJSON
-	ID         finding.ID
+	VariantID int
+	Class     sanitizer.Class
+	Severity  sanitizer.Severity
+	Function  string
+	File      string
+	Line      int
+	Harness   string
+	Verdict   finding.Verdict
+	ByRules   JudgementJSON
+	Judgement JudgementJSON
+	ID        finding.ID
 }
 
 func (q *Queries) SetJudgement(ctx context.Context, arg SetJudgementParams) error {
 	_, err := q.db.ExecContext(ctx, setJudgement,
+		arg.VariantID,
+		arg.Class,
+		arg.Severity,
+		arg.Function,
+		arg.File,
+		arg.Line,
+		arg.Harness,
 		arg.Verdict,
+		arg.ByRules,
 		arg.Judgement,
-		arg.JudgedKey,
-		arg.Regression,
 		arg.ID,
 	)
 	return err
@@ -521,28 +603,6 @@ func (q *Queries) SuspectedRevisions(ctx context.Context) ([]int, error) {
 		return nil, err
 	}
 	return items, nil
-}
-
-const variant = `-- name: Variant :one
-SELECT id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts FROM variants WHERE id = ?
-`
-
-func (q *Queries) Variant(ctx context.Context, id int) (Variant, error) {
-	row := q.db.QueryRowContext(ctx, variant, id)
-	var i Variant
-	err := row.Scan(
-		&i.ID,
-		&i.FindingID,
-		&i.RevisionID,
-		&i.Input,
-		&i.Trials,
-		&i.Hits,
-		&i.BuildKey,
-		&i.Log,
-		&i.Crash,
-		&i.Excerpts,
-	)
-	return i, err
 }
 
 const variants = `-- name: Variants :many

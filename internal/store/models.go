@@ -72,6 +72,7 @@ type Finding struct {
 	Line           int
 	Harness        string
 	Verdict        finding.Verdict
+	ByRules        JudgementJSON
 	Judgement      JudgementJSON
 	JudgedKey      string
 	Regression     RegressionJSON

@@ -49,6 +49,7 @@ sql:
           - { column: findings.verdict, go_type: harrow/internal/finding.Verdict }
           - { column: findings.class, go_type: harrow/internal/sanitizer.Class }
           - { column: findings.severity, go_type: harrow/internal/sanitizer.Severity }
+          - { column: findings.by_rules, go_type: { type: JudgementJSON } }
           - { column: findings.judgement, go_type: { type: JudgementJSON } }
           - { column: findings.regression, go_type: { type: RegressionJSON } }
           - { column: variants.trials, go_type: { type: TrialsJSON } }

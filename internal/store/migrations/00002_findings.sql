@@ -13,8 +13,9 @@ CREATE TABLE findings (
     line            INTEGER NOT NULL DEFAULT 0,
     harness         TEXT NOT NULL DEFAULT '',
     verdict         TEXT NOT NULL DEFAULT 'needs_investigation',
-    judgement       TEXT NOT NULL DEFAULT '{}', -- JSON
-    judged_key      TEXT NOT NULL DEFAULT '', -- of the request that the judgement answers
+    by_rules        TEXT NOT NULL DEFAULT '{}', -- JSON: what the built-in rules conclude
+    judgement       TEXT NOT NULL DEFAULT '{}', -- JSON: the same, or a model's analysis
+    judged_key      TEXT NOT NULL DEFAULT '', -- of the request that a planner last answered
     regression      TEXT NOT NULL DEFAULT '{}', -- JSON
     found_in        INTEGER NOT NULL, -- a campaign
     opened_in       INTEGER NOT NULL, -- the campaign that found it or last reopened it

@@ -2,8 +2,20 @@
 SELECT DISTINCT revision_id FROM suspects WHERE pending ORDER BY revision_id;
 
 -- Hashes shuffle them, so a flood of one crash does not keep a later one waiting.
--- name: PendingSuspects :many
-SELECT * FROM suspects WHERE pending AND revision_id = ? ORDER BY origin = 'hang', hash LIMIT ?;
+-- name: PendingCrashes :many
+SELECT * FROM suspects WHERE pending AND revision_id = ? AND origin != 'hang' ORDER BY hash LIMIT ?;
+
+-- name: PendingHangs :many
+SELECT * FROM suspects WHERE pending AND revision_id = ? AND origin = 'hang' ORDER BY hash LIMIT ?;
+
+-- name: ForgetDismissedSuspects :exec
+DELETE FROM suspects WHERE NOT pending;
+
+-- The places of undefined behaviour that have a finding, with the line numbers of the current build.
+-- name: KnownPlaces :many
+SELECT DISTINCT CAST(json_extract(v.crash, '$.check') AS TEXT) AS place
+FROM variants AS v JOIN analyses AS a ON a.build_key = v.build_key
+WHERE json_extract(v.crash, '$.check') != '' ORDER BY place;
 
 -- name: CountPendingSuspects :one
 SELECT COUNT(*) FROM suspects WHERE pending;
@@ -22,17 +34,19 @@ INSERT INTO findings (signature, found_in, opened_in, checked_against, snapshot,
 VALUES (?, (SELECT COALESCE(MAX(id), 0) FROM campaigns), (SELECT COALESCE(MAX(id), 0) FROM campaigns), ?, ?, ?)
 RETURNING *;
 
--- name: Finding :one
+-- name: FindingByID :one
 SELECT * FROM findings WHERE id = ?;
 
 -- name: Findings :many
 SELECT * FROM findings ORDER BY id;
 
--- name: LeadWithVariant :exec
-UPDATE findings SET variant_id = ?, class = ?, severity = ?, function = ?, file = ?, line = ?, harness = ? WHERE id = ?;
-
 -- name: SetJudgement :exec
-UPDATE findings SET verdict = ?, judgement = ?, judged_key = ?, regression = ? WHERE id = ?;
+UPDATE findings SET variant_id = ?, class = ?, severity = ?, function = ?, file = ?, line = ?, harness = ?,
+                    verdict = ?, by_rules = ?, judgement = ?
+WHERE id = ?;
+
+-- name: SetAnalysed :exec
+UPDATE findings SET judged_key = ?, regression = ? WHERE id = ?;
 
 -- name: ReopenFinding :exec
 UPDATE findings SET status = 'open', duplicate_of = 0, opened_in = (SELECT COALESCE(MAX(c.id), 0) FROM campaigns AS c)
@@ -54,18 +68,21 @@ SELECT * FROM variants ORDER BY id;
 -- name: FindingVariants :many
 SELECT * FROM variants WHERE finding_id = ? ORDER BY id;
 
--- name: Variant :one
-SELECT * FROM variants WHERE id = ?;
-
 -- name: HitVariant :exec
 UPDATE variants SET hits = hits + 1 WHERE id = ?;
 
 -- name: RefreshVariant :exec
-UPDATE variants SET build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?;
+UPDATE variants SET revision_id = ?, build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?;
 
--- name: SavePatch :one
+-- name: SetFindingNote :exec
+UPDATE findings SET note = ? WHERE id = ?;
+
+-- name: SavePatch :exec
 INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
-VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *;
+VALUES (?, ?, ?, ?, ?, ?, ?);
 
 -- name: Patches :many
 SELECT * FROM patches ORDER BY id;
+
+-- name: HarnessOfRevision :one
+SELECT h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE r.id = ?;

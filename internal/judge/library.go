@@ -1,0 +1,61 @@
+package judge
+
+import (
+	"slices"
+
+	"harrow/internal/finding"
+	"harrow/internal/layout"
+	"harrow/internal/sanitizer"
+)
+
+// notPublic: the fault is the project's, but the way in is not one that it offers.
+func notPublic(s *scene) opinion {
+	if s.request.Program {
+		return hardening(finding.Medium, "The project builds a program, so `%s` is not public API. Check whether the program lets such bytes get this far.", s.entryName())
+	}
+	// A generated harness sees public headers only, and a C++ index leaves much out.
+	if _, public := s.request.API[s.call.function]; public || !s.Adopted || s.call.function == "" || len(s.request.API) == 0 {
+		return opinion{}
+	}
+	return hardening(finding.Medium, "The harness calls `%s`, which no public header declares.", s.call.function)
+}
+
+// unusualUse: the fault comes from the caller's choices, which nothing forbids, more than from the bytes.
+func unusualUse(s *scene) opinion {
+	switch {
+	case s.Crash.Class == sanitizer.Exit:
+		return hardening(finding.Medium, "The library ends its caller's process instead of returning an error.")
+	case s.plain():
+		return opinion{}
+	case !s.Trials.NeedsPayload():
+		return hardening(finding.Medium, "It takes no particular bytes, only calls and arguments that the header does not forbid.")
+	case len(s.steps) > 2 || slices.ContainsFunc(s.steps, s.edits):
+		return hardening(finding.Medium, "It takes particular bytes and also a particular sequence of calls, which the header does not forbid.")
+	}
+	return opinion{}
+}
+
+// edits reports whether a step's own arguments matter to a fault that happens elsewhere.
+func (s *scene) edits(step layout.Step) bool {
+	faulting, _ := s.step(s.Crash.Stack)
+	return faulting.Call != step.Call && chosen(step.Arguments)
+}
+
+// outsideBytes is the conclusion when nothing excuses the library.
+func outsideBytes(s *scene) opinion {
+	confidence := finding.High
+	if !s.plain() || s.family == sanitizer.Time || s.family == sanitizer.Memory || !s.Trials.NeedsPayload() {
+		confidence = finding.Medium
+	}
+	if s.plain() {
+		return vulnerability(confidence, "The bytes alone cause it: the harness only hands them to the public API.")
+	}
+	return vulnerability(confidence, "Particular bytes cause it, in calls and with options that the public API offers.")
+}
+
+func (s *scene) entryName() string {
+	if s.call.function != "" {
+		return s.call.function
+	}
+	return s.site.Function // the outer frames of a deep stack are not printed
+}

@@ -1,0 +1,147 @@
+package judge
+
+import (
+	"regexp"
+	"slices"
+
+	"harrow/internal/finding"
+	"harrow/internal/sanitizer"
+)
+
+// harnessLeak: the harness allocated the lost block itself.
+func harnessLeak(s *scene) opinion {
+	if s.family != sanitizer.Lost || !byHarness(s.Crash.Stack) {
+		return opinion{}
+	}
+	return misuse(finding.High, "The harness allocates the block itself, at line %d, and never frees it.", s.site.Line)
+}
+
+// unreleasedResult: the library handed the lost block over, and the harness dropped it.
+func unreleasedResult(s *scene) opinion {
+	if s.family != sanitizer.Lost {
+		return opinion{}
+	}
+	if !s.Adopted {
+		return lostBySteps(s)
+	}
+	arguments, found := s.harness.arguments(s.call.function, s.call.from.Line)
+	result, kept := s.harness.assigned(s.call.function, s.call.from.Line)
+	if !found {
+		return opinion{}
+	}
+	var holders []string
+	if s.request.API[s.call.function].Hands {
+		if !kept {
+			return misuse(finding.Medium, "The harness discards the pointer that `%s` returns.", s.call.function)
+		}
+		holders = append(holders, result)
+	} else if len(arguments) > 0 && s.offersRelease() && (s.creates(s.call.function) || !s.Trials.NeedsPayload()) {
+		for _, argument := range arguments {
+			holders = append(holders, identifier.FindAllString(bare(argument), 1)...)
+		}
+	}
+	if len(holders) == 0 || slices.ContainsFunc(holders, s.releasedLater) {
+		return opinion{}
+	}
+	return misuse(finding.High, "The harness never releases what `%s` gave it at line %d.", s.call.function, s.call.from.Line)
+}
+
+func (s *scene) offersRelease() bool {
+	for name := range s.request.API {
+		if s.releases(name) {
+			return true
+		}
+	}
+	return false
+}
+
+var callee = regexp.MustCompile(`(\w+)\s*\(([^;]*)|(delete)\b([^;]*)`)
+
+// releasedLater reports whether the harness passes the variable to a releasing function after the call.
+func (s *scene) releasedLater(variable string) bool {
+	for rest := s.harness.between(s.call.from.Line, len(s.harness)); ; {
+		at := callee.FindStringSubmatchIndex(rest)
+		if at == nil {
+			return false
+		}
+		m := callee.FindStringSubmatch(rest[at[0]:])
+		if s.releases(m[1]+m[3]) && mentions(m[2]+m[4], variable) {
+			return true
+		}
+		rest = rest[at[0]+len(m[1]+m[3]):]
+	}
+}
+
+// lostBySteps covers generated harnesses, which release whatever their contract says they own.
+// A leak that takes a chosen call then shows that the contract is wrong about that call.
+func lostBySteps(s *scene) opinion {
+	if s.request.API[s.call.function].Hands && !s.Trials.NeedsPayload() && len(s.steps) <= 1 {
+		return misuse(finding.Medium, "The harness does not release what `%s` returns.", s.call.function)
+	}
+	if len(s.steps) == 0 {
+		return opinion{}
+	}
+	culprit := s.steps[len(s.steps)-1].Call.Function
+	if step, ok := s.step(s.Crash.Stack); ok && len(s.steps) == 1 && s.Trials.NeedsPayload() && !s.request.API[s.call.function].Hands {
+		return hardening(finding.Low, "`%s` loses the block on some inputs only, and returns no pointer that the caller could free.", step.Call.Function)
+	}
+	return misuse(finding.Low, "The block is lost only if the harness calls `%s`, which passes ownership in a way that the harness does not follow.", culprit).blaming(culprit)
+}
+
+// freedByHarness: the harness freed the block, and it was used or freed again.
+func freedByHarness(s *scene) opinion {
+	if s.family != sanitizer.Lifetime || !byHarness(s.Crash.Freed) {
+		return opinion{}
+	}
+	freed, _ := s.Crash.Freed.First(sanitizer.Harness)
+	o := misuse(finding.High, "The harness frees the block itself, at line %d, while it is still in use.", freed.Line)
+	if step, ok := s.step(s.Crash.Freed); ok {
+		return o.blaming(step.Call.Function)
+	}
+	return o
+}
+
+// usedAfterRelease: the harness ended an object's life and came back to it.
+func usedAfterRelease(s *scene) opinion {
+	release := callIn(s.Crash.Freed)
+	if s.family != sanitizer.Lifetime || !s.releases(release.function) || release == s.call {
+		return opinion{}
+	}
+	// With more arguments it removes something from a container, which must stay usable.
+	if arguments, _ := s.harness.arguments(release.function, release.from.Line); s.Adopted && len(arguments) > 1 {
+		return opinion{}
+	}
+	o := misuse(finding.High, "The harness releases the object with `%s` at line %d, and uses it again afterwards.", release.function, release.from.Line)
+	if step, ok := s.step(s.Crash.Freed); ok {
+		return o.blaming(step.Call.Function)
+	}
+	return o
+}
+
+// staleReference: one chosen call freed a block that a later call still used. Either side may
+// have kept the pointer; it was the harness if the later call met it at once.
+func staleReference(s *scene) opinion {
+	step, freedByStep := s.step(s.Crash.Freed)
+	if s.family != sanitizer.Lifetime || len(s.steps) == 0 {
+		return opinion{}
+	}
+	if !freedByStep {
+		step = s.steps[len(s.steps)-1]
+	}
+	if !callIn(s.Crash.Freed).differs(s.call) && s.Crash.Stack.Actor() == sanitizer.Project && len(s.steps) == 1 && freedByStep {
+		return opinion{} // one call tripped over its own feet
+	}
+	return misuse(finding.Medium, "`%s` frees a block that the harness still reaches through another handle or a borrowed pointer.",
+		step.Call.Function).blaming(step.Call.Function)
+}
+
+// foreignFree: the library was made to free, or to keep, memory that is the harness's.
+func foreignFree(s *scene) opinion {
+	if s.family != sanitizer.Lifetime || len(s.Crash.Allocated.Of(sanitizer.Project)) > 0 || len(s.Crash.Allocated) == 0 {
+		return opinion{}
+	}
+	if s.Crash.Block != nil && s.Crash.Block.Region == sanitizer.Heap && s.Trials.NeedsPayload() && !s.releases(s.call.function) && s.plain() {
+		return doubt("The library frees the caller's block, but only on some inputs. Check who is meant to own it.")
+	}
+	return misuse(finding.Medium, "The block is the harness's own. The library takes ownership of it, or keeps it for longer than the harness allows for.")
+}

@@ -1,0 +1,107 @@
+package judge
+
+import (
+	"slices"
+
+	"harrow/internal/layout"
+	"harrow/internal/plan"
+	"harrow/internal/sanitizer"
+)
+
+// scene is one variant, with what several rules need worked out.
+type scene struct {
+	plan.Variant
+	request *plan.AnalysisRequest
+	family  sanitizer.Family
+	site    sanitizer.Frame
+	harness text
+	library text // the file of the site
+
+	call    call // the one in which the fault happened
+	payload []byte
+	steps   []layout.Step // the chosen calls that the fault cannot do without
+	options bool          // whether it takes a set-up choice that is not the default
+}
+
+// call is the harness calling into the library.
+type call struct {
+	function string
+	from     sanitizer.Frame
+}
+
+func callIn(stack sanitizer.Stack) call {
+	callee, caller, _ := stack.Entry()
+	caller.Offset = 0 // the compiler may have emitted one statement twice
+	return call{callee.Function, caller}
+}
+
+// differs reports whether two known calls are different statements of the harness.
+func (c call) differs(other call) bool { return c.function != "" && other.function != "" && c != other }
+
+func newScene(request *plan.AnalysisRequest, v plan.Variant) *scene {
+	s := &scene{
+		Variant: v, request: request, family: v.Crash.Kind().Family, site: v.Crash.Site(),
+		harness: newText(v.Source), call: callIn(v.Crash.Stack), steps: v.Layout.Steps(v.Input),
+	}
+	s.library = newText(request.Sources[s.site.File])
+	payload, trailer := v.Layout.Split(v.Input)
+	s.payload, s.options = payload, chosen(trailer[:min(len(trailer), v.Layout.Options)])
+	return s
+}
+
+// chosen reports whether any choice is not the neutral one. Triage has reset all that it could.
+func chosen(choices []byte) bool {
+	return slices.ContainsFunc(choices, func(b byte) bool { return b != 0 })
+}
+
+// plain reports whether the harness did nothing but feed the bytes.
+func (s *scene) plain() bool { return len(s.steps) == 0 && !s.options }
+
+// step returns the needed step that a stack passes through.
+func (s *scene) step(stack sanitizer.Stack) (layout.Step, bool) {
+	for _, frame := range stack.Of(sanitizer.Harness) {
+		if at, ok := s.Layout.CallAt(frame.Line); ok {
+			for _, step := range slices.Backward(s.steps) {
+				if step.Call.Number == at.Number {
+					return step, true
+				}
+			}
+		}
+	}
+	return layout.Step{}, false
+}
+
+// suspect returns the function to drop when a rule names none. It is never the one that
+// cleans up, which only meets the damage.
+func (s *scene) suspect() string {
+	if step, ok := s.step(s.Crash.Stack); ok {
+		return step.Call.Function
+	}
+	if len(s.steps) > 0 {
+		return s.steps[len(s.steps)-1].Call.Function
+	}
+	if s.releases(s.call.function) || s.Trials.NeedsPayload() && s.options {
+		return ""
+	}
+	return s.call.function
+}
+
+// byHarness reports whether the harness acted on its own. In a callback, such as an
+// allocator, it acts for the library.
+func byHarness(stack sanitizer.Stack) bool {
+	return len(stack.Of(sanitizer.Project)) == 0 && len(stack.Of(sanitizer.Harness)) > 0
+}
+
+// inEntry reports whether the fault is in the very function that the harness called.
+func (s *scene) inEntry() bool {
+	return s.site.Owner == sanitizer.Project && s.site.Function == s.call.function
+}
+
+func (s *scene) releases(function string) bool {
+	return s.request.API[function].Releases ||
+		hasWord(unqualified(function), "free", "destroy", "delete", "release", "close", "dispose", "cleanup", "fini", "unref", "decref")
+}
+
+func (s *scene) creates(function string) bool {
+	return s.request.API[function].Creates || hasWord(unqualified(function), "init", "initialize", "create", "new", "open", "setup")
+}

@@ -1,0 +1,203 @@
+package judge
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harrow/internal/finding"
+	"harrow/internal/sanitizer"
+)
+
+func notReproduced(s *scene) opinion {
+	if s.Trials.Failures > 0 {
+		return opinion{}
+	}
+	return opinion{verdict: finding.NonReproducible, confidence: finding.High,
+		reason: "The input failed while fuzzing but never in a fresh process. State that earlier inputs left behind is the usual cause."}
+}
+
+// noStack: the process died without saying where.
+func noStack(s *scene) opinion {
+	if s.site.Owner != sanitizer.System {
+		return opinion{}
+	}
+	return doubt("The log shows no frame of the project or the harness.")
+}
+
+// faultInHarness: the faulting code is the harness's own.
+func faultInHarness(s *scene) opinion {
+	if s.Crash.Stack.Actor() != sanitizer.Harness || s.family == sanitizer.Lost || s.family == sanitizer.Recursion && s.site.Owner == sanitizer.Project {
+		return opinion{}
+	}
+	at, _ := s.Crash.Stack.First(sanitizer.Harness)
+	inCallback := s.site.Owner == sanitizer.Project
+	librarysBlock := len(s.Crash.Allocated.Of(sanitizer.Project)) > 0
+	switch {
+	case inCallback && (s.family == sanitizer.Memory || s.family == sanitizer.Time):
+		return opinion{} // it allocates or reads on the library's behalf
+	case s.family == sanitizer.Stop && s.Adopted && s.Trials.NeedsPayload() && s.Crash.Class != sanitizer.UncaughtException:
+		return doubt("A check of the harness's own fails at line %d. Either the library's result or the check is wrong.", at.Line)
+	case librarysBlock && s.Trials.NeedsPayload() && (inCallback || s.family == sanitizer.Bounds && s.plain()):
+		return doubt("The harness faults at line %d on a block that the library gave it. Check whether the pointer and length that it was given are right.", at.Line)
+	}
+	return misuse(finding.High, "The faulting code is the harness's own, at line %d.", at.Line)
+}
+
+var scalarType = regexp.MustCompile(`\b(?:char|short|int|long|unsigned|float|double|bool|s?size_t|u?int\d+_t)\b`)
+
+// handleNotSetUp: the harness passed a variable that nothing had initialized.
+func handleNotSetUp(s *scene) opinion {
+	if !s.Adopted || s.creates(s.call.function) || s.family == sanitizer.Lost || s.family == sanitizer.Recursion {
+		return opinion{}
+	}
+	if s.Crash.Block != nil && s.Crash.Class != sanitizer.BadFree && s.Trials.NeedsPayload() {
+		return opinion{} // a pointer to a real block is no garbage
+	}
+	arguments, _ := s.harness.arguments(s.call.function, s.call.from.Line)
+	wild := s.family == sanitizer.Null || s.Crash.Class == sanitizer.WildAccess || s.Crash.Class == "misaligned-pointer-use"
+	for i, argument := range arguments {
+		name := strings.TrimPrefix(bare(argument), "&")
+		// Later arguments are often results, which need no setting up.
+		if identifier.FindString(name) != name || name == "" || i > 0 && !(wild && !s.Trials.NeedsPayload()) {
+			continue
+		}
+		if (wild || !s.Trials.NeedsPayload()) && s.untouched(name) {
+			return misuse(finding.High, "The harness passes `%s` to `%s` without having the library set it up.", name, s.call.function)
+		}
+	}
+	return opinion{}
+}
+
+// untouched reports whether a local of the harness is at most allocated and zeroed before the call.
+func (s *scene) untouched(name string) bool {
+	before := s.harness.between(s.harness.start(s.call.from.Function, s.call.from.Line), s.call.from.Line)
+	before = before[:max(0, strings.LastIndex(before, unqualified(s.call.function)))]
+	_, body, _ := strings.Cut(before, "{")
+	blank := `(?:\{\s*0?\s*\}|0|NULL|nullptr|(?:\([^;]*\)\s*)?[mc]alloc\([^;]*)`
+	declaration := regexp.MustCompile(`(?:^|[;{}])\s*((?:\w+[\s*]+)+)` + name + `\s*(?:=\s*` + blank + `)?\s*;`)
+	at := declaration.FindStringSubmatchIndex(body)
+	if at == nil || scalarType.MatchString(body[at[2]:at[3]]) {
+		return false
+	}
+	harmless := regexp.MustCompile(`memset\([^;]*;|if\s*\(\s*(?:!\s*` + name + `|` + name + `\s*==\s*\w+)\s*\)`)
+	return !mentions(harmless.ReplaceAllString(body[at[1]:], ""), name)
+}
+
+// assertedPrecondition: an assertion about a parameter fails in the function that the harness called.
+func assertedPrecondition(s *scene) opinion {
+	if s.Crash.Class != sanitizer.Assertion {
+		return opinion{}
+	}
+	if !s.Trials.NeedsPayload() && !s.plain() {
+		return misuse(finding.Medium, "The library asserts `%s`, and the harness's choice of calls and arguments breaks that whatever the bytes are.", s.Crash.Message)
+	}
+	if !s.inEntry() || s.Trials.NeedsPayload() && s.plain() {
+		return opinion{}
+	}
+	for _, p := range s.library.parameters(s.site.Function, s.site.Line) {
+		if mentions(s.Crash.Message, p.name) {
+			return misuse(finding.High, "`%s` states the precondition `%s`, and the harness breaks it.", s.call.function, s.Crash.Message)
+		}
+	}
+	return opinion{}
+}
+
+var precondition = regexp.MustCompile(`(?i)\b(?:must|should|shall|at most|at least|no more than|less than|between|range|within|valid)\b`)
+
+// uncheckedArgument: a number that the harness chose is used as an index or a length, and the
+// function either never looks at it or documents what it may be.
+func uncheckedArgument(s *scene) opinion {
+	step, ok := s.step(s.Crash.Stack)
+	if !ok || s.family != sanitizer.Bounds && s.family != sanitizer.Null || s.Trials.NeedsPayload() && !chosen(step.Arguments) {
+		return opinion{}
+	}
+	entry, _, _ := s.Crash.Stack.Entry()
+	code := newText(s.request.Sources[entry.File])
+	start := code.start(entry.Function, entry.Line)
+	for _, p := range code.parameters(entry.Function, entry.Line) {
+		if p.pointer || !chosen(step.Arguments) {
+			continue
+		}
+		compared := regexp.MustCompile(`\b` + p.name + `\s*[<>]|[^-][<>]=?\s*(?:\(\w+\)\s*)?` + p.name + `\b`)
+		if !compared.MatchString(code.between(start, entry.Line)) && reaches(code, p.name, start, entry.Line) && s.inEntry() {
+			return misuse(finding.Medium, "`%s` trusts its caller with `%s`, which it never compares with anything, and the harness chose it at random.", entry.Function, p.name)
+		}
+		for sentence := range strings.SplitSeq(s.request.API[entry.Function].Doc, ". ") {
+			if mentions(sentence, p.name) && precondition.MatchString(sentence) {
+				return misuse(finding.Low, "The header sets a condition on `%s`, which the harness chose at random: %s", p.name, strings.Join(strings.Fields(sentence), " "))
+			}
+		}
+	}
+	return opinion{}
+}
+
+// reaches reports whether the variable, or one computed from it, is used on the last line.
+func reaches(code text, name string, first, last int) bool {
+	tainted := []string{name}
+	uses := func(line string) bool {
+		return slices.ContainsFunc(tainted, func(name string) bool { return mentions(line, name) })
+	}
+	for n := first + 1; n < last; n++ {
+		if m := assignment.FindStringSubmatchIndex(code.line(n)); m != nil && uses(code.line(n)[m[1]-1:]) {
+			tainted = append(tainted, code.line(n)[m[2]:m[3]])
+		}
+	}
+	return uses(code.line(last))
+}
+
+// missingState: a null pointer that no input is needed for means that a call came before the
+// one that prepares for it.
+func missingState(s *scene) opinion {
+	if s.family != sanitizer.Null || s.Trials.NeedsPayload() || s.Adopted {
+		return opinion{}
+	}
+	return misuse(finding.Medium, "The pointer is null whatever the bytes are: `%s` assumes an argument or an earlier call that the harness does not supply.", s.call.function)
+}
+
+var throws = regexp.MustCompile(`(?i)\bthrow|exception`)
+
+// reportedError: the exception is the library's way of saying no.
+func reportedError(s *scene) opinion {
+	if s.Crash.Class != sanitizer.UncaughtException || !throws.MatchString(s.library.line(s.site.Line)) {
+		return opinion{}
+	}
+	if slices.ContainsFunc(s.Crash.Stack, func(f sanitizer.Frame) bool { return f.Function == "__clang_call_terminate" }) {
+		return opinion{} // it met a noexcept, so no caller could have caught it
+	}
+	if throws.MatchString(s.request.API[s.call.function].Doc) {
+		return misuse(finding.High, "`%s` is documented to throw, and the harness does not catch `%s`.", s.call.function, s.Crash.Message)
+	}
+	return hardening(finding.Low, "The library throws `%s` on purpose, but the header does not say that `%s` can throw.", s.Crash.Message, s.call.function)
+}
+
+// requestedWork: the time or memory is what the harness's own choices asked for.
+func requestedWork(s *scene) opinion {
+	exhausting := s.family == sanitizer.Time || s.family == sanitizer.Memory || s.family == sanitizer.Recursion
+	if !exhausting || s.plain() || s.Trials.NeedsPayload() && len(s.steps) < 2 {
+		return opinion{}
+	}
+	o := misuse(finding.Medium, "The harness's own calls and arguments ask for this much work, or tie the object into a loop.")
+	if len(s.steps) > 1 && s.family != sanitizer.Memory {
+		return o.blaming(s.steps[0].Call.Function) // the last one only walks what the first one built
+	}
+	return o
+}
+
+// unusedLimit: the library lets callers bound the resource that ran out.
+func unusedLimit(s *scene) opinion {
+	words := map[sanitizer.Family][]string{
+		sanitizer.Time:      {"time", "timeout", "retry", "steps", "match"},
+		sanitizer.Memory:    {"mem", "memory", "memlimit", "malloc", "alloc", "size", "user", "stack"},
+		sanitizer.Recursion: {"depth", "nesting", "recursion"},
+	}[s.family]
+	names := slices.Sorted(maps.Keys(s.request.API))
+	i := slices.IndexFunc(names, func(name string) bool {
+		return hasWord(name, "limit", "limits", "memlimit", "max") && hasWord(name, "set") && hasWord(name, words...)
+	})
+	if i < 0 || s.family == sanitizer.Recursion && s.plain() {
+		return opinion{}
+	}
+	return doubt("The library offers `%s`, which may be how callers are meant to bound this.", names[i])
+}

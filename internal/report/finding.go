@@ -1,0 +1,192 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"harrow/internal/finding"
+	"harrow/internal/hint"
+	"harrow/internal/project"
+	"harrow/internal/sanitizer"
+	"harrow/internal/store"
+)
+
+// ErrUnknown means that the project has no finding with an ID.
+var ErrUnknown = errors.New("no such finding")
+
+// Finding is the whole report on one bug. All its text is untrusted. Everything was measured
+// or derived by rules, except Model, and the patches and regression test that name a model.
+type Finding struct {
+	Row
+	Project string `json:"project"`
+	State   Prose  `json:"state"` // its status in a sentence, with the commit
+
+	Rules Analysis  `json:"rules"`           // the built-in rules', always there
+	Model *Analysis `json:"model,omitempty"` // a model's; its verdict is then the Row's
+
+	Excerpts    []finding.Excerpt  `json:"excerpts"`
+	Path        []Call             `json:"path"` // from the harness down to the fault
+	Reliability Prose              `json:"reliability"`
+	Reproducer  Reproducer         `json:"reproducer"`
+	Variants    []Variant          `json:"variants"` // the leading one first
+	Patches     []Patch            `json:"patches"`  // newest first; each needs human review
+	Related     []finding.ID       `json:"related"`  // likely duplicates: one patch mends them and this
+	Regression  finding.Regression `json:"regression"`
+	Log         string             `json:"log"`
+}
+
+// Analysis is an explanation and a verdict.
+type Analysis struct {
+	Author         string             `json:"author,omitempty"`
+	Verdict        finding.Verdict    `json:"verdict"`
+	Confidence     finding.Confidence `json:"confidence"`
+	Evidence       []Prose            `json:"evidence"`
+	RootCause      Prose              `json:"root_cause"`
+	Reachability   Prose              `json:"reachability"`
+	Exploitability Prose              `json:"exploitability"`
+	Citations      []finding.Citation `json:"citations,omitempty"`
+}
+
+// Call is a frame on the way to the fault.
+type Call struct {
+	sanitizer.Frame
+	Code    string `json:"code,omitempty"`    // its line, if that is known
+	Repeats bool   `json:"repeats,omitempty"` // it is part of a recursion, which is listed once
+}
+
+// Variant is one way to the fault.
+type Variant struct {
+	Harness  string          `json:"harness"`
+	Entry    string          `json:"entry"` // the function that the harness called
+	Class    sanitizer.Class `json:"bug_class"`
+	Position string          `json:"position"`
+	Size     int             `json:"size"` // of the input
+	Hits     int             `json:"hits"` // inputs that went this way
+}
+
+// Patch is a diff and what its checks said.
+type Patch struct {
+	Author    string          `json:"author"` // a model, or empty for the user
+	Diff      string          `json:"diff"`
+	Passed    bool            `json:"passed"`
+	Checks    []finding.Check `json:"checks"`
+	AlsoMends []finding.ID    `json:"also_mends"`
+}
+
+// Load returns the report on one finding. The error wraps ErrUnknown if there is none.
+func Load(ctx context.Context, p *project.Project, id finding.ID) (*Finding, error) {
+	s, err := read(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(s.findings, func(f store.Finding) bool { return f.ID == id })
+	if i < 0 {
+		return nil, hint.Wrap(fmt.Errorf("%w: %s", ErrUnknown, id), "`harrow findings %s` lists them", p.Name)
+	}
+	return s.finding(ctx, s.findings[i])
+}
+
+func (s stored) finding(ctx context.Context, f store.Finding) (*Finding, error) {
+	lead := s.leading(f)
+	revision, err := s.project.Store.Revision(ctx, lead.RevisionID)
+	if err != nil {
+		return nil, err
+	}
+	r := &Finding{
+		Row: s.row(f), Project: s.project.Name, State: state(f), Rules: analysis(f.ByRules.V),
+		Excerpts: shown(lead.Excerpts.V), Path: path(lead), Reliability: reliability(lead.Trials.V),
+		Reproducer: reproducer(revision.Layout.V, lead.Input), Regression: f.Regression.V, Log: lead.Log,
+		Patches: []Patch{}, Related: []finding.ID{},
+	}
+	if f.Judgement.V.Author != "" {
+		r.Model = new(analysis(f.Judgement.V))
+	}
+	r.addPatches(s.patches)
+	others := slices.DeleteFunc(slices.Clone(s.variants), func(v store.Variant) bool { return v.FindingID != f.ID || v.ID == lead.ID })
+	for _, v := range slices.Insert(others, 0, lead) {
+		name, err := s.project.Store.HarnessOfRevision(ctx, v.RevisionID)
+		if err != nil {
+			return nil, err
+		}
+		entry, _, _ := v.Crash.V.Stack.Entry()
+		r.Variants = append(r.Variants, Variant{name, entry.Function, v.Crash.V.Class, v.Crash.V.Site().Position(), len(v.Input), v.Hits})
+	}
+	return r, nil
+}
+
+func (r *Finding) addPatches(all []store.Patch) {
+	for _, p := range slices.Backward(all) {
+		if p.FindingID == r.ID {
+			r.Patches = append(r.Patches, Patch{p.Author, p.Diff, p.Passed, p.Checks.V, p.AlsoMends.V})
+		}
+		if mended := append([]finding.ID{p.FindingID}, p.AlsoMends.V...); p.Passed && slices.Contains(mended, r.ID) {
+			r.Related = append(r.Related, slices.DeleteFunc(mended, func(id finding.ID) bool { return id == r.ID })...)
+		}
+	}
+	slices.Sort(r.Related)
+	r.Related = slices.Compact(r.Related)
+}
+
+func analysis(a finding.Analysis) Analysis {
+	shown := Analysis{
+		Author: a.Author, Verdict: a.Verdict, Confidence: a.Confidence, Citations: a.Citations,
+		RootCause: Prose(a.RootCause), Reachability: Prose(a.Reachability), Exploitability: Prose(a.Exploitability),
+	}
+	for _, fact := range a.Evidence {
+		shown.Evidence = append(shown.Evidence, Prose(fact))
+	}
+	return shown
+}
+
+func state(f store.Finding) Prose {
+	source := "the source as last fetched"
+	if snapshot := f.Snapshot.V; snapshot.Commit != "" {
+		source = fmt.Sprintf("commit `%.12s`", snapshot.Commit)
+		if snapshot.Dirty {
+			source += " with uncommitted changes"
+		}
+	}
+	sentence := "Open: it fails on " + source + "."
+	switch {
+	case f.Status == finding.Fixed:
+		sentence = "Fixed: it no longer fails as of " + source + "."
+	case f.Status == finding.Duplicate:
+		sentence = fmt.Sprintf("A duplicate of %s: both use a block that is allocated and freed at the same places.", f.DuplicateOf)
+	case f.Verdict == finding.NonReproducible:
+		sentence = "Open: it failed while fuzzing " + source + "."
+	case f.Note != "":
+		sentence = "Open: it last failed on " + source + "."
+	}
+	return Prose(strings.TrimSpace(sentence + " " + f.Note))
+}
+
+func reliability(t finding.Trials) Prose {
+	return Prose(fmt.Sprintf("It failed in %d of %d runs, each in a fresh process.", t.Failures, t.Runs))
+}
+
+// shown leaves out the single lines that only serve the path.
+func shown(excerpts []finding.Excerpt) []finding.Excerpt {
+	return slices.DeleteFunc(slices.Clone(excerpts), func(e finding.Excerpt) bool { return e.Role == finding.Passes })
+}
+
+// path lists the frames outermost first, and each place once.
+func path(v store.Variant) []Call {
+	calls := []Call{}
+	for _, frame := range slices.Backward(v.Crash.V.Stack.Of(sanitizer.Project, sanitizer.Harness)) {
+		if i := slices.IndexFunc(calls, func(c Call) bool { return c.Position() == frame.Position() && c.Function == frame.Function }); i >= 0 {
+			calls[i].Repeats = true
+			continue
+		}
+		call := Call{Frame: frame}
+		for _, e := range v.Excerpts.V {
+			if e.File == frame.File && e.Mark == frame.Line {
+				call.Code = strings.TrimSpace(e.Lines[e.Mark-e.First])
+			}
+		}
+		calls = append(calls, call)
+	}
+	return calls
+}
