@@ -1,0 +1,84 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Trouble is a kind of failed request.
+type Trouble int
+
+// The kinds of trouble.
+const (
+	Outage Trouble = iota
+	RateLimited
+	Stalled
+	TooLong     // the conversation does not fit the context window
+	KeyRejected // status 401
+	Rejected    // the service understood the request, and will not serve it
+)
+
+// Failure is a request that gave no reply.
+type Failure struct {
+	Trouble    Trouble
+	Status     int // 0 unless the service answered with an error
+	Message    string
+	RetryAfter time.Duration
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// ErrBrokenOff is a stream that ended before its reply did.
+var ErrBrokenOff = errors.New("the reply broke off")
+
+// FailureOf says what kind of trouble a client's error is. A lost connection, or an error in
+// mid-stream, is an outage.
+func FailureOf(err error) *Failure {
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return failure
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err // without the URL
+	}
+	return &Failure{Trouble: Outage, Message: oneLine(err.Error())}
+}
+
+// Services agree on the status of an overlong prompt, 400, but not on the words.
+var tooLong = regexp.MustCompile(`(?i)prompt is too long|context.(length|window|size|limit)`)
+
+// failureIn reads a response whose status is an error.
+func (m Model) failureIn(response *http.Response) *Failure {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough
+	var envelope struct{ Error struct{ Message string } }
+	_ = json.Unmarshal(body, &envelope) // a proxy answers in HTML
+	status := response.StatusCode
+	failure := &Failure{Trouble: Rejected, Status: status,
+		Message: oneLine(m.redact(fmt.Sprintf("status %d: %s", status, cmp.Or(envelope.Error.Message, string(body)))))}
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+		failure.RetryAfter = time.Duration(seconds) * time.Second
+	}
+	switch {
+	case status == http.StatusUnauthorized:
+		failure.Trouble = KeyRejected
+	case status == http.StatusTooManyRequests:
+		failure.Trouble = RateLimited
+	case status == http.StatusRequestEntityTooLarge, tooLong.Match(body):
+		failure.Trouble = TooLong
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
+		failure.Trouble = Outage
+	}
+	return failure
+}
+
+func oneLine(text string) string {
+	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(text), " "))
+}
