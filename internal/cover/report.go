@@ -88,6 +88,13 @@ func (f File) Line(number int) (Line, bool) {
 	return f.Lines[i], true
 }
 
+// Between returns the lines with code from first to last.
+func (f File) Between(first, last int) []Line {
+	from, _ := f.lineIndex(first)
+	to, _ := f.lineIndex(last + 1)
+	return f.Lines[from:max(from, to)]
+}
+
 func (f File) lineIndex(number int) (int, bool) {
 	return slices.BinarySearchFunc(f.Lines, number, func(l Line, number int) int { return l.Number - number })
 }

@@ -10,6 +10,7 @@ import (
 	"harrow/internal/contract"
 	"harrow/internal/cover"
 	"harrow/internal/dict"
+	"harrow/internal/gap"
 	"harrow/internal/layout"
 	"harrow/internal/store"
 	"harrow/internal/synth"
@@ -112,12 +113,7 @@ type ImproveRequest struct {
 }
 
 // Gap is a branch never taken, in code that runs.
-type Gap struct {
-	cover.Place
-	Function  string   `json:"function"`
-	Behind    int      `json:"behind"`              // unreached lines behind it
-	Unreached []string `json:"unreached,omitempty"` // unreached functions that it calls
-}
+type Gap = gap.Gap
 
 // ImproveProposal lists actions, which are carried out in order.
 type ImproveProposal struct {
@@ -146,4 +142,12 @@ type SummaryRequest struct {
 type Summary struct {
 	Author string
 	Text   string
+}
+
+// Signed returns the text, marked as a model's if it is one's.
+func (s Summary) Signed() string {
+	if s.Author == Builtin {
+		return s.Text
+	}
+	return s.Text + " (Written by " + s.Author + ".)"
 }

@@ -11,8 +11,6 @@ import (
 	"harrow/internal/source"
 )
 
-const maxConfig = 1 << 20
-
 // Fetch takes a new snapshot of the source, and reads its configuration.
 func (p *Project) Fetch(ctx context.Context) error {
 	if err := p.Box.Remove(sandbox.ScratchDir); err != nil { // left by a process that was killed
@@ -35,7 +33,7 @@ func (p *Project) userConfig() (config.Project, error) {
 
 // configure lays the user's configuration over the project's own.
 func (p *Project) configure() error {
-	text, err := p.Box.ReadFile(SourceDir.File(config.FileName), maxConfig)
+	text, err := p.Box.ReadFile(SourceDir.File(config.FileName), config.MaxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -55,6 +53,6 @@ func (p *Project) use(c config.Project) {
 	p.Config = c
 	p.Builder = &build.Builder{
 		Box: p.Box, Tools: p.Tools, Jobs: p.machine.Jobs, Network: p.machine.BuildNetwork,
-		LTO: p.Settings.LTO, DisabledChecks: c.DisabledChecks(), Cache: WorkDir.Join("objects"),
+		LTO: p.Settings.LTO, DisabledChecks: c.IgnoreChecks, Cache: WorkDir.Join("objects"),
 	}
 }

@@ -141,7 +141,7 @@ func (p *Project) Equip(ctx context.Context, machine Machine) error {
 	if err != nil {
 		return err
 	}
-	p.Box = sandbox.New(p.Dir, sandbox.Options{Disabled: machine.NoSandbox, ReadOnly: user.ReadOnlyPaths()})
+	p.Box = sandbox.New(p.Dir, sandbox.Options{Disabled: machine.NoSandbox, ReadOnly: user.ReadOnly})
 	// A broken harrow.yaml in the old snapshot must not stand in the way of fetching its repair.
 	if err := p.configure(); err != nil {
 		p.use(user)
@@ -149,17 +149,17 @@ func (p *Project) Equip(ctx context.Context, machine Machine) error {
 	return p.Box.Check(ctx)
 }
 
-// Clean deletes builds and scratch files, and returns how many bytes that freed.
-func (p *Project) Clean(ctx context.Context) (freed int64, err error) {
-	entries, err := p.Box.Files(WorkDir, ".")
+// Clean deletes WorkDir or a folder in it, so that the next campaign builds again. It returns how many bytes that freed.
+func (p *Project) Clean(dir sandbox.Dir) (freed int64, err error) {
+	entries, err := p.Box.Files(dir, ".")
 	if err != nil {
 		return 0, err
 	}
 	for _, entry := range entries {
 		freed += entry.Size
 	}
-	if err := p.Store.InvalidateAnalysis(ctx); err != nil {
+	if err := p.Box.RemoveFile(builtMark); err != nil {
 		return 0, err
 	}
-	return freed, p.Box.Remove(WorkDir)
+	return freed, p.Box.Remove(dir)
 }

@@ -45,7 +45,8 @@ func Run(ctx context.Context, p *project.Project, spec Spec) (result Result, err
 	}
 	s.job.Output = output(row.ID)
 	f := fuzzing{project: p, row: row, candidate: spec.Candidate}
-	if result.Failed, err = f.fuzz(ctx, s); err != nil {
+	result.Failed, err = f.fuzz(ctx, s)
+	if result.Round = f.row; err != nil {
 		return result, err
 	}
 	result.Round, err = finish(ctx, p, f.row)

@@ -17,6 +17,10 @@ func Duration(seconds float64) time.Duration { return time.Duration(seconds * fl
 func (l Ladder) position(limits Limits) (spent time.Duration, gains []float64) {
 	gain := 0.0
 	for _, r := range l {
+		if r.Kind == ParallelRound && spent == 0 && len(gains) > 0 { // it ran beside the round before it
+			gains[len(gains)-1] += r.LineGain
+			continue
+		}
 		gain += r.LineGain
 		if r.Kind != FuzzRound || len(gains) == len(limits.Rounds) {
 			continue
@@ -53,4 +57,24 @@ func (l Ladder) Left(limits Limits) time.Duration {
 		}
 	}
 	return left
+}
+
+// Time returns how long the rounds of these kinds took, or all rounds.
+func (l Ladder) Time(kinds ...RoundKind) (total time.Duration) {
+	for _, r := range l {
+		if len(kinds) == 0 || slices.Contains(kinds, r.Kind) {
+			total += Duration(r.Seconds)
+		}
+	}
+	return total
+}
+
+// Count returns how many rounds are of a kind.
+func (l Ladder) Count(kind RoundKind) (count int) {
+	for _, r := range l {
+		if r.Kind == kind {
+			count++
+		}
+	}
+	return count
 }

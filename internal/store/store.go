@@ -12,11 +12,14 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"harrow/internal/hint"
 )
@@ -100,4 +103,12 @@ func OrZero[T any](row T, err error) (T, error) {
 		return row, nil
 	}
 	return row, err
+}
+
+// DiskFull reports whether SQLite, Harrow or a tool that it ran failed for lack of space.
+func DiskFull(err error) bool {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE
+	}
+	return err != nil && strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error())
 }

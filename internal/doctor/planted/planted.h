@@ -1,0 +1,3 @@
+#include <stddef.h>
+
+int planted_check(const unsigned char *data, size_t size);

@@ -1,0 +1,91 @@
+// Package export writes a project's harnesses, dictionaries and corpora in forms that other tools take.
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"harrow/internal/corpus"
+	"harrow/internal/dict"
+	"harrow/internal/harness"
+	"harrow/internal/hint"
+	"harrow/internal/project"
+	"harrow/internal/store"
+)
+
+// item is an admitted harness with all that it takes along.
+type item struct {
+	store.Harness
+	revision   store.Revision
+	dictionary []byte
+	corpus     corpus.Corpus
+}
+
+func items(ctx context.Context, p *project.Project) ([]item, error) {
+	harnesses, err := p.Store.AdmittedHarnesses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(harnesses) == 0 {
+		return nil, hint.Wrap(fmt.Errorf("%s has no admitted harness", p.Name), "`harrow status` shows how far it got")
+	}
+	var all []item
+	for _, h := range harnesses {
+		revision, err := p.Store.Revision(ctx, h.RevisionID)
+		if err != nil {
+			return nil, err
+		}
+		dictionary, err := harness.LoadDictionary(ctx, p, h)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item{h, revision, dict.Format(dictionary.Tokens(dict.Capacity)), harness.Corpus(p, h.Name)})
+	}
+	return all, nil
+}
+
+// Plain writes a folder for each admitted harness. Files that dir already has stay, unless they
+// have the name of one that is written.
+func Plain(ctx context.Context, p *project.Project, dir string) error {
+	all, err := items(ctx, p)
+	if err != nil {
+		return err
+	}
+	for _, it := range all {
+		if err := it.writePlain(filepath.Join(dir, it.Name)); err != nil {
+			return hint.Wrap(err, "--out takes a folder that you can write")
+		}
+	}
+	return nil
+}
+
+func (it item) writePlain(dir string) error {
+	if err := os.MkdirAll(filepath.Join(dir, "corpus"), 0o755); err != nil {
+		return err
+	}
+	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o644) }
+	files, err := it.corpus.Files()
+	if err != nil {
+		return err
+	}
+	for input, err := range corpus.Each(it.corpus.Box, files) {
+		if err == nil {
+			err = write(filepath.Join("corpus", corpus.Name(input)), input)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := write("harness.dict", it.dictionary); err != nil || it.revision.File != "" { // the project has its own source
+		return err
+	}
+	var flags strings.Builder
+	for _, flag := range it.revision.Flags.V {
+		flags.WriteString(flag + "\n")
+	}
+	return errors.Join(write("harness"+it.revision.Language.Extension(), []byte(it.revision.Source)), write("flags", []byte(flags.String())))
+}
