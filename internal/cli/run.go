@@ -133,7 +133,11 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) 
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, p.Close()) }()
+	stopDashboard := func() {}
+	defer func() {
+		err = errors.Join(err, p.Close())
+		stopDashboard() // after the lock is gone, so that open pages see how the campaign ended
+	}()
 	if err := p.Lock(ctx); err != nil {
 		return err
 	}
@@ -141,13 +145,14 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) 
 	if err := p.Equip(ctx, machine); err != nil {
 		return err
 	}
-	if err := a.campaign(ctx, home, p, f); err != nil {
+	stopDashboard = a.startDashboard(ctx, home, p, f.dashboard)
+	if err := a.campaign(ctx, p, f); err != nil {
 		return err
 	}
 	return a.conclude(ctx, p, spelling, f)
 }
 
-func (a *app) campaign(ctx context.Context, home project.Home, p *project.Project, f runFlags) (err error) {
+func (a *app) campaign(ctx context.Context, p *project.Project, f runFlags) (err error) {
 	options := campaign.Options{Limits: f.limits, Jobs: f.machine.jobs}
 	for _, name := range f.without {
 		options.Without = append(options.Without, round.Aid(name))
@@ -158,7 +163,6 @@ func (a *app) campaign(ctx context.Context, home project.Home, p *project.Projec
 	}
 	defer func() { err = errors.Join(err, release()) }()
 	options.Planner = planner
-	defer a.startDashboard(ctx, home, p, f.dashboard)()
 	stop, err := a.showProgress(ctx, p)
 	if err != nil {
 		return err

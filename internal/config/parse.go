@@ -45,7 +45,7 @@ var (
 
 // Decode reads YAML into a struct, and names each unknown key with its line. An empty file changes nothing.
 func Decode[T any](text []byte, into *T) error {
-	loader, err := yaml.NewLoader(bytes.NewReader(text), yaml.WithKnownFields())
+	loader, err := yaml.NewLoader(bytes.NewReader(bytes.ToValidUTF8(text, []byte("?"))), yaml.WithKnownFields())
 	if err == nil {
 		err = loader.Load(into)
 	}
