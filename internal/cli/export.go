@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"harrow/internal/dashboard"
 	"harrow/internal/export"
 	"harrow/internal/project"
 )
@@ -19,7 +20,7 @@ func (a *app) exportCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			write, ok := map[string]func(context.Context, *project.Project, string) error{
 				"plain": export.Plain,
-				"html":  exportHTML,
+				"html":  dashboard.Export,
 			}[format]
 			if !ok {
 				return usageError("--format is %q, but must be plain, oss-fuzz or html", format)

@@ -55,6 +55,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.statusCommand(),
 		a.apiCommand(),
 		a.exportCommand(),
+		a.dashboardCommand(),
 		a.doctorCommand(),
 		a.cleanCommand(),
 		a.versionCommand(),

@@ -145,7 +145,7 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) 
 	if err := p.Equip(ctx, machine); err != nil {
 		return err
 	}
-	stopDashboard = a.startDashboard(ctx, home, p, f.dashboard)
+	stopDashboard = a.startDashboard(home, p, f.dashboard)
 	if err := a.campaign(ctx, p, f); err != nil {
 		return err
 	}

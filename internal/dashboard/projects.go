@@ -1,0 +1,98 @@
+package dashboard
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+
+	"harrow/internal/finding"
+	"harrow/internal/project"
+	"harrow/internal/sanitizer"
+	"harrow/internal/store"
+)
+
+// summary is what is cheap to know of a project, and shown on all its pages.
+type summary struct {
+	ID, Name, Source string
+	Campaign         store.Campaign // the last one
+	Open             int            // findings that a maintainer should read
+	Worst            sanitizer.Severity
+	ByVerdict        []verdictCount // of all open findings
+	Problem          *problem       // why the project cannot be read
+}
+
+type verdictCount struct {
+	Verdict finding.Verdict
+	Count   int
+}
+
+func (s summary) Link() string  { return projectPath(s.ID) }
+func (s summary) Running() bool { return s.Campaign.State == store.Running }
+
+func summarize(ctx context.Context, p *project.Project) (summary, error) {
+	s := summary{ID: p.ID, Name: p.Name, Source: p.Origin.Location}
+	busy, err := p.Busy()
+	if err != nil {
+		return s, err
+	}
+	if s.Campaign, err = store.OrZero(p.Store.LastCampaign(ctx)); err != nil {
+		return s, err
+	}
+	// One that has ended keeps its state while the lock is held, or a page's last update would say "running".
+	if s.Campaign.State == store.Running || s.Campaign.ID == 0 {
+		if s.Campaign.State = store.Running; !busy {
+			s.Campaign.State = store.Interrupted
+		}
+	}
+	groups, err := p.Store.OpenFindingCounts(ctx)
+	counts := map[finding.Verdict]int{}
+	for _, group := range groups {
+		counts[group.Verdict] += int(group.Findings)
+		if !group.Verdict.ClearsLibrary() {
+			s.Open += int(group.Findings)
+			if group.Severity.Rank() > s.Worst.Rank() {
+				s.Worst = group.Severity
+			}
+		}
+	}
+	for _, verdict := range finding.Verdicts {
+		if counts[verdict] > 0 {
+			s.ByVerdict = append(s.ByVerdict, verdictCount{verdict, counts[verdict]})
+		}
+	}
+	return s, err
+}
+
+func (s *site) projectsPage() http.HandlerFunc {
+	layout := parse("projects")
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{site: s, ctx: r.Context(), query: r.URL.Query()}
+		ids, err := s.home.IDs()
+		if err != nil {
+			s.fail(w, err)
+			return
+		}
+		projects := convert(pageOf(v, "/", ids), func(id string) summary {
+			row, err := read(v.ctx, s.home, id, func(p *project.Project) (summary, error) { return summarize(v.ctx, p) })
+			if err != nil { // one broken project must not hide the others
+				return summary{ID: id, Name: id, Problem: new(explain(err))}
+			}
+			return row
+		})
+		slices.SortStableFunc(projects.Rows, func(a, b summary) int {
+			return cmp.Or(trueFirst(a.Running(), b.Running()), b.Campaign.StartedAt.Compare(a.Campaign.StartedAt))
+		})
+		render(w, http.StatusOK, layout(), page[paged[summary]]{frame{Title: "Projects"}, projects})
+	}
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
