@@ -4,6 +4,8 @@
 package build
 
 import (
+	"strings"
+
 	"harrow/internal/sandbox"
 )
 
@@ -15,6 +17,9 @@ const (
 	C   Language = "c"
 	CXX Language = "c++"
 )
+
+// assembly is the language of the odd unit that is neither.
+const assembly Language = "assembler-with-cpp"
 
 // Extension returns the usual file name extension, with its dot.
 func (l Language) Extension() string {
@@ -32,7 +37,15 @@ type Tree struct {
 
 // Root is the copy of the source in which the build ran. The project's files have the same
 // names below it as in the repository, and generated files lie there too.
-func (t Tree) Root() sandbox.Dir { return t.Work.Join("tree") }
+func (t Tree) Root() sandbox.Dir { return t.Work.Join(rootName) }
+
+const (
+	rootName = "tree"
+	// buildFolder, below Root, takes the output of builds that run out of source.
+	buildFolder = "harrow-build"
+	// installFolder, below Root, is the DESTDIR of the trial installation.
+	installFolder = buildFolder + "/harrow-installed"
+)
 
 // System is a kind of build.
 type System string
@@ -91,7 +104,15 @@ type Header struct {
 func (l *Library) Mounts() []sandbox.Dir { return []sandbox.Dir{l.Tree.Work} }
 
 // Relative turns a path that a compiler, sanitizer or coverage tool printed into the name
-// of a project file below Tree.Root.
+// of a project file below Tree.Root. Trees share objects, so the path may be another tree's.
 func (l *Library) Relative(box *sandbox.Box, printed string) (name string, ok bool) {
-	return box.Within(l.Tree.Root(), printed)
+	if name, ok = box.Within(l.Tree.Root(), printed); ok {
+		return name, true
+	}
+	if inside, ok := box.Within("", printed); ok {
+		if _, name, ok = strings.Cut(inside, "/"+rootName+"/"); ok {
+			return name, true
+		}
+	}
+	return printed, false
 }

@@ -1,0 +1,45 @@
+#!/bin/sh
+# Stands in for a compiler during a project's own build: runs clang, and notes the command.
+compiler={{quote .Compiler}}
+records={{quote .Records}}
+
+probe= compiles_only= has_output= optimizes=
+for arg; do
+    case $arg in
+    -c) compiles_only=yes ;;
+    -E | -S | -M | -MM) compiles_only=yes probe=yes ;;
+    -o*) has_output=yes ;;
+    -O*) optimizes=yes ;;
+    - | conftest* | */CMakeTmp/* | */CMakeScratch/* | */meson-private/*) probe=yes ;;
+    esac
+done
+set -- "$@"{{range .Flags}} {{quote .}}{{end}}
+if [ "$has_output" ] && [ -z "$compiles_only" ]; then
+    set -- "$@"{{range .Link}} {{quote .}}{{end}}
+fi
+
+# A configure check must get the compiler's true answer, warnings included.
+if [ "$probe" ] || [ "$HARROW_CONFIGURING" ]; then
+    exec "$compiler" "$@"
+fi
+
+# Only the objects' symbols matter, so they are not optimized.
+"$compiler" "$@" -w -Wno-everything -O0 -g0 -fno-lto
+status=$?
+
+# The options may be GCC's alone, or the code may compile only when optimized.
+if [ $status != 0 ]; then
+    unknown=$("$compiler" '-###' "$@" 2>&1 | sed -nE "s/.*error: (unknown argument:?|unsupported option) '([^']*)'.*/ \2 /p")
+    for arg; do
+        shift
+        case $unknown in *" $arg "*) ;; *) set -- "$@" "$arg" ;; esac
+    done
+    if [ "$unknown$optimizes" ]; then
+        "$compiler" "$@" -w -Wno-everything -g0 -fno-lto
+        status=$?
+    fi
+fi
+
+# A file for each process keeps parallel compilers from mixing their notes.
+printf '%s\0' $# $status {{quote .Language}} "$PWD" "$@" >>"$records/$HARROW_STEP-$$"
+exit $status
