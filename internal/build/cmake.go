@@ -27,7 +27,7 @@ func (s *session) buildCMake(ctx context.Context) error {
 	if !ninjaRefusal.Match(s.log.Bytes()) {
 		return err
 	}
-	s.failed = step{}
+	s.failed, s.ran = step{}, nil
 	if err := errors.Join(s.Box.RemoveFile(s.tree.Root().File(buildFolder)), s.Box.Remove(s.records())); err != nil {
 		return err
 	}

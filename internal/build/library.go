@@ -81,6 +81,9 @@ type Library struct {
 	IncludeDirs []string `json:"include_dirs"`
 	Flags       []string `json:"flags"` // the -D and -std options that users of the headers need
 	Link        []string `json:"link"`  // system libraries
+	// Steps are the commands of the project's own build and trial installation, which ran in
+	// Recipe.Dir. Some may have failed.
+	Steps [][]string `json:"steps,omitempty"`
 	// Program is set if the project builds no library. Units are then its program's, with
 	// main renamed, and Headers are its internal ones.
 	Program bool `json:"program,omitempty"`

@@ -91,28 +91,35 @@ func (b *Builder) Link(ctx context.Context, lib *Library, variant Variant, sourc
 }
 
 func (b *Builder) sourceJob(lib *Library, variant Variant, i instrumentation, s Source) job {
-	language := languageOf(s.File.Name, C, "")
-	flags := []string{"-Wno-everything", "-ferror-limit=0", "-fno-color-diagnostics", defaultStandard}
-	if s.Plain {
+	switch {
+	case s.Plain:
 		i = uninstrumented("-O2")
-	} else {
+	case variant == Coverage && len(lib.Units) > 0:
 		// Only the library is counted, unless it is all headers and so has no code outside the harness.
-		if variant == Coverage && len(lib.Units) > 0 {
-			i = uninstrumented("-O0")
-		}
-		flags = slices.Concat(flags, lib.Flags, includeOptions(lib.IncludeDirs))
-		for _, unit := range lib.Units {
+		i = uninstrumented("-O0")
+	}
+	root := b.Box.Path(lib.Tree.Root())
+	flags := append([]string{"-Wno-everything", "-ferror-limit=0", "-fno-color-diagnostics"}, lib.SourceFlags(root, s)...)
+	return b.job(i, languageOf(s.File.Name, C, ""), b.Box.FilePath(s.File), root, flags)
+}
+
+// SourceFlags returns the options that compile a source against the library, whose tree
+// commands see at root.
+func (l *Library) SourceFlags(root string, s Source) []string {
+	flags := []string{defaultStandard}
+	if !s.Plain {
+		flags = slices.Concat(flags, l.Flags, includeOptions(l.IncludeDirs))
+		for _, unit := range l.Units {
 			flags = unique(append(flags, filter(unit.Flags, layoutFlag.MatchString)...))
 		}
 	}
-	root := b.Box.Path(lib.Tree.Root())
 	if s.Internal {
-		folders := collect(lib.Units, func(u Unit) string { return "-iquote" + path.Join(root, path.Dir(u.File)) })
-		flags = slices.Concat(flags, privateFlags(lib.Units), unique(folders), []string{"-idirafter" + root})
+		folders := collect(l.Units, func(u Unit) string { return "-iquote" + path.Join(root, path.Dir(u.File)) })
+		flags = slices.Concat(flags, privateFlags(l.Units), unique(folders), []string{"-idirafter" + root})
 	} else {
 		flags = append(flags, "-Werror=implicit-function-declaration") // its result would be cut to an int
 	}
-	return b.job(i, language, b.Box.FilePath(s.File), root, forLanguage(language, append(flags, s.Flags...)))
+	return forLanguage(languageOf(s.File.Name, C, ""), append(flags, s.Flags...))
 }
 
 var (

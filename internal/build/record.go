@@ -70,6 +70,7 @@ func (r *recording) build(ctx context.Context) (compiles []compile, err error) {
 	if err := system.install(r.session, ctx); err != nil {
 		return nil, err
 	}
+	r.lib.Steps = r.ran
 	all, err := listNames(r.Box, r.tree.Root(), ".")
 	if err != nil {
 		return nil, err

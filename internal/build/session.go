@@ -46,6 +46,7 @@ type session struct {
 	limit    time.Duration
 	deadline time.Time
 	steps    int
+	ran      [][]string // the commands that made the tree what it is
 	log      bytes.Buffer
 	failed   step // the first that failed and was not mended
 }
@@ -125,6 +126,7 @@ func (s *session) begin(ctx context.Context) error {
 // attempt runs a command in the build's root, and logs it. Its failure is only a result.
 func (s *session) attempt(ctx context.Context, env []string, args ...string) (step, error) {
 	s.steps++
+	s.ran = append(s.ran, args)
 	result, err := s.Box.Run(ctx, sandbox.Command{
 		Args: args,
 		Env: slices.Concat([]string{"PATH=" + s.Box.Path(s.shims()) + ":" + sandbox.SearchPath, "CC=clang", "CXX=clang++",
