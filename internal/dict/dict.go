@@ -102,7 +102,7 @@ var letterEscapes = map[byte]byte{
 // Format writes a dictionary that afl-fuzz and libFuzzer accept. It is printable ASCII, since
 // any other byte makes afl-fuzz loop for ever. Repeated, empty and overlong tokens are left out.
 func Format(tokens []Token) []byte {
-	var out bytes.Buffer
+	out := bytes.NewBuffer([]byte{}) // never nil, which a database takes for NULL
 	for _, token := range Merge(len(tokens), tokens) {
 		out.WriteByte('"')
 		for _, b := range []byte(token) {
@@ -110,7 +110,7 @@ func Format(tokens []Token) []byte {
 			case b == '"' || b == '\\':
 				out.Write([]byte{'\\', b})
 			case b < ' ' || b > '~':
-				fmt.Fprintf(&out, `\x%02x`, b)
+				fmt.Fprintf(out, `\x%02x`, b)
 			default:
 				out.WriteByte(b)
 			}
