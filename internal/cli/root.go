@@ -53,6 +53,10 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.runCommand(),
 		a.statusCommand(),
+		a.findingsCommand(),
+		a.recheckCommand(),
+		a.reproCommand(),
+		a.verifyPatchCommand(),
 		a.apiCommand(),
 		a.exportCommand(),
 		a.dashboardCommand(),

@@ -2,20 +2,18 @@ package report
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"harrow/internal/finding"
-	"harrow/internal/hint"
 	"harrow/internal/project"
 	"harrow/internal/sanitizer"
 	"harrow/internal/store"
 )
 
 // ErrUnknown means that the project has no finding with an ID.
-var ErrUnknown = errors.New("no such finding")
+var ErrUnknown = store.ErrNoFinding
 
 // Finding is the whole report on one bug. All its text is untrusted. Everything was measured
 // or derived by rules, except Model, and the patches and regression test that name a model.
@@ -36,6 +34,9 @@ type Finding struct {
 	Related     []finding.ID       `json:"related"`  // likely duplicates: one patch mends them and this
 	Regression  finding.Regression `json:"regression"`
 	Log         string             `json:"log"`
+
+	revision store.Revision
+	kind     sanitizer.Kind
 }
 
 // Analysis is an explanation and a verdict.
@@ -78,25 +79,31 @@ type Patch struct {
 
 // Load returns the report on one finding. The error wraps ErrUnknown if there is none.
 func Load(ctx context.Context, p *project.Project, id finding.ID) (*Finding, error) {
-	s, err := read(ctx, p)
+	f, err := p.Store.Finding(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(s.findings, func(f store.Finding) bool { return f.ID == id })
-	if i < 0 {
-		return nil, hint.Wrap(fmt.Errorf("%w: %s", ErrUnknown, id), "`harrow findings %s` lists them", p.Name)
+	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+	if err != nil {
+		return nil, err
 	}
-	return s.finding(ctx, s.findings[i])
-}
-
-func (s stored) finding(ctx context.Context, f store.Finding) (*Finding, error) {
-	lead := s.leading(f)
-	revision, err := s.project.Store.Revision(ctx, lead.RevisionID)
+	patches, err := p.Store.Patches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	variants, err := p.Store.FindingVariants(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(variants, func(v store.Variant) bool { return v.ID == f.VariantID })
+	lead := variants[at]
+	revision, err := p.Store.Revision(ctx, lead.RevisionID)
 	if err != nil {
 		return nil, err
 	}
 	r := &Finding{
-		Row: s.row(f), Project: s.project.Name, State: state(f), Rules: analysis(f.ByRules.V),
+		Row: newRow(p, campaign, f, &lead.Crash.V), Project: p.Name, State: state(f), Rules: analysis(f.ByRules.V),
+		revision: revision, kind: lead.Crash.V.Kind(),
 		Excerpts: shown(lead.Excerpts.V), Path: path(lead), Reliability: reliability(lead.Trials.V),
 		Reproducer: reproducer(revision.Layout.V, lead.Input), Regression: f.Regression.V, Log: lead.Log,
 		Patches: []Patch{}, Related: []finding.ID{},
@@ -104,10 +111,9 @@ func (s stored) finding(ctx context.Context, f store.Finding) (*Finding, error) 
 	if f.Judgement.V.Author != "" {
 		r.Model = new(analysis(f.Judgement.V))
 	}
-	r.addPatches(s.patches)
-	others := slices.DeleteFunc(slices.Clone(s.variants), func(v store.Variant) bool { return v.FindingID != f.ID || v.ID == lead.ID })
-	for _, v := range slices.Insert(others, 0, lead) {
-		name, err := s.project.Store.HarnessOfRevision(ctx, v.RevisionID)
+	r.addPatches(patches)
+	for _, v := range slices.Insert(slices.Delete(variants, at, at+1), 0, lead) {
+		name, err := p.Store.HarnessOfRevision(ctx, v.RevisionID)
 		if err != nil {
 			return nil, err
 		}

@@ -57,11 +57,21 @@ func (r Row) Position() string {
 
 // Findings lists all findings: open before closed, and the gravest first.
 func Findings(ctx context.Context, p *project.Project) ([]Row, error) {
-	s, err := read(ctx, p)
+	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
 	if err != nil {
 		return nil, err
 	}
-	return s.rows(), nil
+	stored, err := p.Store.FindingsWithCrash(ctx)
+	rows := []Row{}
+	for _, s := range stored {
+		rows = append(rows, newRow(p, campaign, s.Finding, &s.Crash.V))
+	}
+	statuses := []finding.Status{finding.Open, finding.Duplicate, finding.Fixed}
+	slices.SortStableFunc(rows, func(a, b Row) int {
+		return cmp.Or(slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status),
+			a.Verdict.Rank()-b.Verdict.Rank(), b.Severity.Rank()-a.Severity.Rank())
+	})
+	return rows, err
 }
 
 // Failing returns the rows that --fail-on counts.
@@ -71,51 +81,7 @@ func Failing(rows []Row, least sanitizer.Severity, onlyNew bool) []Row {
 	})
 }
 
-// stored is all that the store says about findings.
-type stored struct {
-	project  *project.Project
-	campaign store.Campaign
-	findings []store.Finding
-	variants []store.Variant
-	patches  []store.Patch
-}
-
-func read(ctx context.Context, p *project.Project) (s stored, err error) {
-	s.project = p
-	if s.campaign, err = store.OrZero(p.Store.LastCampaign(ctx)); err != nil {
-		return s, err
-	}
-	// A finding is stored together with its variant, so in this order none comes without.
-	if s.findings, err = p.Store.Findings(ctx); err != nil {
-		return s, err
-	}
-	if s.variants, err = p.Store.Variants(ctx); err != nil {
-		return s, err
-	}
-	s.patches, err = p.Store.Patches(ctx)
-	return s, err
-}
-
-func (s stored) rows() []Row {
-	rows := []Row{}
-	for _, f := range s.findings {
-		rows = append(rows, s.row(f))
-	}
-	statuses := []finding.Status{finding.Open, finding.Duplicate, finding.Fixed}
-	slices.SortStableFunc(rows, func(a, b Row) int {
-		return cmp.Or(slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status),
-			a.Verdict.Rank()-b.Verdict.Rank(), b.Severity.Rank()-a.Severity.Rank())
-	})
-	return rows
-}
-
-// leading returns the variant that a finding's report is about.
-func (s stored) leading(f store.Finding) store.Variant {
-	return s.variants[slices.IndexFunc(s.variants, func(v store.Variant) bool { return v.ID == f.VariantID })]
-}
-
-func (s stored) row(f store.Finding) Row {
-	crash := s.leading(f).Crash.V
+func newRow(p *project.Project, campaign store.Campaign, f store.Finding, crash *sanitizer.Crash) Row {
 	title := crash.Title()
 	if f.Function != "" {
 		title += " in " + f.Function
@@ -125,9 +91,9 @@ func (s stored) row(f store.Finding) Row {
 		Class: f.Class, CWE: fmt.Sprint("CWE-", crash.Kind().CWE), Severity: f.Severity,
 		Function: f.Function, File: f.File, Line: f.Line, Harness: f.Harness,
 		Verdict: f.Verdict, Confidence: f.Judgement.V.Confidence, Author: f.Judgement.V.Author,
-		Status: f.Status, DuplicateOf: f.DuplicateOf, New: f.OpenedIn == s.campaign.ID,
+		Status: f.Status, DuplicateOf: f.DuplicateOf, New: f.OpenedIn == campaign.ID,
 		Commit: f.Snapshot.V.Commit, Dirty: f.Snapshot.V.Dirty, Note: f.Note,
-		Input:  s.project.Box.HostFile(f.ID.Dir().File(inputFile)),
-		Report: s.project.Box.HostFile(f.ID.Dir().File(reportFile)),
+		Input:  p.Box.HostFile(f.ID.Dir().File(inputFile)),
+		Report: p.Box.HostFile(f.ID.Dir().File(reportFile)),
 	}
 }

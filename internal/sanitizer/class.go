@@ -24,6 +24,7 @@ const (
 	Exit              Class = "exit"
 	Timeout           Class = "timeout"
 	OutOfMemory       Class = "out-of-memory"
+	UnknownCrash      Class = "unknown-crash"
 	UndefinedBehavior Class = "undefined-behavior"
 )
 
@@ -86,7 +87,7 @@ var kinds = map[Class]Kind{
 	"global-buffer-overflow":        {Bounds, 125, Medium, "global buffer overflow"},
 	"container-overflow":            {Bounds, 125, Medium, "access past the end of a container"},
 	"use-after-poison":              {Bounds, 119, Medium, "access to poisoned memory"},
-	"unknown-crash":                 {Bounds, 119, Medium, "invalid memory access"},
+	UnknownCrash:                    {Bounds, 119, Medium, "invalid memory access"},
 	"negative-size-param":           {Bounds, 1284, High, "negative size in a memory operation"},
 	"out-of-bounds-index":           {Bounds, 129, Medium, "array index out of bounds"},
 	"insufficient-object-size":      {Bounds, 119, Medium, "access outside an object"},
@@ -148,7 +149,7 @@ var overwrites = map[Class]Kind{
 	"stack-buffer-underflow":        {CWE: 124, Severity: High},
 	"global-buffer-overflow":        {CWE: 787, Severity: High},
 	"container-overflow":            {CWE: 787, Severity: High},
-	"unknown-crash":                 {CWE: 787, Severity: High},
+	UnknownCrash:                    {CWE: 787, Severity: High},
 	WildAccess:                      {CWE: 787, Severity: High},
 	UseAfterFree:                    {CWE: 416, Severity: Critical},
 }

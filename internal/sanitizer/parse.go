@@ -174,7 +174,7 @@ func classOf(opening, text string) Class {
 	if m := summaryLine.FindStringSubmatch(text); m != nil {
 		return Class(m[1])
 	}
-	return "unknown-crash"
+	return UnknownCrash
 }
 
 // undefined reads a report of UBSan, whose class is only in its last line.

@@ -15,21 +15,26 @@ func (c *Crash) Signature() string {
 	if cycle := c.Cycle(); len(cycle) > 0 {
 		return string(c.Class) + ": " + strings.Join(cycle, " + ")
 	}
-	frames := c.Stack.Of(Project)
-	if len(frames) == 0 {
-		frames = c.Stack.Of(Harness)
-	}
-	var names []string
-	for _, frame := range frames {
-		// How deep a recursive function happened to be is no part of the bug.
-		if len(names) < signatureDepth && frame.Function != "" && !slices.Contains(names, frame.Function) {
-			names = append(names, frame.Function)
-		}
+	names := c.Stack.names(Project)
+	if len(names) == 0 {
+		names = c.Stack.names(Harness)
 	}
 	if len(names) == 0 {
 		return string(c.Class)
 	}
 	return string(c.Class) + ": " + strings.Join(names, " < ")
+}
+
+// names lists the innermost functions of an owner that a stack passes through.
+func (s Stack) names(owner Owner) []string {
+	var names []string
+	for _, frame := range s.Of(owner) {
+		// How deep a recursive function happened to be is no part of the bug.
+		if len(names) < signatureDepth && frame.Function != "" && !slices.Contains(names, frame.Function) {
+			names = append(names, frame.Function)
+		}
+	}
+	return names
 }
 
 // Cycle returns the functions whose recursion exhausted the stack, sorted. Whatever was

@@ -264,6 +264,62 @@ func (q *Queries) Findings(ctx context.Context) ([]Finding, error) {
 	return items, nil
 }
 
+const findingsWithCrash = `-- name: FindingsWithCrash :many
+SELECT f.id, f.signature, f.status, f.duplicate_of, f.variant_id, f.class, f.severity, f.function, f.file, f.line, f.harness, f.verdict, f.by_rules, f.judgement, f.judged_key, f.regression, f.found_in, f.opened_in, f.checked_against, f.snapshot, f.note, f.created_at, v.crash FROM findings AS f JOIN variants AS v ON v.id = f.variant_id ORDER BY f.id
+`
+
+type FindingsWithCrashRow struct {
+	Finding Finding
+	Crash   CrashJSON
+}
+
+func (q *Queries) FindingsWithCrash(ctx context.Context) ([]FindingsWithCrashRow, error) {
+	rows, err := q.db.QueryContext(ctx, findingsWithCrash)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []FindingsWithCrashRow{}
+	for rows.Next() {
+		var i FindingsWithCrashRow
+		if err := rows.Scan(
+			&i.Finding.ID,
+			&i.Finding.Signature,
+			&i.Finding.Status,
+			&i.Finding.DuplicateOf,
+			&i.Finding.VariantID,
+			&i.Finding.Class,
+			&i.Finding.Severity,
+			&i.Finding.Function,
+			&i.Finding.File,
+			&i.Finding.Line,
+			&i.Finding.Harness,
+			&i.Finding.Verdict,
+			&i.Finding.ByRules,
+			&i.Finding.Judgement,
+			&i.Finding.JudgedKey,
+			&i.Finding.Regression,
+			&i.Finding.FoundIn,
+			&i.Finding.OpenedIn,
+			&i.Finding.CheckedAgainst,
+			&i.Finding.Snapshot,
+			&i.Finding.Note,
+			&i.Finding.CreatedAt,
+			&i.Crash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const forgetDismissedSuspects = `-- name: ForgetDismissedSuspects :exec
 DELETE FROM suspects WHERE NOT pending
 `
@@ -430,28 +486,78 @@ func (q *Queries) PendingHangs(ctx context.Context, revisionID int, limit int64)
 	return items, nil
 }
 
+const recentVariants = `-- name: RecentVariants :many
+SELECT v.id, v.finding_id, v.revision_id, v.input, v.trials, v.hits, v.build_key, v.log, v.crash, v.excerpts FROM variants AS v JOIN revisions AS r ON r.id = v.revision_id JOIN harnesses AS h ON h.id = r.harness_id
+WHERE h.name = ? AND r.id IN (h.revision_id, (SELECT MAX(l.id) FROM revisions AS l WHERE l.harness_id = h.id))
+ORDER BY v.id
+`
+
+// Those of a harness's revision in use, and of its latest draft.
+func (q *Queries) RecentVariants(ctx context.Context, name string) ([]Variant, error) {
+	rows, err := q.db.QueryContext(ctx, recentVariants, name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Variant{}
+	for rows.Next() {
+		var i Variant
+		if err := rows.Scan(
+			&i.ID,
+			&i.FindingID,
+			&i.RevisionID,
+			&i.Input,
+			&i.Trials,
+			&i.Hits,
+			&i.BuildKey,
+			&i.Log,
+			&i.Crash,
+			&i.Excerpts,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const refreshVariant = `-- name: RefreshVariant :exec
-UPDATE variants SET revision_id = ?, build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?
+UPDATE variants SET build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?
 `
 
 type RefreshVariantParams struct {
-	RevisionID int
-	BuildKey   string
-	Log        string
-	Crash      CrashJSON
-	Excerpts   ExcerptsJSON
-	ID         int
+	BuildKey string
+	Log      string
+	Crash    CrashJSON
+	Excerpts ExcerptsJSON
+	ID       int
 }
 
 func (q *Queries) RefreshVariant(ctx context.Context, arg RefreshVariantParams) error {
 	_, err := q.db.ExecContext(ctx, refreshVariant,
-		arg.RevisionID,
 		arg.BuildKey,
 		arg.Log,
 		arg.Crash,
 		arg.Excerpts,
 		arg.ID,
 	)
+	return err
+}
+
+const releaseDuplicates = `-- name: ReleaseDuplicates :exec
+UPDATE findings SET status = 'open', duplicate_of = 0
+WHERE status = 'duplicate' AND duplicate_of IN (SELECT o.id FROM findings AS o WHERE o.status = 'fixed')
+`
+
+// One that outlives its original has a cause of its own after all.
+func (q *Queries) ReleaseDuplicates(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, releaseDuplicates)
 	return err
 }
 
@@ -520,15 +626,6 @@ func (q *Queries) SetFindingChecked(ctx context.Context, arg SetFindingCheckedPa
 		arg.Note,
 		arg.ID,
 	)
-	return err
-}
-
-const setFindingNote = `-- name: SetFindingNote :exec
-UPDATE findings SET note = ? WHERE id = ?
-`
-
-func (q *Queries) SetFindingNote(ctx context.Context, note string, iD finding.ID) error {
-	_, err := q.db.ExecContext(ctx, setFindingNote, note, iD)
 	return err
 }
 
@@ -603,6 +700,37 @@ func (q *Queries) SuspectedRevisions(ctx context.Context) ([]int, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const treatAsHang = `-- name: TreatAsHang :exec
+UPDATE suspects SET origin = 'hang' WHERE id = ?
+`
+
+func (q *Queries) TreatAsHang(ctx context.Context, id int) error {
+	_, err := q.db.ExecContext(ctx, treatAsHang, id)
+	return err
+}
+
+const variant = `-- name: Variant :one
+SELECT id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts FROM variants WHERE id = ?
+`
+
+func (q *Queries) Variant(ctx context.Context, id int) (Variant, error) {
+	row := q.db.QueryRowContext(ctx, variant, id)
+	var i Variant
+	err := row.Scan(
+		&i.ID,
+		&i.FindingID,
+		&i.RevisionID,
+		&i.Input,
+		&i.Trials,
+		&i.Hits,
+		&i.BuildKey,
+		&i.Log,
+		&i.Crash,
+		&i.Excerpts,
+	)
+	return i, err
 }
 
 const variants = `-- name: Variants :many

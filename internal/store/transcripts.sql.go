@@ -183,6 +183,50 @@ func (q *Queries) StartTranscript(ctx context.Context, arg StartTranscriptParams
 	return id, err
 }
 
+const submittedTranscripts = `-- name: SubmittedTranscripts :many
+SELECT id, campaign_id, step, taskflow, subject, model, outcome, detail, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, proposal, started_at, ended_at FROM transcripts WHERE campaign_id = (SELECT MAX(id) FROM campaigns) AND outcome = 'submitted' ORDER BY id
+`
+
+func (q *Queries) SubmittedTranscripts(ctx context.Context) ([]Transcript, error) {
+	rows, err := q.db.QueryContext(ctx, submittedTranscripts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Transcript{}
+	for rows.Next() {
+		var i Transcript
+		if err := rows.Scan(
+			&i.ID,
+			&i.CampaignID,
+			&i.Step,
+			&i.Taskflow,
+			&i.Subject,
+			&i.Model,
+			&i.Outcome,
+			&i.Detail,
+			&i.InputTokens,
+			&i.CacheReadTokens,
+			&i.CacheWriteTokens,
+			&i.OutputTokens,
+			&i.CostUSD,
+			&i.Proposal,
+			&i.StartedAt,
+			&i.EndedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const transcript = `-- name: Transcript :one
 SELECT id, campaign_id, step, taskflow, subject, model, outcome, detail, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, proposal, started_at, ended_at FROM transcripts WHERE id = ?
 `

@@ -1,67 +1,220 @@
-// Package triage turns failing inputs into findings.
+// Package triage turns failing inputs into findings, one per bug, and keeps them true as the
+// source changes. Every step ends in one transaction, so it may be killed at any moment.
+//
+// Most suspects repeat a known bug, and cost one run without symbols. Only one that goes a new
+// way is symbolized, minimized, measured and judged.
 package triage
 
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
-	"harrow/internal/contract"
-	"harrow/internal/finding"
-	"harrow/internal/plan"
+	"harrow/internal/build"
+	"harrow/internal/driver"
 	"harrow/internal/project"
+	"harrow/internal/replay"
+	"harrow/internal/sanitizer"
+	"harrow/internal/store"
 )
 
-// Run turns pending suspects into findings, each with the built-in rules' verdict. A budget of 0 means all.
-func Run(ctx context.Context, p *project.Project, budget time.Duration) error { return nil }
+const (
+	batchSize = 100
+	// Each hang costs a second to screen, so a few stand for all that a round found.
+	hangsPerRun = 3
+	// hangBudget is the least in which one hang can be screened and confirmed.
+	hangBudget = driver.DefaultTimeout + time.Second
+)
 
-// Recheck replays known findings on the current build, unless that was done.
-func Recheck(ctx context.Context, p *project.Project) error { return nil }
-
-// Unanalysed lists the open findings that the named planner has something to add to, gravest first.
-func Unanalysed(ctx context.Context, p *project.Project, planner string) ([]plan.AnalysisRequest, error) {
-	return nil, nil
+// Run turns pending suspects into findings, each with the built-in rules' verdict. Once the
+// budget is spent it finishes the suspect at hand and leaves the rest. A budget of 0 means all.
+func Run(ctx context.Context, p *project.Project, budget time.Duration) error {
+	defer p.Turn("triage")()
+	if err := recheck(ctx, p); err != nil {
+		return err
+	}
+	r := run{project: p, buckets: map[bucket]int{}}
+	if budget > 0 {
+		r.deadline = time.Now().Add(budget)
+	}
+	// Revisions take turns, so that one's flood does not keep another waiting.
+	for busy := true; busy; {
+		var err error
+		if busy, err = r.eachRevision(ctx, r.crashes); err != nil {
+			return err
+		}
+	}
+	_, err := r.eachRevision(ctx, r.hangs)
+	return err
 }
 
-// Request returns the request for one finding, analysed or not.
-func Request(ctx context.Context, p *project.Project, id finding.ID) (plan.AnalysisRequest, error) {
-	return plan.AnalysisRequest{}, errors.ErrUnsupported
+// run is one call of Run.
+type run struct {
+	project  *project.Project
+	deadline time.Time      // zero for none
+	buckets  map[bucket]int // the variant that each counts for; 0 for none
 }
 
-// Refusal is an analysis that does not hold up. Its text is meant for whoever wrote it.
-type Refusal struct{ Problems []string }
-
-func (r *Refusal) Error() string { return "refused" }
-
-// Vet checks an analysis's fields and citations, and stores nothing. A bad one is a *Refusal.
-func Vet(ctx context.Context, p *project.Project, request plan.AnalysisRequest, analysis plan.Analysis) error {
-	return errors.ErrUnsupported
+// bucket holds failures that are alike without symbols.
+type bucket struct {
+	revision int
+	key      string
 }
 
-// TryTest compiles and runs a regression test, and stores nothing. One that does not fail with
-// the finding's fault is a *Refusal.
-func TryTest(ctx context.Context, p *project.Project, id finding.ID, source string) error {
-	return errors.ErrUnsupported
+// left returns the time that is left, which is 0 if there is no deadline.
+func (r *run) left() time.Duration {
+	if r.deadline.IsZero() {
+		return 0
+	}
+	return max(time.Nanosecond, time.Until(r.deadline))
 }
 
-// Accept vets an analysis and stores it with a regression test. Its patch is checked, and stored with the result.
-func Accept(ctx context.Context, p *project.Project, request plan.AnalysisRequest, analysis plan.Analysis) error {
-	return errors.ErrUnsupported
+// affords reports whether that much time is left.
+func (r *run) affords(cost time.Duration) bool {
+	return r.deadline.IsZero() || time.Until(r.deadline) > cost
 }
 
-// Misuses returns the corrections that stop a harness from misusing the library.
-func Misuses(ctx context.Context, p *project.Project, harness string) ([]contract.Correction, error) {
-	return nil, nil
+// eachRevision gives every revision with suspects a turn, and reports whether any had work.
+func (r *run) eachRevision(ctx context.Context, turn func(context.Context, int) (bool, error)) (busy bool, err error) {
+	p := r.project
+	revisions, err := p.Store.SuspectedRevisions(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, id := range revisions {
+		if !r.affords(0) {
+			return false, nil
+		}
+		worked, err := turn(ctx, id)
+		if unrunnable(err) { // the source has changed under it
+			err = p.Store.DismissSuspects(ctx, id)
+		}
+		if err != nil {
+			return false, err
+		}
+		busy = busy || worked
+	}
+	return busy, nil
 }
 
-// Repro runs a finding's input on the current build, and returns the sanitizer's output.
-func Repro(ctx context.Context, p *project.Project, id finding.ID) (Reproduction, error) {
-	return Reproduction{}, errors.ErrUnsupported
+// unrunnable reports whether an error is the harness's own failure to build or start.
+func unrunnable(err error) bool {
+	_, unbuilt := errors.AsType[*build.CompileError](err)
+	_, dead := errors.AsType[*driver.StartError](err)
+	return unbuilt || dead
 }
 
-// Reproduction is how a finding's input ended.
-type Reproduction struct {
-	Failed bool   `json:"failed"`
-	Same   bool   `json:"same"` // with the finding's own fault
-	Log    string `json:"log"`
+func (r *run) crashes(ctx context.Context, revisionID int) (bool, error) {
+	suspects, err := r.project.Store.PendingCrashes(ctx, revisionID, batchSize)
+	if err != nil || len(suspects) == 0 {
+		return false, err
+	}
+	return true, r.sort(ctx, revisionID, suspects)
+}
+
+func (r *run) hangs(ctx context.Context, revisionID int) (bool, error) {
+	suspects, err := r.project.Store.PendingHangs(ctx, revisionID, hangsPerRun)
+	if err != nil || len(suspects) == 0 {
+		return false, err
+	}
+	for i := range suspects {
+		if !r.affords(hangBudget) {
+			return true, nil
+		}
+		if err := r.sort(ctx, revisionID, suspects[i:i+1]); err != nil {
+			return true, err
+		}
+	}
+	return true, r.project.Store.DismissHangs(ctx, revisionID)
+}
+
+// sort screens suspects of one revision, and settles each as far as the time allows.
+func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect) error {
+	subject, err := replay.Current(ctx, r.project, revisionID)
+	if err != nil {
+		return err
+	}
+	// Half of the time is kept for what the screening turns up.
+	outcomes, err := subject.Screen(ctx, inputsOf(suspects), true, (r.left()+1)/2)
+	if err != nil {
+		return err
+	}
+	known, err := load(ctx, r.project)
+	if err != nil {
+		return err
+	}
+	var passed []store.Suspect
+	for i, outcome := range outcomes {
+		if !outcome.Failed() {
+			passed = append(passed, suspects[i])
+			continue
+		}
+		key := bucket{revisionID, outcome.Bucket()}
+		variant, settled := known.resembling(revisionID, replay.Parse(outcome))
+		if !settled && !outcome.Leaked() { // a bucket only tells a run's first leak
+			variant, settled = r.buckets[key]
+		}
+		switch slow := replay.Parse(outcome).Class == sanitizer.Timeout; {
+		case settled:
+			err = settle(ctx, r.project, suspects[i], variant)
+		case !r.affords(0):
+		case slow && suspects[i].Origin != store.FromHang:
+			err = r.project.Store.TreatAsHang(ctx, suspects[i].ID)
+		default:
+			if r.buckets[key], err = investigate(ctx, subject, known, suspects[i]); err == nil {
+				known, err = load(ctx, r.project)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return r.secondLook(ctx, subject, known, passed)
+}
+
+// secondLook settles suspects that ran clean. One that crashed while fuzzing either meets
+// undefined behaviour that has a finding by now, or does not fail every time.
+func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *ledger, suspects []store.Suspect) error {
+	crashed := slices.DeleteFunc(slices.Clone(suspects), func(s store.Suspect) bool { return s.Origin != store.FromCrash })
+	strict := subject
+	strict.Program.Known = nil
+	outcomes, err := strict.Screen(ctx, inputsOf(crashed), false, 0)
+	if err != nil {
+		return err
+	}
+	key := bucket{subject.Revision.ID, "clean"}
+	for _, suspect := range suspects {
+		variant := 0
+		if i := slices.IndexFunc(crashed, func(s store.Suspect) bool { return s.ID == suspect.ID }); i >= 0 {
+			settled := true
+			if outcomes[i].Failed() && replay.Parse(outcomes[i]).Check != "" {
+				variant, _ = known.resembling(subject.Revision.ID, replay.Parse(outcomes[i]))
+			} else if variant, settled = r.buckets[key]; !settled {
+				if r.buckets[key], err = investigate(ctx, subject, known, suspect); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		if err := settle(ctx, r.project, suspect, variant); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func inputsOf(suspects []store.Suspect) [][]byte {
+	inputs := make([][]byte, len(suspects))
+	for i, suspect := range suspects {
+		inputs[i] = suspect.Input
+	}
+	return inputs
+}
+
+// settle dismisses a suspect, and counts it for a variant unless that is 0.
+func settle(ctx context.Context, p *project.Project, suspect store.Suspect, variantID int) error {
+	return p.Store.Atomically(ctx, func(q *store.Queries) error {
+		return errors.Join(q.HitVariant(ctx, variantID), q.DismissSuspect(ctx, suspect.ID))
+	})
 }

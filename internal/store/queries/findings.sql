@@ -72,10 +72,24 @@ SELECT * FROM variants WHERE finding_id = ? ORDER BY id;
 UPDATE variants SET hits = hits + 1 WHERE id = ?;
 
 -- name: RefreshVariant :exec
-UPDATE variants SET revision_id = ?, build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?;
+UPDATE variants SET build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?;
 
--- name: SetFindingNote :exec
-UPDATE findings SET note = ? WHERE id = ?;
+-- name: Variant :one
+SELECT * FROM variants WHERE id = ?;
+
+-- Those of a harness's revision in use, and of its latest draft.
+-- name: RecentVariants :many
+SELECT v.* FROM variants AS v JOIN revisions AS r ON r.id = v.revision_id JOIN harnesses AS h ON h.id = r.harness_id
+WHERE h.name = ? AND r.id IN (h.revision_id, (SELECT MAX(l.id) FROM revisions AS l WHERE l.harness_id = h.id))
+ORDER BY v.id;
+
+-- One that outlives its original has a cause of its own after all.
+-- name: ReleaseDuplicates :exec
+UPDATE findings SET status = 'open', duplicate_of = 0
+WHERE status = 'duplicate' AND duplicate_of IN (SELECT o.id FROM findings AS o WHERE o.status = 'fixed');
+
+-- name: TreatAsHang :exec
+UPDATE suspects SET origin = 'hang' WHERE id = ?;
 
 -- name: SavePatch :exec
 INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
@@ -86,3 +100,6 @@ SELECT * FROM patches ORDER BY id;
 
 -- name: HarnessOfRevision :one
 SELECT h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE r.id = ?;
+
+-- name: FindingsWithCrash :many
+SELECT sqlc.embed(f), v.crash FROM findings AS f JOIN variants AS v ON v.id = f.variant_id ORDER BY f.id;

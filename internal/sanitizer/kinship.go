@@ -1,0 +1,63 @@
+package sanitizer
+
+import (
+	"regexp"
+	"slices"
+)
+
+// Split returns a crash for each block that a run lost, or else the crash alone.
+func (c *Crash) Split() []Crash {
+	parts := []Crash{*c}
+	for i, stack := range c.OtherLeaks {
+		part := *c
+		part.Stack, part.Size, part.OtherLeaks = stack, 0, slices.Clone(c.OtherLeaks)
+		part.OtherLeaks[i] = c.Stack
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// conduit matches the names of helpers through which a project allocates, frees or gives up.
+var conduit = regexp.MustCompile(`(?i)(?:alloc\w*|strn?dup|memdup|(?:^|_|x|mem|safe)free|fatal\w*|abort|panic|die|assert\w*)$`)
+
+// Origin returns the innermost frame of the project that is no such helper: every leak passes
+// through the same line of a wrapper around malloc, and that does not make them one bug.
+func (s Stack) Origin() (Frame, bool) {
+	frames := s.Of(Project)
+	if i := slices.IndexFunc(frames, func(f Frame) bool { return !conduit.MatchString(f.Function) }); i >= 0 {
+		return frames[i], true
+	}
+	return frames.First(Project)
+}
+
+func samePlace(a, b Stack) bool {
+	one, ok := a.Origin()
+	other, _ := b.Origin()
+	return ok && one.Line > 0 && one.Position() == other.Position()
+}
+
+// SameFault reports whether two crashes of one source are the same line's fault, whoever called it.
+func (c *Crash) SameFault(other *Crash) bool {
+	family, otherFamily := c.Kind().Family, other.Kind().Family
+	switch {
+	case c.Class == StackOverflow && other.Class == StackOverflow && len(c.Cycle()) > 0:
+		return slices.ContainsFunc(c.Cycle(), func(name string) bool { return slices.Contains(other.Cycle(), name) })
+	case family == Time && otherFamily == Time: // a loop is caught on any of its lines
+		return c.Site().Owner == Project && c.Site().Function == other.Site().Function
+	case family != otherFamily && !c.foretells(other) && !other.foretells(c):
+		return false
+	}
+	return samePlace(c.Stack, other.Stack)
+}
+
+// foretells reports whether the other crash may be what follows when UBSan's warning is passed.
+func (c *Crash) foretells(other *Crash) bool {
+	family := other.Kind().Family
+	return c.Check != "" && c.Class != "signed-integer-overflow" && (family == Bounds || family == Null)
+}
+
+// SameCause reports whether two crashes of one source trip over the same dead block: one that
+// the project allocates and frees at the same places.
+func (c *Crash) SameCause(other *Crash) bool {
+	return samePlace(c.Allocated, other.Allocated) && samePlace(c.Freed, other.Freed) && slices.Equal(c.Freed.names(Project), other.Freed.names(Project))
+}

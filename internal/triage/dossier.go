@@ -1,0 +1,125 @@
+package triage
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"harrow/internal/api"
+	"harrow/internal/contract"
+	"harrow/internal/finding"
+	"harrow/internal/judge"
+	"harrow/internal/plan"
+	"harrow/internal/project"
+	"harrow/internal/sanitizer"
+	"harrow/internal/store"
+)
+
+// dossier is a finding with all that it is judged by.
+type dossier struct {
+	plan.AnalysisRequest
+	finding store.Finding
+}
+
+func newDossier(ctx context.Context, p *project.Project, f store.Finding, variants []store.Variant) (*dossier, error) {
+	library, err := p.Library(ctx)
+	if err != nil {
+		return nil, err
+	}
+	index, err := p.Index(ctx)
+	if err != nil {
+		return nil, err
+	}
+	model, err := p.Model(ctx)
+	if err != nil {
+		return nil, err
+	}
+	d := &dossier{plan.AnalysisRequest{Finding: f.ID, Program: library.Program, API: describe(index, model), Sources: map[string]string{}}, f}
+	key := sha256.New()
+	for _, v := range variants {
+		revision, err := p.Store.Revision(ctx, v.RevisionID)
+		if err != nil {
+			return nil, err
+		}
+		name, err := p.Store.HarnessOfRevision(ctx, v.RevisionID)
+		if err != nil {
+			return nil, err
+		}
+		crash := v.Crash.V
+		d.Variants = append(d.Variants, plan.Variant{
+			ID: v.ID, Harness: name, Source: revision.Source, Adopted: revision.File != "",
+			Layout: revision.Layout.V, Input: v.Input, Crash: crash, Trials: v.Trials.V,
+		})
+		for _, frame := range slices.Concat(crash.Stack, crash.Allocated, crash.Freed).Of(sanitizer.Project) {
+			if _, read := d.Sources[frame.File]; !read {
+				text, _ := p.ReadSource(frame.File) // the rules do without what cannot be read
+				d.Sources[frame.File] = string(text)
+			}
+		}
+		key.Write(fmt.Appendln(nil, v.ID, v.Excerpts.V))
+	}
+	d.Key = fmt.Sprintf("%.8x", key.Sum(nil))
+	return d, nil
+}
+
+// describe tells the judge what the headers say and the contract holds.
+func describe(index *api.Index, model *contract.Model) map[string]plan.Function {
+	docs := map[string]string{}
+	for _, f := range index.Functions {
+		docs[f.ID] = f.Comment
+	}
+	functions := map[string]plan.Function{}
+	for _, f := range model.Functions {
+		name := sanitizer.Name(f.Name)
+		known := functions[name] // overloads share a name in a stack
+		functions[name] = plan.Function{
+			Doc:      known.Doc + docs[f.ID],
+			Creates:  known.Creates || f.Role == contract.Create,
+			Releases: known.Releases || f.Role == contract.Destroy,
+			Hands:    known.Hands || f.Result.Type.Pointers > 0,
+		}
+	}
+	return functions
+}
+
+// judge stores what the built-in rules conclude. A model's analysis stays in force while its variant still fails.
+func (d *dossier) judge(ctx context.Context, q *store.Queries) error {
+	rules, stored := judge.Analyse(d.AnalysisRequest), d.finding.Judgement.V
+	// New evidence against the library overrules it, until the model has seen that too.
+	if stored.Author != "" && d.variant(stored.Variant) != nil && rules.Verdict.Rank() >= d.finding.ByRules.V.Verdict.Rank() {
+		return d.conclude(ctx, q, stored)
+	}
+	return d.conclude(ctx, q, rules)
+}
+
+func (d *dossier) variant(id int) *plan.Variant {
+	if i := slices.IndexFunc(d.Variants, func(v plan.Variant) bool { return v.ID == id }); i >= 0 {
+		return &d.Variants[i]
+	}
+	return nil
+}
+
+// conclude puts an analysis in force.
+func (d *dossier) conclude(ctx context.Context, q *store.Queries, analysis plan.Analysis) error {
+	rules := judge.Analyse(d.AnalysisRequest)
+	// The report's measured parts are all about one variant, whichever a model argues from.
+	lead := d.variant(rules.Variant)
+	site := lead.Crash.Site()
+	return q.SetJudgement(ctx, store.SetJudgementParams{
+		ID: d.finding.ID, VariantID: lead.ID, Class: lead.Crash.Class, Severity: severity(&lead.Crash, analysis.Verdict),
+		Function: site.Function, File: site.File, Line: site.Line, Harness: lead.Harness,
+		Verdict: analysis.Verdict, ByRules: store.AsJSON(rules), Judgement: store.AsJSON(analysis),
+	})
+}
+
+// severity is the table's for a fault that outside bytes reach, and less where they do not.
+func severity(crash *sanitizer.Crash, verdict finding.Verdict) sanitizer.Severity {
+	switch {
+	case verdict.ClearsLibrary():
+		return sanitizer.Low
+	case verdict == finding.LibraryHardening:
+		return crash.Kind().Severity.Lower()
+	}
+	return crash.Kind().Severity
+}

@@ -1,0 +1,152 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"harrow/internal/finding"
+	"harrow/internal/project"
+	"harrow/internal/sanitizer"
+	"harrow/internal/store"
+)
+
+// The most variants that a finding keeps. More would tell a reader nothing, and each costs a minimization.
+const (
+	variantsPerRevision = 3
+	variantsPerFinding  = 6
+)
+
+// ledger is the findings as they are stored.
+type ledger struct {
+	buildKey string
+	findings []store.Finding
+	variants []store.Variant
+}
+
+func load(ctx context.Context, p *project.Project) (*ledger, error) {
+	findings, err := p.Store.Findings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	variants, err := p.Store.Variants(ctx)
+	return &ledger{p.BuildKey(), findings, variants}, err
+}
+
+// of returns the finding that a variant belongs to.
+func (l *ledger) of(v store.Variant) store.Finding {
+	return l.findings[slices.IndexFunc(l.findings, func(f store.Finding) bool { return f.ID == v.FindingID })]
+}
+
+// all returns a finding's variants.
+func (l *ledger) all(id finding.ID) []store.Variant {
+	return slices.DeleteFunc(slices.Clone(l.variants), func(v store.Variant) bool { return v.FindingID != id })
+}
+
+// live returns the variants that fail on the current build. Only their lines and addresses can be compared.
+func (l *ledger) live(variants []store.Variant) []store.Variant {
+	return slices.DeleteFunc(slices.Clone(variants), func(v store.Variant) bool { return v.BuildKey != l.buildKey })
+}
+
+// telling returns the variants that a finding is judged by.
+func (l *ledger) telling(id finding.ID) []store.Variant {
+	if live := l.live(l.all(id)); len(live) > 0 {
+		return live
+	}
+	return l.all(id)
+}
+
+// resembling finds the variant that a crash without symbols repeats. Of several leaks, each must be known.
+func (l *ledger) resembling(revisionID int, crash sanitizer.Crash) (variantID int, ok bool) {
+	live := l.live(l.variants)
+	for _, part := range slices.Backward(crash.Split()) {
+		part.OtherLeaks = nil
+		i := slices.IndexFunc(live, func(v store.Variant) bool {
+			return v.RevisionID == revisionID && len(v.Crash.V.Stack) > 0 &&
+				slices.ContainsFunc(v.Crash.V.Split(), func(known sanitizer.Crash) bool { return known.Resembles(&part) })
+		})
+		if i < 0 {
+			return 0, false
+		}
+		variantID = live[i].ID
+	}
+	return variantID, true
+}
+
+// signature names a crash. Where no code of the project is involved, each harness has its own bugs.
+func signature(crash *sanitizer.Crash, harness string) string {
+	if crash.Site().Owner == sanitizer.Project {
+		return crash.Signature()
+	}
+	return fmt.Sprintf("%s (harness %s)", crash.Signature(), harness)
+}
+
+// owner finds the finding that a crash belongs to.
+func (l *ledger) owner(crash *sanitizer.Crash, harness string) (store.Finding, bool) {
+	if i := slices.IndexFunc(l.findings, func(f store.Finding) bool { return f.Signature == signature(crash, harness) }); i >= 0 {
+		return l.findings[i], true
+	}
+	for _, v := range l.variants {
+		for _, known := range v.Crash.V.Split() {
+			named := crash.Site().Owner == sanitizer.Project && known.Signature() == crash.Signature()
+			if named || v.BuildKey == l.buildKey && known.SameFault(crash) {
+				return l.of(v), true
+			}
+		}
+	}
+	return store.Finding{}, false
+}
+
+// cause finds an open finding with another fault of the same cause, or 0.
+func (l *ledger) cause(crash *sanitizer.Crash) finding.ID {
+	for _, v := range l.live(l.variants) {
+		if f := l.of(v); f.Status == finding.Open && v.Crash.V.SameCause(crash) {
+			return f.ID
+		}
+	}
+	return 0
+}
+
+// covering returns the variant that makes another one for this crash needless. While the
+// library is not blamed, each revision gets its say: its misuse is to be corrected, and its
+// correct use would change the verdict.
+func (l *ledger) covering(f store.Finding, revisionID int, crash *sanitizer.Crash) (variantID int, ok bool) {
+	live := l.live(l.all(f.ID))
+	rivals := slices.DeleteFunc(slices.Clone(live), func(v store.Variant) bool { return v.RevisionID != revisionID })
+	if f.Verdict == finding.Vulnerability {
+		rivals = live
+	}
+	for _, v := range rivals {
+		if wayOf(&v.Crash.V) == wayOf(crash) {
+			return v.ID, true
+		}
+	}
+	full := f.Verdict == finding.Vulnerability && len(live) >= variantsPerFinding ||
+		f.Verdict != finding.Vulnerability && len(rivals) >= variantsPerRevision
+	if full {
+		return rivals[0].ID, true
+	}
+	return 0, false
+}
+
+// way is what sets a finding's variants apart.
+type way struct {
+	class                sanitizer.Class
+	access               sanitizer.Access
+	entry, caller, freer string
+	line                 int
+}
+
+func wayOf(crash *sanitizer.Crash) way {
+	entry, _, _ := crash.Stack.Entry()
+	freer, _, _ := crash.Freed.Entry()
+	w := way{class: crash.Class, access: crash.Access, entry: entry.Function, freer: freer.Function}
+	if family := crash.Kind().Family; family == sanitizer.Recursion || family == sanitizer.Time || family == sanitizer.Memory {
+		return w // where these are caught is chance
+	}
+	w.line = crash.Site().Line
+	if frames := crash.Stack.Of(sanitizer.Project); len(frames) > 1 {
+		w.caller = frames[1].Position()
+	}
+	return w
+}
