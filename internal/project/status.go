@@ -64,13 +64,24 @@ type RoundStatus struct {
 	Note        string          `json:"note,omitempty"`
 }
 
-// Status reports on the project as it is stored. It works while a campaign runs.
-func (p *Project) Status(ctx context.Context) (Status, error) {
+// LastCampaign returns the last campaign, or a zero one, in the state that the lock shows it to be in.
+func (p *Project) LastCampaign(ctx context.Context) (store.Campaign, error) {
 	busy, err := p.Busy()
 	if err != nil {
-		return Status{}, err
+		return store.Campaign{}, err
 	}
 	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+	if busy {
+		campaign.State = store.Running
+	} else if campaign.State == store.Running || campaign.ID == 0 {
+		campaign.State = store.Interrupted
+	}
+	return campaign, err
+}
+
+// Status reports on the project as it is stored. It works while a campaign runs.
+func (p *Project) Status(ctx context.Context) (Status, error) {
+	campaign, err := p.LastCampaign(ctx)
 	if err != nil {
 		return Status{}, err
 	}
@@ -86,19 +97,13 @@ func (p *Project) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{
+	return Status{
 		ID: p.ID, Name: p.Name, Source: p.Origin.Location, Commit: campaign.Snapshot.V.Commit, Dirty: campaign.Snapshot.V.Dirty,
 		Campaign: campaign.ID, State: campaign.State, Stage: campaign.Stage, Failure: campaign.Failure, Planner: campaign.Planner,
 		CostUSD: cost, StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
-		Progress:  progress(campaign, harnesses, rounds, busy),
+		Progress:  ProgressOf(campaign, harnesses, rounds),
 		Harnesses: harnessStatuses(harnesses, rounds),
-	}
-	if busy {
-		status.State = store.Running
-	} else if campaign.State == store.Running || campaign.ID == 0 {
-		status.State = store.Interrupted
-	}
-	return status, nil
+	}, nil
 }
 
 func harnessStatuses(harnesses []store.Harness, rounds []store.Round) []HarnessStatus {
@@ -125,7 +130,8 @@ func harnessStatuses(harnesses []store.Harness, rounds []store.Round) []HarnessS
 	return statuses
 }
 
-func progress(campaign store.Campaign, harnesses []store.Harness, rounds []store.Round, busy bool) (p Progress) {
+// ProgressOf sums up the rounds of a campaign as LastCampaign returns it.
+func ProgressOf(campaign store.Campaign, harnesses []store.Harness, rounds []store.Round) (p Progress) {
 	ladders := map[int]store.Ladder{}
 	for _, r := range rounds {
 		if r.CampaignID != campaign.ID {
@@ -134,13 +140,13 @@ func progress(campaign store.Campaign, harnesses []store.Harness, rounds []store
 		ladders[r.HarnessID] = append(ladders[r.HarnessID], r)
 		p.Seconds += r.Seconds
 		p.Execs += r.Execs
-		if busy && r.State == store.Fuzzing {
+		if campaign.State == store.Running && r.State == store.Fuzzing {
 			p.Cores++
 			p.ExecsPerSecond += float64(r.Execs) / max(1, r.Seconds)
 		}
 	}
 	switch limits := campaign.Limits.V; {
-	case campaign.State == store.Finished:
+	case campaign.State == store.Finished, campaign.State == store.Running && campaign.EndedAt.Valid: // or another command has the lock
 	case limits.FuzzTime > 0:
 		p.SecondsLeft = max(0, limits.FuzzTime.Seconds()-p.Seconds)
 	default:
