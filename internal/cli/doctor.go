@@ -24,7 +24,14 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func (a *app) doctor(ctx context.Context, flags machineFlags) error {
 	machine, err := a.machine(ctx, flags)
-	checks := []doctor.Check{doctor.Checked("tools", "LLVM "+machine.Tools.LLVM, err)}
+	if _, misused := errors.AsType[statusError](err); misused {
+		return err
+	}
+	var versions string
+	if err == nil {
+		versions, err = machine.Tools.Versions(ctx)
+	}
+	checks := []doctor.Check{doctor.Checked("tools", versions, err)}
 	if err == nil {
 		more, err := doctor.Examine(ctx, machine)
 		if checks = append(checks, more...); err != nil {

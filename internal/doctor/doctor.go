@@ -59,7 +59,10 @@ func Examine(ctx context.Context, machine project.Machine) (checks []Check, err 
 		run  func(context.Context, *project.Project) (string, error)
 	}{
 		{"sandbox", func(ctx context.Context, p *project.Project) (string, error) {
-			return "commands start", p.Equip(ctx, machine)
+			if machine.NoSandbox {
+				return "turned off", p.Equip(ctx, machine)
+			}
+			return "commands start in their own namespaces", p.Equip(ctx, machine)
 		}},
 		{"fuzzing", fuzz}, {"coverage", coverage}, {"triage", triage},
 	}

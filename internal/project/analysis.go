@@ -83,7 +83,7 @@ func (p *Project) Model(ctx context.Context) (*contract.Model, error) {
 // BuildKey changes with anything that changes the binaries or the model.
 func (p *Project) BuildKey() string {
 	settings, _ := json.Marshal(p.Config) // plain data always encodes
-	sum := sha256.Sum256(fmt.Appendln(settings, analysisVersion, p.Snapshot.Digest, p.Settings.LTO, p.Tools.LLVM, p.Box.Path(SourceDir)))
+	sum := sha256.Sum256(fmt.Appendln(settings, analysisVersion, p.Snapshot.Digest, p.Settings.LTO, p.Tools.LLVM, p.Tools.AFL, p.Box.Path(SourceDir)))
 	return fmt.Sprintf("%.8x", sum)
 }
 

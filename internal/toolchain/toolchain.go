@@ -4,9 +4,7 @@ package toolchain
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -19,6 +17,7 @@ import (
 // Tools holds absolute paths, which are the same inside the sandbox.
 type Tools struct {
 	LLVM string // major version, as in "14"
+	AFL  string // release, as in "4.04c"; one cannot be trusted to run another's binaries
 
 	Clang, ClangXX                    string
 	Ar, Nm, Cov, Profdata, Symbolizer string
@@ -27,50 +26,7 @@ type Tools struct {
 	AFLFast, AFLLTO           string // append "++" for C++
 }
 
-var clangVersion = regexp.MustCompile(`clang version (\d+)`)
-
-// Find locates the tools. If some are missing the error is a *MissingError.
-func Find(ctx context.Context) (Tools, error) {
-	var t Tools
-	var missing []string
-	need := func(pkg string, names ...string) string {
-		found := locate(names...)
-		if found == "" && !slices.Contains(missing, pkg) {
-			missing = append(missing, pkg)
-		}
-		return found
-	}
-	t.AFLFuzz, t.AFLCmin, t.AFLTmin = need("afl++", "afl-fuzz"), need("afl++", "afl-cmin"), need("afl++", "afl-tmin")
-	t.AFLFast, t.AFLLTO = need("afl++", "afl-clang-fast"), locate("afl-clang-lto")
-
-	// AFL++'s plugins are built for one LLVM, and every other tool must match that one.
-	for _, compiler := range []string{t.AFLFast, locate("clang")} {
-		if version := clangVersion.FindStringSubmatch(output(ctx, compiler, "--version")); version != nil {
-			t.LLVM = version[1]
-			break
-		}
-	}
-	llvm := func(pkg, name string) string {
-		if t.LLVM == "" {
-			return need(pkg, name)
-		}
-		return need(pkg+"-"+t.LLVM, name+"-"+t.LLVM, name)
-	}
-	t.Clang, t.ClangXX = llvm("clang", "clang"), llvm("clang", "clang++")
-	t.Ar, t.Nm = llvm("llvm", "llvm-ar"), llvm("llvm", "llvm-nm")
-	t.Cov, t.Profdata, t.Symbolizer = llvm("llvm", "llvm-cov"), llvm("llvm", "llvm-profdata"), llvm("llvm", "llvm-symbolizer")
-	llvm("lld", "ld.lld")
-	if t.Clang != "" && !hasSanitizers(ctx, t.Clang) {
-		missing = append(missing, "libclang-rt-"+t.LLVM+"-dev")
-	}
-	for _, tool := range buildTools {
-		need(tool.pkg, tool.program)
-	}
-	if len(missing) > 0 {
-		return t, &MissingError{missing}
-	}
-	return t, nil
-}
+const aflPackage = "afl++"
 
 // buildTools are run by name, by Harrow or by projects' builds.
 var buildTools = []struct{ program, pkg string }{
@@ -79,14 +35,104 @@ var buildTools = []struct{ program, pkg string }{
 	{"libtoolize", "libtool"}, {"pkg-config", "pkg-config"},
 }
 
-// locate returns the first of the programs that the sandbox's PATH has, or "".
-func locate(names ...string) string {
-	for _, name := range names {
-		for _, folder := range filepath.SplitList(sandbox.SearchPath) {
-			if found, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
-				return found
-			}
+// Find locates the tools. If some are missing the error is a *MissingError.
+func Find(ctx context.Context) (Tools, error) { return find(ctx, sandbox.SearchPath) }
+
+// search is one look through the folders of a PATH.
+type search struct {
+	path    string
+	llvm    string
+	missing MissingError
+}
+
+func find(ctx context.Context, path string) (t Tools, err error) {
+	s := search{path: path}
+	t.AFLFuzz, t.AFLCmin, t.AFLTmin = s.need(aflPackage, "afl-fuzz"), s.need(aflPackage, "afl-cmin"), s.need(aflPackage, "afl-tmin")
+	t.AFLFast, t.AFLLTO = s.need(aflPackage, "afl-clang-fast"), s.locate("afl-clang-lto")
+	t.AFL = aflOf(ctx, t.AFLFuzz)
+
+	// AFL++'s plugins are built for one LLVM, and every other tool must match that one.
+	if s.llvm = llvmOf(ctx, t.AFLFast); s.llvm == "" {
+		s.llvm = llvmOf(ctx, s.locate("clang"))
+	}
+	t.LLVM = s.llvm
+	t.Clang, t.ClangXX = s.needLLVM(ctx, "clang", "clang"), s.needLLVM(ctx, "clang", "clang++")
+	t.Ar, t.Nm = s.needLLVM(ctx, "llvm", "llvm-ar"), s.needLLVM(ctx, "llvm", "llvm-nm")
+	t.Cov, t.Profdata = s.needLLVM(ctx, "llvm", "llvm-cov"), s.needLLVM(ctx, "llvm", "llvm-profdata")
+	t.Symbolizer = s.needLLVM(ctx, "llvm", "llvm-symbolizer")
+	s.needLLVM(ctx, "lld", "ld.lld")
+	if !hasSanitizers(ctx, t.Clang) {
+		s.lack(s.versioned("libclang-rt")+"-dev", "")
+	}
+	for _, tool := range buildTools {
+		s.need(tool.pkg, tool.program)
+	}
+	if err := ctx.Err(); err != nil {
+		return t, err
+	}
+	if len(s.missing.Packages) > 0 {
+		return t, &s.missing
+	}
+	return t, nil
+}
+
+func (s *search) locate(name string) string {
+	for _, folder := range filepath.SplitList(s.path) {
+		if found, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
+			return found
 		}
+	}
+	return ""
+}
+
+// lack notes a missing package, with the first reason given for it.
+func (s *search) lack(pkg, reason string) {
+	if slices.Contains(s.missing.Packages, pkg) {
+		return
+	}
+	if s.missing.Packages = append(s.missing.Packages, pkg); reason != "" {
+		s.missing.Unusable = append(s.missing.Unusable, reason)
+	}
+}
+
+func (s *search) need(pkg, name string) string {
+	found := s.locate(name)
+	if found != "" {
+		return found
+	}
+	reason := ""
+	if elsewhere, err := exec.LookPath(name); err == nil {
+		reason = fmt.Sprintf("%s is outside the sandbox's PATH, %s", elsewhere, s.path)
+	}
+	s.lack(pkg, reason)
+	return ""
+}
+
+func (s *search) versioned(name string) string { return strings.TrimSuffix(name+"-"+s.llvm, "-") }
+
+// needLLVM prefers the program whose name has the version, and refuses one of another LLVM.
+func (s *search) needLLVM(ctx context.Context, pkg, name string) string {
+	if found := s.locate(s.versioned(name)); found != "" {
+		return found
+	}
+	found := s.need(s.versioned(pkg), name)
+	if version := llvmOf(ctx, found); version != "" && version != s.llvm {
+		s.lack(s.versioned(pkg), fmt.Sprintf("%s is of LLVM %s, but the compiler is of LLVM %s", found, version, s.llvm))
+		return ""
+	}
+	return found
+}
+
+var llvmVersion = regexp.MustCompile(`(?:clang version|LLVM version|LLD) (\d+)`)
+
+// llvmOf returns a program's major version, or "" if it will not say.
+func llvmOf(ctx context.Context, program string) string {
+	return capture(llvmVersion, output(ctx, program, "--version"))
+}
+
+func capture(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
 	}
 	return ""
 }
@@ -100,51 +146,4 @@ func output(ctx context.Context, program string, args ...string) string {
 func hasSanitizers(ctx context.Context, clang string) bool {
 	found, err := filepath.Glob(filepath.Join(output(ctx, clang, "-print-resource-dir"), "lib", "*", "libclang_rt.asan*"))
 	return err == nil && len(found) > 0
-}
-
-// MissingError names the Debian packages that would complete the toolchain.
-type MissingError struct{ Packages []string }
-
-func (e *MissingError) Error() string {
-	return "missing tools: " + strings.Join(e.Packages, ", ")
-}
-
-// Command returns the shell command that installs the packages.
-func (e *MissingError) Command() string {
-	var steps []string
-	for _, step := range e.steps() {
-		steps = append(steps, strings.Join(step, " "))
-	}
-	return strings.Join(steps, " && ")
-}
-
-func (e *MissingError) steps() [][]string {
-	apt := []string{"apt-get"}
-	if os.Geteuid() != 0 {
-		apt = []string{"sudo", "apt-get"}
-	}
-	return [][]string{
-		slices.Concat(apt, []string{"update"}),
-		slices.Concat(apt, []string{"install", "-y"}, e.Packages),
-	}
-}
-
-// Install is Find, but installs what is missing through apt, whose output goes to log.
-func Install(ctx context.Context, log *os.File) (Tools, error) {
-	// The second pass exists because only an installed AFL++ tells which LLVM it needs.
-	for range 2 {
-		tools, err := Find(ctx)
-		missing, ok := errors.AsType[*MissingError](err)
-		if !ok {
-			return tools, err
-		}
-		for _, step := range missing.steps() {
-			cmd := exec.CommandContext(ctx, step[0], step[1:]...)
-			cmd.Stdout, cmd.Stderr = log, log
-			if err := cmd.Run(); err != nil {
-				return Tools{}, fmt.Errorf("%s: %w", strings.Join(step, " "), err)
-			}
-		}
-	}
-	return Find(ctx)
 }
