@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,11 +17,14 @@ func (a *app) exportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "export SOURCE --out DIR",
 		Short: "Write out the harnesses with their corpora, an OSS-Fuzz project, or the dashboard's pages",
-		Args:  exactly("SOURCE"),
+		Example: "  harrow export . --out fuzz\n  harrow export owner/repo --format oss-fuzz --out oss-fuzz/projects/repo\n" +
+			"  harrow export . --format oss-fuzz --out .clusterfuzzlite",
+		Args: exactly("SOURCE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			write, ok := map[string]func(context.Context, *project.Project, string) error{
-				"plain": export.Plain,
-				"html":  dashboard.Export,
+				"plain":    export.Plain,
+				"oss-fuzz": a.exportOSSFuzz,
+				"html":     dashboard.Export,
 			}[format]
 			if !ok {
 				return usageError("--format is %q, but must be plain, oss-fuzz or html", format)
@@ -49,4 +53,12 @@ func (a *app) exportCommand() *cobra.Command {
 	command.Flags().StringVar(&out, "out", "", "the `folder` to write")
 	command.Flags().StringVar(&format, "format", "plain", "plain, oss-fuzz or html")
 	return command
+}
+
+func (a *app) exportOSSFuzz(ctx context.Context, p *project.Project, dir string) error {
+	todo, err := export.OSSFuzz(ctx, p, dir)
+	if err == nil && len(todo) > 0 {
+		a.warn("Left for you to fill in: %s.", strings.Join(todo, ", and "))
+	}
+	return err
 }

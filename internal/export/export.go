@@ -43,9 +43,37 @@ func items(ctx context.Context, p *project.Project) ([]item, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, item{h, revision, dict.Format(dictionary.Tokens(dict.Capacity)), harness.Corpus(p, h.Name)})
+		// libFuzzer refuses an empty dictionary, so a comment comes first.
+		text := append([]byte("# Tokens for libFuzzer's -dict and afl-fuzz's -x.\n"), dict.Format(dictionary.Tokens(dict.Capacity))...)
+		all = append(all, item{h, revision, text, harness.Corpus(p, h.Name)})
 	}
 	return all, nil
+}
+
+// adopted reports whether the project has the harness's source itself.
+func (it item) adopted() bool { return it.revision.File != "" }
+
+func (it item) eachInput(use func([]byte) error) error {
+	files, err := it.corpus.Files()
+	if err != nil {
+		return err
+	}
+	for input, err := range corpus.Each(it.corpus.Box, files) {
+		if err == nil {
+			err = use(input)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func unwritable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return hint.Wrap(err, "--out takes a folder that you can write")
 }
 
 // Plain writes a folder for each admitted harness. Files that dir already has stay, unless they
@@ -57,7 +85,7 @@ func Plain(ctx context.Context, p *project.Project, dir string) error {
 	}
 	for _, it := range all {
 		if err := it.writePlain(filepath.Join(dir, it.Name)); err != nil {
-			return hint.Wrap(err, "--out takes a folder that you can write")
+			return unwritable(err)
 		}
 	}
 	return nil
@@ -68,19 +96,10 @@ func (it item) writePlain(dir string) error {
 		return err
 	}
 	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o644) }
-	files, err := it.corpus.Files()
-	if err != nil {
+	if err := it.eachInput(func(input []byte) error { return write(filepath.Join("corpus", corpus.Name(input)), input) }); err != nil {
 		return err
 	}
-	for input, err := range corpus.Each(it.corpus.Box, files) {
-		if err == nil {
-			err = write(filepath.Join("corpus", corpus.Name(input)), input)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := write("harness.dict", it.dictionary); err != nil || it.revision.File != "" { // the project has its own source
+	if err := write("harness.dict", it.dictionary); err != nil || it.adopted() {
 		return err
 	}
 	var flags strings.Builder

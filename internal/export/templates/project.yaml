@@ -1,0 +1,9 @@
+language: {{.Language}}
+{{- if not .Lite}}
+homepage: {{printf "%q" .Repository}}
+main_repo: {{printf "%q" .Repository}}
+primary_contact: "" # a maintainer's address, to which OSS-Fuzz reports bugs
+sanitizers:
+  - address
+  - undefined
+{{- end}}

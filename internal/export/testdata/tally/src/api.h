@@ -1,0 +1,1 @@
+const char *tally_motto(void);
