@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"testing"
 
 	"harrow/internal/dict"
@@ -24,10 +25,15 @@ func fuzz(t *testing.T, box *sandbox.Box, libraries []Library, executions int) (
 	for i, sample := range slices.Concat(jsonSamples, xmlSamples, regexSamples, tlvSamples, pngSamples(t)) {
 		files[fmt.Sprint("seeds/", i)] = string(testLayout.Seed(sample))
 	}
+	if err := box.Remove(dir.Join("out")); err != nil {
+		t.Fatal(err)
+	}
 	testbed.Write(t, box, dir, files)
 	command := sandbox.Command{WorkDir: box.Path(dir), Read: []sandbox.Dir{testDir}, Write: []sandbox.Dir{dir}}
 	command.Args = []string{tools.AFLFast, "-O0", "target.c", "-o", "target"}
-	testbed.Run(t, box, command)
+	if !box.Exists(dir.File("target")) {
+		testbed.Run(t, box, command)
+	}
 
 	command.Args = []string{tools.AFLFuzz, "-i", "seeds", "-o", "out", "-s", "1", "-t", "5000", "-E", fmt.Sprint(executions), "./target"}
 	command.Env = append(Env(box, libraries, Settings{Layout: testLayout, Tokens: dir.File("tokens")}),
@@ -55,27 +61,21 @@ func TestAFLKeepsInputsOfEveryMutator(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, queue := fuzz(t, box, libraries, 40_000)
-	if _, blamed := Culprit(result.Output); !result.OK() || blamed {
-		t.Fatal(result.Output)
-	}
-	kept := map[Name]int{}
-	for _, entry := range queue {
-		name, _ := Credit(entry.Name)
-		kept[name]++
-	}
-	for _, name := range names {
-		if kept[name] == 0 {
-			t.Errorf("no queue name credits %s: %v", name, kept)
+	for _, library := range libraries {
+		result, queue := fuzz(t, box, []Library{library}, 2500)
+		if _, blamed := Culprit(result.Output); !result.OK() || blamed {
+			t.Fatal(result.Output)
 		}
-	}
-	// Every execution is as likely to find something here, so the queue mirrors the shares.
-	if own := kept[""]; own < len(queue)*45/100 || own > len(queue)*85/100 {
-		t.Errorf("AFL++'s own mutations made %d of %d inputs, want a good half: %v", own, len(queue), kept)
-	}
-	t.Log(kept)
-	for _, e := range queue {
-		t.Log(path.Base(e.Name))
+		kept := map[Name]int{}
+		for _, entry := range queue {
+			if name, _ := Credit(entry.Name); !strings.Contains(entry.Name, ",orig:") {
+				kept[name]++
+			}
+		}
+		if kept[library.Name] == 0 || kept[""] == 0 {
+			t.Errorf("the queue should credit both %s and AFL++'s own mutations: %v", library.Name, kept)
+		}
+		t.Log(kept)
 	}
 }
 

@@ -27,6 +27,7 @@ func TestSplice(t *testing.T) {
 	b.survive(plainSamples)
 	payloads := b.payloads(texts("abcdefghijklmnopqrstuvwxyz", "0123456789-0123456789"), 1)
 	b.expect(payloads, 1, "takes nothing but payloads", regexp.MustCompile(`^[-a-z0-9]*$`).Match)
+	b.expect(payloads, 0.1, "cuts short", regexp.MustCompile(`^a[a-y]*$`).Match)
 	b.expect(payloads, 0.1, "embeds a slice", regexp.MustCompile(`^a[a-z]*\d\d+[a-z]*z$|^0[-\d]*[a-z]{2,}[-\d]*9$`).Match)
 }
 

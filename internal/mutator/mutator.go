@@ -55,7 +55,7 @@ const maxShares = 50
 
 const formatShare = 25
 
-var defaultShares = map[Name]int{Tokens: 10, Splice: 5, Calls: 20}
+var defaultShares = map[Name]int{Tokens: 10, Splice: 8, Calls: 20}
 
 // Env returns the variables that make afl-fuzz load the libraries. The command must also be
 // able to read their folder and that of the tokens. No libraries need no variables.

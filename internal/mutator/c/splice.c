@@ -1,5 +1,6 @@
-/* For any format: embeds slices of another input. AFL++'s own splicing only joins one
- * input's head to another's tail. */
+/* For any format: embeds slices of another input, or cuts the payload short. AFL++'s own
+ * splicing only joins one input's head to another's tail, and it seldom ends a payload in the
+ * middle of a construct, which is where parsers read too far. */
 #include "mutator.h"
 
 enum { LONGEST_SLICE = 256 };
@@ -11,6 +12,10 @@ static size_t align(const Buffer *b, size_t at, uint8_t first) {
 }
 
 static void graft(Buffer *b, Bytes other) {
+  if (one_in(3)) {
+    b->size = below(b->size);
+    return;
+  }
   if (other.size == 0) return;
   for (size_t slices = 1 + small(3); slices > 0; slices--) {
     Span from = random_span(other.size, LONGEST_SLICE);

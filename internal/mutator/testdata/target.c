@@ -20,7 +20,7 @@ int main(void) {
   while (__AFL_LOOP(100000)) {
     uint32_t sum = 0;
     for (uint32_t i = 0; i < __AFL_FUZZ_TESTCASE_LEN; i++) sum = (sum + data[i] + 1) * 2654435761u;
-    sum >>= 15; /* wide enough that new branches keep turning up for the whole test */
+    sum >>= 19; /* about one input in eight is new */
     BRANCH_256(0) BRANCH_256(256) BRANCH_256(512) BRANCH_256(768)
   }
   return 0;
