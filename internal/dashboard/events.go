@@ -7,33 +7,30 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"harrow/internal/project"
 )
 
-const (
-	// pollEvery leaves a page a second to fetch and draw a change, of the two that it has.
-	pollEvery = time.Second
-	// lastLook is how long a closing server waits for its pages to fetch the final state.
-	lastLook = 2 * time.Second
-)
+// pollEvery leaves a page a second to fetch and draw a change, of the two that it has.
+const pollEvery = time.Second
 
 // audience is the pages that are listening for changes.
 type audience struct {
-	count   atomic.Int32
-	closing chan struct{}
-	once    sync.Once
+	count    atomic.Int32
+	closing  chan struct{}
+	patience time.Duration // how long a closing server waits for them
 }
 
-func newAudience() *audience { return &audience{closing: make(chan struct{})} }
+func newAudience() *audience {
+	return &audience{closing: make(chan struct{}), patience: 2 * time.Second}
+}
 
 // dismiss returns once every page has hung up, which each does after one last update.
 func (a *audience) dismiss() {
-	a.once.Do(func() { close(a.closing) })
-	for deadline := time.Now().Add(lastLook); a.count.Load() > 0 && time.Now().Before(deadline); {
+	close(a.closing)
+	for deadline := time.Now().Add(a.patience); a.count.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
 }
@@ -65,10 +62,7 @@ func (s *site) events(w http.ResponseWriter, r *http.Request) {
 			return
 		case <-s.live.closing:
 			send("closing")
-			select {
-			case <-r.Context().Done():
-			case <-time.After(lastLook):
-			}
+			<-r.Context().Done()
 			return
 		}
 	}

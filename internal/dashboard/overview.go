@@ -68,11 +68,7 @@ func (v *visit) overview() (o overviewPage, err error) {
 	if o.CostUSD, err = db.CampaignCost(v.ctx, o.Campaign.ID); err != nil {
 		return o, err
 	}
-	status, err := v.project.Status(v.ctx)
-	if err != nil {
-		return o, err
-	}
-	o.Progress = status.Progress
+	o.Progress = project.ProgressOf(o.Campaign, harnesses, rounds)
 
 	names := map[int]string{}
 	for _, h := range harnesses {

@@ -32,18 +32,9 @@ func (s summary) Running() bool { return s.Campaign.State == store.Running }
 
 func summarize(ctx context.Context, p *project.Project) (summary, error) {
 	s := summary{ID: p.ID, Name: p.Name, Source: p.Origin.Location}
-	busy, err := p.Busy()
-	if err != nil {
+	var err error
+	if s.Campaign, err = p.LastCampaign(ctx); err != nil {
 		return s, err
-	}
-	if s.Campaign, err = store.OrZero(p.Store.LastCampaign(ctx)); err != nil {
-		return s, err
-	}
-	// One that has ended keeps its state while the lock is held, or a page's last update would say "running".
-	if s.Campaign.State == store.Running || s.Campaign.ID == 0 {
-		if s.Campaign.State = store.Running; !busy {
-			s.Campaign.State = store.Interrupted
-		}
 	}
 	groups, err := p.Store.OpenFindingCounts(ctx)
 	counts := map[finding.Verdict]int{}

@@ -4,7 +4,6 @@ package dashboard
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -96,10 +95,8 @@ func (s *Server) ProjectURL(id string) string { return s.origin + projectPath(id
 // Close tells the open pages to fetch their last state, gives them a moment for it, and stops.
 func (s *Server) Close() error {
 	s.site.live.dismiss()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	if s.http.Shutdown(ctx) != nil {
-		return s.http.Close()
+	if err := s.http.Close(); err != nil {
+		return err
 	}
 	if err := <-s.ended; !errors.Is(err, http.ErrServerClosed) {
 		return err
