@@ -60,6 +60,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.apiCommand(),
 		a.exportCommand(),
 		a.dashboardCommand(),
+		a.mcpCommand(),
+		a.toolCommand(),
 		a.doctorCommand(),
 		a.cleanCommand(),
 		a.versionCommand(),

@@ -152,16 +152,15 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) 
 	return a.conclude(ctx, p, spelling, f)
 }
 
-func (a *app) campaign(ctx context.Context, p *project.Project, f runFlags) (err error) {
+func (a *app) campaign(ctx context.Context, p *project.Project, f runFlags) error {
 	options := campaign.Options{Limits: f.limits, Jobs: f.machine.jobs}
 	for _, name := range f.without {
 		options.Without = append(options.Without, round.Aid(name))
 	}
-	planner, release, err := a.planner(ctx, p, f.planner, f.limits.MaxCost)
+	planner, err := a.planner(ctx, p, f.planner, f.limits.MaxCost)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, release()) }()
 	options.Planner = planner
 	stop, err := a.showProgress(ctx, p)
 	if err != nil {

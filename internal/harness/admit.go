@@ -24,10 +24,18 @@ import (
 
 var validName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
 
+// CheckName fails for a name that no harness may have.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return hint.Wrap(fmt.Errorf("%q cannot name a harness", name), "use up to 100 letters, digits, _, . and -")
+	}
+	return nil
+}
+
 // Add stores a harness that has no source yet, unless one has its name, and returns it.
 func Add(ctx context.Context, p *project.Project, origin store.HarnessOrigin, target synth.Target) (store.Harness, error) {
-	if !validName.MatchString(target.Name) {
-		return store.Harness{}, hint.Wrap(fmt.Errorf("%q cannot name a harness", target.Name), "use up to 100 letters, digits, _, . and -")
+	if err := CheckName(target.Name); err != nil {
+		return store.Harness{}, err
 	}
 	if err := p.Store.AddHarness(ctx, target.Name, origin, store.AsJSON(target)); err != nil {
 		return store.Harness{}, err

@@ -28,3 +28,6 @@ INSERT INTO messages (transcript_id, speaker, tool, text) VALUES (?, ?, ?, ?);
 
 -- name: Messages :many
 SELECT * FROM messages WHERE transcript_id = ? ORDER BY id;
+
+-- name: SubmittedTranscripts :many
+SELECT * FROM transcripts WHERE campaign_id = (SELECT MAX(id) FROM campaigns) AND outcome = 'submitted' ORDER BY id;
