@@ -33,6 +33,8 @@ func (l *lowering) value(n *node) []term {
 		return slices.Concat(l.value(n.child(1)), l.value(n.child(2)))
 	case "CallExpr", "CXXMemberCallExpr", "CXXOperatorCallExpr", "CXXConstructExpr", "CXXTemporaryObjectExpr", "CXXNewExpr", "CXXDeleteExpr":
 		return l.call(n)
+	case "AtomicExpr":
+		l.stores = append(l.stores, store{into: l.value(n.child(0))})
 	case "UnaryExprOrTypeTraitExpr": // sizeof evaluates nothing
 	case "CStyleCastExpr", "CXXStaticCastExpr", "CXXReinterpretCastExpr", "CXXConstCastExpr", "CXXFunctionalCastExpr", "ConstantExpr":
 		return l.value(n.child(0))

@@ -35,6 +35,9 @@ func systemSummary(name string) *summary {
 	for _, uses := range systemUses[name] {
 		s.params = append(s.params, paramSummary{uses: uses})
 	}
+	if strings.HasPrefix(name, "__sync_") {
+		s.params = []paramSummary{{uses: Dereferenced | Written}}
+	}
 	if name == "strdup" || name == "strndup" {
 		s.result.fresh = 1
 	}
@@ -48,6 +51,9 @@ var (
 
 // Frees reports whether a function that the library calls but does not define releases memory.
 func Frees(name string) bool { return frees.MatchString(name) || strings.Contains(name, "realloc") }
+
+// Allocates reports whether a function that the library calls but does not define returns new memory.
+func Allocates(name string) bool { return allocates.MatchString(name) || name == "strdup" }
 
 // isPlainAllocator tells the library's own wrappers, whose pools and hooks would hide what they do.
 func isPlainAllocator(name string) bool { return strings.HasSuffix(strings.ToLower(name), "malloc") }

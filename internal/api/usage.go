@@ -150,7 +150,7 @@ func (r *usageReader) addArguments(function string, tokens []token) {
 		alone := depth == 0 && i+1 < len(tokens) && (tokens[i+1].text == "," || tokens[i+1].text == ")")
 		switch {
 		case t.kind == quoted:
-			if depth == 0 {
+			if depth <= 1 { // a macro around it may only widen it
 				r.addArgument(function, position, Quote(t.text))
 			}
 		case t.text == "(":

@@ -38,6 +38,7 @@ type Call struct {
 	FirstLine int    `json:"first_line,omitempty"` // its lines in the harness's source
 	LastLine  int    `json:"last_line,omitempty"`
 	Disabled  string `json:"disabled,omitempty"` // why it is left out
+	Early     bool   `json:"early,omitempty"`    // it is made before the payload is read, wherever its slot is
 }
 
 // Step is a call that an input makes.
@@ -71,12 +72,19 @@ func (l Layout) Steps(input []byte) []Step {
 		return nil
 	}
 	var steps []Step
+	early := 0
 	for slot := range l.Slots {
 		bytes := l.slot(trailer, slot)
 		i := slices.IndexFunc(l.Calls, func(c Call) bool { return c.Number == int(bytes[0])%l.Modulus })
-		if i >= 0 && l.Calls[i].Disabled == "" {
-			steps = append(steps, Step{slot, l.Calls[i], bytes[1:]})
+		if i < 0 || l.Calls[i].Disabled != "" {
+			continue
 		}
+		at := len(steps)
+		if l.Calls[i].Early {
+			at = early
+			early++
+		}
+		steps = slices.Insert(steps, at, Step{slot, l.Calls[i], bytes[1:]})
 	}
 	return steps
 }

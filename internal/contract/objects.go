@@ -1,0 +1,309 @@
+package contract
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harrow/internal/api"
+)
+
+var genericPointer = regexp.MustCompile(`(?i)void|pointer|ptr|data`)
+
+// objectName returns what a type points to, if that could be an object: a struct, or memory
+// that a typedef gives a meaning.
+func objectName(t api.Type) string {
+	switch {
+	case t.Pointers == 0:
+	case t.Base == api.Struct:
+		return t.Name
+	case t.Base == api.Void && len(t.Aliases) > 0 && !genericPointer.MatchString(t.Aliases[len(t.Aliases)-1]):
+		return t.Aliases[len(t.Aliases)-1]
+	}
+	return ""
+}
+
+func (in *inference) object(name string) *Object {
+	if in.Object(name) == nil {
+		in.Objects = append(in.Objects, &Object{Name: name})
+	}
+	return in.Object(name)
+}
+
+// allocation returns the object that f allocates for its caller, and the parameter that
+// receives it unless it is the result.
+func (in *inference) allocation(f *Function) (string, *Param) {
+	returns := f.facts.Returns
+	if name := objectName(f.Result.Type); name != "" && f.Result.Type.Pointers == 1 && !returns.Kept {
+		alone := !slices.ContainsFunc(f.Params, func(p Param) bool { return objectName(p.Type) != "" && p.is(api.Written) })
+		if returns.Fresh && !f.words.has(getting) || alone && !returns.Argument && (f.words.has(creating) || f.words.has(parsing)) && in.calls(f, api.Allocates) {
+			return name, nil
+		}
+	}
+	if f.words.has(getting) || f.words.has(dismantling) {
+		return "", nil
+	}
+	for i := range f.Params {
+		p := &f.Params[i]
+		if name := objectName(p.Type); name != "" && p.Type.Pointers == 2 && !p.Type.Const && p.is(api.Written) &&
+			(p.is(api.Filled) || f.words.has(creating) || f.words.has(parsing)) && (i == 0 || !p.is(api.Stored|api.Indexed)) {
+			return name, p
+		}
+	}
+	return "", nil
+}
+
+func (in *inference) isAllocated(name string) bool {
+	return slices.ContainsFunc(in.Functions, func(f *Function) bool {
+		made, _ := in.allocation(f)
+		return made == name
+	})
+}
+
+// destructor: its name says so, and it frees the object, or all that is in one that the caller provides.
+func (in *inference) destructor(f *Function) {
+	if !f.words.has(destroying) || f.Result.Type.Pointers > 0 && objectName(f.Result.Type) == "" {
+		return
+	}
+	for _, p := range open(f.Params) {
+		name := objectName(p.Type)
+		evident := len(f.Params) == 1 && f.words.has(dismantling) // even if it frees through a pointer with any name
+		if name == "" || !p.is(api.Freed|api.ContentFreed) && !evident {
+			continue
+		}
+		if p.is(api.Freed) || p.Type.Pointers == 2 && p.is(api.Written) {
+			in.object(name)
+		} else if in.isAllocated(name) {
+			if !evident || in.freesWhole(name) {
+				return
+			}
+			in.object(name)
+		} else if in.record(name) != nil && !slices.ContainsFunc(f.Params, isSelector) {
+			in.object(name).InPlace = 1
+			if p.is(api.Indexed) {
+				in.object(name).InPlace = terminatedArray
+			}
+		} else {
+			return
+		}
+		f.Role, f.Object, p.Kind, p.Object, p.Transfer = Destroy, name, Handle, name, Taken
+		in.finishDestructor(f)
+		return
+	}
+}
+
+// terminatedArray is the room given to an array that the library fills and ends with a marker.
+const terminatedArray = 16
+
+func isSelector(p Param) bool { return p.Type.IsScalar() || p.Type.IsBytes() }
+
+func (in *inference) freesWhole(name string) bool {
+	return slices.ContainsFunc(in.Functions, func(f *Function) bool {
+		return f.words.has(destroying) && slices.ContainsFunc(f.Params, func(p Param) bool { return objectName(p.Type) == name && p.is(api.Freed) })
+	})
+}
+
+// finishDestructor asks for everything to be freed, and passes no further objects to free.
+func (in *inference) finishDestructor(f *Function) {
+	for _, p := range open(f.Params) {
+		if p.Type.IsScalar() {
+			p.Kind, p.Values = Choice, []string{"1"}
+		} else if p.Type.Pointers == 2 && p.mayBeNull() {
+			p.Kind = Null
+		}
+	}
+}
+
+// constructor: it returns or hands back a new object that a destructor takes.
+func (in *inference) constructor(f *Function) {
+	name, receiver := in.allocation(f)
+	if f.Role != Use || name == "" || len(in.With(Destroy, name)) == 0 || in.Object(name).InPlace > 0 {
+		return
+	}
+	f.Role, f.Object = Create, name
+	if receiver != nil {
+		receiver.Kind, receiver.Object = New, name
+		return
+	}
+	f.Result.Ownership, f.Result.Object = Owned, name
+	for _, p := range open(f.Params) {
+		if objectName(p.Type) == name && p.is(api.Reassigned) && p.mayBeNull() && f.facts.Returns.Argument && f.words.has(initializing) {
+			p.Kind = Null // an old one to use again
+		}
+	}
+}
+
+// inPlaceConstructor: it sets up a struct of the caller's, which has a destructor or walks an object.
+func (in *inference) inPlaceConstructor(f *Function) {
+	if f.Role != Use {
+		return
+	}
+	for i, p := range open(f.Params) {
+		name := objectName(p.Type)
+		if name == "" || p.Type.Pointers != 1 || p.Type.Const || !p.is(api.Written) || in.record(name) == nil {
+			continue
+		}
+		if i == 0 && in.Object(name) == nil && f.words.has(initializing) && in.holdsState(f, name) {
+			in.object(name).InPlace = 1
+		}
+		o := in.Object(name)
+		switch {
+		case o == nil || o.InPlace == 0:
+			continue
+		case i > 0 && p.is(api.Cleared|api.Filled) && f.words.has(driving) && !f.words.has(writing) && in.Object(objectName(f.Params[0].Type)) != nil:
+			f.Role, f.Object = Pull, objectName(f.Params[0].Type)
+		case i == 0 && (f.words.has(initializing) || p.is(api.Cleared) && !p.is(api.ContentFreed)),
+			p.is(api.Filled) && !in.hasInitializer(name) && !f.words.has(setting):
+			f.Role, f.Object = Create, name
+		default:
+			continue
+		}
+		p.Kind, p.Object = New, name
+		if f.Result.Type.IsBytes() {
+			f.Result.Success = "== NULL" // it returns a message
+		}
+		return
+	}
+}
+
+// holdsState tells a struct without a destructor from mere options: other functions write to it too.
+func (in *inference) holdsState(initializer *Function, name string) bool {
+	return !in.isAllocated(name) && !initializer.Params[0].is(api.Filled) && slices.ContainsFunc(in.Functions, func(f *Function) bool {
+		return !f.words.has(initializing) && !f.words.has(setting) && len(f.Params) > 0 && objectName(f.Params[0].Type) == name && f.Params[0].is(api.Written)
+	})
+}
+
+func (in *inference) hasInitializer(name string) bool {
+	return slices.ContainsFunc(in.Functions, func(f *Function) bool {
+		return f.words.has(initializing) && len(f.Params) > 0 && objectName(f.Params[0].Type) == name
+	})
+}
+
+var detaching = vocabulary(`detach take steal pop extract unlink`)
+
+// borrowedResult: it returns a part of an object, which is the caller's only if the name says it was cut out.
+func (in *inference) borrowedResult(f *Function) {
+	name := objectName(f.Result.Type)
+	holder := slices.IndexFunc(f.Params, func(p Param) bool { return in.Object(objectName(p.Type)) != nil })
+	if f.Role != Use || name == "" || f.Result.Type.Pointers != 1 || holder < 0 || len(in.globalsOf(name)) > 0 {
+		return
+	}
+	wanted := slices.ContainsFunc(in.Functions, func(g *Function) bool { return len(g.Params) > 0 && objectName(g.Params[0].Type) == name })
+	if !wanted || in.Object(name) == nil && in.isPlain(f.Result.Type) {
+		return
+	}
+	f.Result.Object, f.Result.Ownership = in.object(name).Name, Borrowed
+	if f.words.has(detaching) && f.Params[holder].is(api.Written) && len(in.With(Destroy, name)) > 0 {
+		f.Result.Ownership = Owned
+	}
+}
+
+// objectArgument: it is given an object. The first is the one that the function is about.
+func (in *inference) objectArgument(f *Function) {
+	for i, p := range open(f.Params) {
+		name := objectName(p.Type)
+		if in.Object(name) == nil || p.Type.Pointers != 1 || !in.isObtainable(name) {
+			continue
+		}
+		p.Kind, p.Object, p.Nullable = Handle, name, i > 0 && p.mayBeNull() && slices.Contains(in.passed(f, i), "NULL")
+		f.Object = cmp.Or(f.Object, name)
+	}
+}
+
+func (in *inference) isObtainable(name string) bool {
+	return slices.ContainsFunc(in.Functions, func(f *Function) bool { return f.Gives() == name })
+}
+
+// describe finds how an object is spelled and named, and what its fields are for.
+func (in *inference) describe(o *Object) {
+	spellings, names := map[string]int{}, map[string]int{}
+	note := func(t api.Type, weight int) {
+		if t.Pointers == 1 && !t.Const {
+			spellings[strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(t.Spelling, "const "), "const"))] += weight
+		}
+	}
+	for _, f := range in.Functions {
+		if objectName(f.Result.Type) == o.Name {
+			note(f.Result.Type, len(in.Functions)) // those of parameters may be restrict
+		}
+		for _, p := range f.Params {
+			if objectName(p.Type) == o.Name {
+				if note(p.Type, 1); len(p.words) > 2 && p.Name != "this" {
+					names[p.Name]++
+				}
+			}
+		}
+	}
+	o.Pointer = cmp.Or(o.Pointer, commonest(spellings), "struct "+o.Name+" *")
+	o.Variable = cmp.Or(commonest(names), strings.ReplaceAll(string(split(o.Name)), " ", "_")+"_object")
+	o.Stream = in.stream(o.Name)
+	o.EndField, o.EndValue = in.endMarker(o.Name)
+	o.Jump = in.jumpMacro(o.Name)
+}
+
+func commonest(counts map[string]int) string {
+	best := ""
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		if counts[key] > counts[best] {
+			best = key
+		}
+	}
+	return best
+}
+
+var inputName = vocabulary(`in input src`)
+
+// stream finds a pointer and a length for input, and the same for output.
+func (in *inference) stream(name string) *Stream {
+	r := in.record(name)
+	if r == nil {
+		return nil
+	}
+	var s Stream
+	for i := 1; i < len(r.Fields); i++ {
+		pointer, size := r.Fields[i-1], r.Fields[i]
+		switch {
+		case !pointer.Type.IsBytes() || pointer.Type.Array || !size.Type.IsScalar() || !split(size.Name).has(lengthName):
+		case split(pointer.Name).has(inputName):
+			s.In, s.InSize = pointer.Name, size.Name
+		case split(pointer.Name).has(outputName):
+			s.Out, s.OutSize = pointer.Name, size.Name
+		}
+	}
+	if s.In == "" || s.Out == "" {
+		return nil
+	}
+	return &s
+}
+
+var endOfInput = vocabulary(`(stream|input|file)\send end\sof\s(stream|input|file) eof eos`)
+
+func (in *inference) endMarker(name string) (field, value string) {
+	if r := in.record(name); r != nil {
+		for _, field := range r.Fields {
+			for _, value := range in.enumerators(field.Type) {
+				if split(value).has(endOfInput) {
+					return field.Name, value
+				}
+			}
+		}
+	}
+	return "", ""
+}
+
+// jumpMacro finds the macro around a function that returns an object's jmp_buf.
+func (in *inference) jumpMacro(name string) string {
+	for _, f := range in.Functions {
+		if f.Result.Type.Name != "jmp_buf" || f.Object != name {
+			continue
+		}
+		for _, m := range in.index.Macros {
+			if len(m.Params) == 1 && strings.Contains(m.Body, f.Name+"(") {
+				return m.Name
+			}
+		}
+	}
+	return ""
+}

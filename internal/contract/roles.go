@@ -1,0 +1,210 @@
+package contract
+
+import (
+	"cmp"
+	"slices"
+
+	"harrow/internal/api"
+)
+
+// minParser is how many lines a function must reach to count as interpreting its input.
+const minParser = 20
+
+// direction: whether a function interprets outside bytes, or writes its own.
+func (in *inference) direction(f *Function) {
+	writes, reads := in.calls(f, oneOf("fwrite", "write", "fputs", "fputc")), in.calls(f, oneOf("fread", "read", "fgets", "fgetc", "getc"))
+	if f.Param(File, Descriptor, Path, Sink, Output) != nil {
+		f.Emits = f.Param(Sink) != nil || !f.words.has(reading) && (f.words.has(writing) || writes && !reads || f.Role == Create && in.sharesFileWithSink(f))
+	}
+	if f.Lines < minParser || f.words.has(setting) {
+		return
+	}
+	f.Parses = f.words.has(parsing) // so that Input considers text
+	takesText := f.Param(Bytes) != nil && f.Param(Bytes).Type.IsBytes() && f.Lines >= 25*minParser
+	f.Parses = f.Input() != nil && (f.Parses || takesText && !f.words.has(writing) || f.Param(Source, File, Descriptor, Path) == f.Input())
+}
+
+func (in *inference) sharesFileWithSink(f *Function) bool {
+	neighbours := slices.DeleteFunc(in.With(Create, f.Object), func(g *Function) bool { return in.definition(g).File != in.definition(f).File })
+	has := func(kind Kind) bool {
+		return slices.ContainsFunc(neighbours, func(g *Function) bool { return g.Param(kind) != nil })
+	}
+	return has(Sink) && !has(Source)
+}
+
+// libraryStart: an initializer of no object, which takes nothing or one of the exported globals.
+func (in *inference) libraryStart(f *Function) {
+	if f.Role == Use && f.words.has(initializing) && f.Result.Type.Pointers == 0 &&
+		(len(f.Params) == 0 || len(f.Params) == 1 && f.Params[0].Kind == Choice && f.Params[0].Object != "") {
+		f.Role, f.Once = Setup, true
+	}
+}
+
+var validating = vocabulary(`is\svalid validate`)
+
+// validator: it checks bytes against one of the exported globals, such as an encoding, so the
+// other functions take valid bytes for granted.
+func (in *inference) validator(f *Function) {
+	if f.Role == Use && f.words.has(validating) && len(f.Params) == 3 && f.Params[0].Kind == Choice && f.Params[0].Object != "" && f.Params[1].Kind == Bytes {
+		f.Role, f.Result.Success = Validate, "!= 0"
+	}
+}
+
+var attaching = vocabulary(`input output source src dest io stream read\sfn write\sfn`)
+
+// attach: it only remembers where an object is to read or write.
+func (in *inference) attach(f *Function) {
+	p := f.Param(Source, Sink, File, Descriptor, Bytes, Output)
+	if f.Role != Use || p == nil || len(f.Takes()) != 1 || f.Params[0].Kind != Handle || !f.Changes || f.Result.Ownership != "" {
+		return
+	}
+	kept := p.is(api.Stored) && !p.is(api.Freed)
+	if kept && (p.Kind == Source || p.Kind == Sink || p.Kind == File && f.Lines < 5*minParser || f.words.has(attaching) && !f.words.has(driving)) {
+		f.Role = Attach
+	}
+}
+
+func (f *Function) evidentSide() Side {
+	switch reads, writes := f.words.has(reading), f.words.has(writing); {
+	case f.Emits && f.Role != Use || writes && !reads:
+		return Writer
+	case reads && !writes || f.Role == Create && f.Param(Source, File, Descriptor, Path) != nil:
+		return Reader
+	}
+	return ""
+}
+
+// side: where one type is made both for reading and for writing, a function belongs to the side
+// that it names, or whose constructors share its file.
+func (in *inference) side(f *Function) {
+	for _, object := range append(f.Takes(), f.Object) {
+		files := map[Side][]string{}
+		for _, c := range in.With(Create, object) {
+			if side := c.evidentSide(); len(c.Takes()) == 0 || side != "" && in.stream(object) != nil {
+				files[side] = append(files[side], in.definition(c).File)
+			}
+		}
+		if len(files[Reader]) == 0 || len(files[Writer]) == 0 {
+			continue
+		}
+		file := in.definition(f).File
+		reader, writer := slices.Contains(files[Reader], file), slices.Contains(files[Writer], file)
+		switch {
+		case f.evidentSide() != "":
+			f.Side = f.evidentSide()
+		case f.Role == Use && in.staysPublic(f, object):
+		case reader && !writer:
+			f.Side = Reader
+		case writer && !reader:
+			f.Side = Writer
+		}
+	}
+}
+
+// staysPublic reports whether f keeps away from the untyped field behind which an object hides its state.
+func (in *inference) staysPublic(f *Function, object string) bool {
+	r := in.record(object)
+	if r == nil || !slices.ContainsFunc(r.Fields, func(field api.Param) bool { return field.Type.Base == api.Void }) || in.stream(object) != nil {
+		return false
+	}
+	return !slices.ContainsFunc(r.Fields, func(field api.Param) bool {
+		return field.Type.Base == api.Void && slices.ContainsFunc(in.reach[f], func(d *api.Definition) bool { return slices.Contains(d.Fields, field.Name) })
+	})
+}
+
+// hasSource reports whether an object learns of its input before it is made to read it.
+func (in *inference) hasSource(object string) bool {
+	return in.stream(object) != nil || slices.ContainsFunc(in.Functions, func(f *Function) bool {
+		lazy := f.Role == Create && f.Input() != nil && f.Input().is(api.Stored) && f.Input().Kind != Text && (f.Input().Kind != Bytes || !f.Parses && f.words.has(opening))
+		return f.Object == object && !f.Emits && (f.Role == Attach || lazy && !f.words.has(parsing))
+	})
+}
+
+var opening = vocabulary(`open reader`)
+
+// feed: it interprets input for an object that got none when it was made.
+func (in *inference) feed(f *Function) {
+	if f.Role != Use || !f.Changes || f.Input() == nil || f.Params[0].Kind != Handle || f.Side == Writer || f.Result.Ownership == Owned ||
+		!f.words.has(feeding) || f.Lines < minParser || slices.ContainsFunc(in.With(Create, f.Object), func(c *Function) bool { return c.Parses }) {
+		return
+	}
+	if in.hasSource(f.Object) {
+		f.forbid("its object already has a source of input")
+	} else if f.Parses || f.Param(Bytes) != nil && f.Param(Bytes).Type.IsBytes() && !f.words.has(writing) {
+		f.Role, f.Parses = Feed, true
+	}
+}
+
+// drive: it makes an object with a source read on, and is no mere part of a function that does.
+func (in *inference) drive(f *Function) {
+	if f.Role == Pull && !in.hasSource(f.Object) {
+		f.Role, f.Object = Create, f.Gives()
+	}
+	if !in.couldDrive(f) {
+		return
+	}
+	if !slices.ContainsFunc(in.Functions, func(g *Function) bool {
+		return g != f && g.Object == f.Object && g.Side.Fits(f.Side) && in.couldDrive(g) && (g.Lines > 2*f.Lines || in.reaches(g, f) && !in.reaches(f, g) || g.Param(Last) != nil && f.Param(Last) == nil)
+	}) {
+		f.Role = Drive
+	}
+}
+
+func (in *inference) couldDrive(f *Function) bool {
+	stream := f.Object != "" && in.stream(f.Object) != nil
+	return (f.Role == Use || f.Role == Drive) && f.Obstacle() == "" && len(f.Params) > 0 && f.Params[0].Kind == Handle && f.Changes &&
+		f.words.has(driving) && !f.words.has(setting) && !f.words.has(getting) && !f.words.has(destroying) && !f.words.has(resetting) &&
+		f.Param(Bytes, Text, File, Descriptor, Path) == nil && (stream || f.Side != Writer) && f.Lines >= minParser && in.hasSource(f.Object) &&
+		(f.Param(Last) != nil || !stream || len(f.Params) == 1)
+}
+
+var resetting = vocabulary(`reset rewind pause skip`)
+
+// step: it moves the same object through its input, but only a little way.
+func (in *inference) step(f *Function) {
+	if f.Role != Use || !f.Changes || len(f.Params) == 0 || f.Params[0].Kind != Handle || f.words.has(setting) || in.stream(f.Object) != nil || in.staysPublic(f, f.Object) {
+		return
+	}
+	for _, driver := range in.With(Drive, f.Object) {
+		if f.Side.Fits(driver.Side) && (f.Side == Reader || f.words.has(driving) || in.reaches(driver, f) && !f.words.has(getting)) {
+			f.Role = Step
+		}
+	}
+}
+
+// IsMachine reports whether an object goes through stages instead of just holding data: it is
+// made and configured once, and then given its input or its place to write.
+func (m *Model) IsMachine(object string) bool {
+	return object != "" && slices.ContainsFunc(m.Functions, func(f *Function) bool {
+		return f.Object == object && (f.Role == Attach || f.Role == Feed || f.Role == Drive || f.Role == Pull || f.Role == Create && f.Emits)
+	})
+}
+
+// configure: a setter of such an object comes before its input.
+func (in *inference) configure(f *Function) {
+	if f.Role == Use && f.words.has(setting) && f.Changes && len(f.Takes()) == 1 && in.IsMachine(f.Object) {
+		f.Role = Configure
+	}
+}
+
+// usualOrder: a step comes after the step that the project's own code most often puts before it.
+func (in *inference) usualOrder(f *Function) {
+	if f.Role != Step {
+		return
+	}
+	best, bestLead := "", 0
+	for _, g := range in.With(Step, f.Object) {
+		before, after := 0, 0
+		for _, order := range in.Orders {
+			if first, second := slices.Index(order, api.Unqualified(g.Name)), slices.Index(order, api.Unqualified(f.Name)); first >= 0 && second >= 0 {
+				before, after = before+max(0, cmp.Compare(second, first)), after+max(0, cmp.Compare(first, second))
+			}
+		}
+		if g.Obstacle() == "" && after == 0 && before > bestLead {
+			best, bestLead = g.ID, before
+		}
+	}
+	if best != "" {
+		f.After = []string{best}
+	}
+}

@@ -1,0 +1,49 @@
+package contract
+
+import (
+	"regexp"
+	"strings"
+
+	"harrow/internal/api"
+)
+
+// words is an identifier in lower case, with spaces between its words.
+type words string
+
+var wordStart = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+
+func split(identifier string) words {
+	spaced := wordStart.ReplaceAllString(api.Unqualified(identifier), "$1$3 $2$4")
+	return words(strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(spaced, "_", " "))), " "))
+}
+
+func (w words) has(vocabulary *regexp.Regexp) bool { return vocabulary.MatchString(string(w)) }
+
+// vocabulary matches any of the whole words, which may be patterns.
+func vocabulary(list string) *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:` + strings.Join(strings.Fields(list), "|") + `)\d*\b`)
+}
+
+// What the names of functions say.
+var (
+	creating     = vocabulary(`new create make open alloc init initiali[sz]e dup duplicate clone copy compile`)
+	initializing = vocabulary(`init initiali[sz]e setup`)
+	destroying   = vocabulary(`free destroy delete del close end release unref decref put dispose cleanup fini finish finali[sz]e deinit term terminate done clear discard`)
+	dismantling  = vocabulary(`free destroy close dispose cleanup deinit fini unref decref\w? freer`)
+	getting      = vocabulary(`get find lookup peek is has`)
+	setting      = vocabulary(`set use enable disable permit allow register`)
+	parsing      = vocabulary(`parse\w? load\w{0,2} read\w? decode decoder decompress uncompress inflate unpack deseriali[sz]e unmarshal scan compile tokeni[sz]e lex import unescape minify eval from\s(str|string|text|buffer|memory|bytes) str\sto`)
+	reading      = vocabulary(`read\w? reader load\w{0,2} parse decode decoder decompress uncompress inflate input`)
+	writing      = vocabulary(`write\w? writer dump\w{0,2} save print\w? emit emitter output encode encoder compress deflate seriali[sz]e export`)
+	driving      = vocabulary(`read parse load scan slurp decode decompress inflate encode compress deflate code process run next pull fetch`)
+	feeding      = vocabulary(`parse feed process push update decode decompress write consume execute scan load read input append`)
+)
+
+// What the names of parameters say.
+var (
+	lengthName = vocabulary(`\w*len \w*length \w*size sz n nbytes bytes cb count cnt capacity cap avail`)
+	countName  = vocabulary(`num number n[a-z]+s count`)
+	endName    = vocabulary(`end \w*end last limit stop`)
+	outputName = vocabulary(`out output dst dest destination result outbuf`)
+	errorName  = vocabulary(`err error einfo status`)
+)

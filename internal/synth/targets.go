@@ -1,0 +1,201 @@
+package synth
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"harrow/internal/contract"
+)
+
+// maxTargets is small because all harnesses share the time, and each costs links and start-ups.
+const maxTargets = 5
+
+// Targets returns the harnesses worth writing, best first.
+func Targets(model *contract.Model, focus Focus) []Target {
+	candidates := candidates(model, focus)
+	total := 0
+	for i := range model.Graph {
+		total += model.Graph[i].Lines()
+	}
+	var chosen []*plan
+	entered, covered := reached{}, reached{}
+	for len(candidates) > 0 && len(chosen) < maxTargets {
+		// A target earns its place by the code that its payload is the first to get to. A writer
+		// has no other way to its code than its calls.
+		gain := func(p *plan) int {
+			if p.readsPayload() {
+				return entered.gain(model, p.entries())
+			}
+			return covered.gain(model, p.functions()) / 2
+		}
+		best := slices.MaxFunc(candidates, func(a, b *plan) int { return cmp.Compare(gain(a), gain(b)) })
+		if len(chosen) > 0 && gain(best) < max(total/50, 30) {
+			break
+		}
+		lines := max(gain(best), covered.gain(model, best.functions()))
+		best.target.Weight = max(1, int(math.Sqrt(float64(100*lines)/float64(max(total, 1)))+0.5))
+		best.target.Why = best.why(covered.gain(model, best.functions()), total)
+		entered.add(model, best.entries())
+		covered.add(model, best.functions())
+		chosen, candidates = append(chosen, best), slices.DeleteFunc(candidates, func(p *plan) bool { return p == best })
+	}
+	if len(chosen) == 0 {
+		return nil
+	}
+	adoptLeftovers(model, chosen)
+	return aim(chosen, focus.Prefer)
+}
+
+// reached is a set of definitions, by symbol.
+type reached map[string]bool
+
+func symbols(functions []*contract.Function) []string {
+	var names []string
+	for _, f := range functions {
+		names = append(names, f.Symbol)
+	}
+	return names
+}
+
+func (r reached) gain(model *contract.Model, functions []*contract.Function) (lines int) {
+	for _, d := range model.Graph.Reach(symbols(functions)...) {
+		if !r[d.Symbol] {
+			lines += d.Lines()
+		}
+	}
+	return lines
+}
+
+func (r reached) add(model *contract.Model, functions []*contract.Function) {
+	for _, d := range model.Graph.Reach(symbols(functions)...) {
+		r[d.Symbol] = true
+	}
+}
+
+func (p *plan) functions() []*contract.Function { return append(p.entries(), p.calls...) }
+
+func (p *plan) readsPayload() bool {
+	return p.root == "" || p.Object(p.root).Stream != nil || slices.ContainsFunc(p.entries(), func(f *contract.Function) bool {
+		return f.Input() != nil && (f.Parses || f.Role == contract.Attach) && p.side != contract.Writer
+	})
+}
+
+func (p *plan) why(lines, total int) string {
+	entries := p.entries()
+	main := slices.MaxFunc(entries, func(a, b *contract.Function) int { return cmp.Compare(a.Lines, b.Lines) })
+	reason := main.Name + when(len(entries) > 1, fmt.Sprintf(" and %d more entry points", len(entries)-1)) + " can be given outside bytes"
+	if !p.readsPayload() {
+		reason = p.subject() + " is built up by sequences of calls"
+	}
+	return fmt.Sprintf("%s. With %d calls around that, it can reach %d of the library's %d lines that no earlier target can.", reason, len(p.calls), lines, total)
+}
+
+// candidates returns a plan for each side of each object, and one for the parsers of no object.
+func candidates(model *contract.Model, focus Focus) []*plan {
+	var plans []*plan
+	add := func(name string, entries []*contract.Function) {
+		target := Target{Name: name}
+		for _, f := range entries {
+			if !slices.Contains(focus.Exclude, f.ID) {
+				target.Entry = append(target.Entry, f.ID)
+			}
+		}
+		if p, err := newPlan(model, target); err == nil { // an error only means that this is no candidate
+			plans = append(plans, p)
+		}
+	}
+	for _, o := range model.Objects {
+		sides := []contract.Side{""}
+		if slices.ContainsFunc(model.With(contract.Create, o.Name), func(f *contract.Function) bool { return f.Side != "" }) {
+			sides = []contract.Side{contract.Reader, contract.Writer}
+		}
+		for _, side := range sides {
+			add(snake(strings.TrimSuffix(strings.TrimSuffix(o.Name, "_s"), "_t")+"_"+string(side)), entriesOf(model, o.Name, side))
+		}
+	}
+	parsers := plainestFirst(model, slices.DeleteFunc(model.With(contract.Use, ""), func(f *contract.Function) bool { return !f.Parses || f.Obstacle() != "" }))
+	if len(parsers) > 0 {
+		add(snake(parsers[0].Name)+"_and_others", parsers)
+	}
+	return plans
+}
+
+// entriesOf lists the functions of an object's stages.
+func entriesOf(model *contract.Model, object string, side contract.Side) []*contract.Function {
+	p := &plan{Model: model, root: object, side: side}
+	p.findScope()
+	constructors := p.ways(object, contract.Create)
+	if parsers := slices.DeleteFunc(slices.Clone(constructors), func(f *contract.Function) bool { return !f.Parses }); len(parsers) > 0 &&
+		(!model.IsMachine(object) || len(p.ways(object, contract.Attach, contract.Feed)) == 0 && model.Object(object).Stream == nil) {
+		constructors = parsers
+	}
+	return slices.Concat(constructors, p.ways(object, contract.Attach), p.ways(object, contract.Feed), p.ways(object, contract.Drive, contract.Pull))
+}
+
+// plainestFirst sorts the ways to do one job, so that zero picks the fastest and most usual.
+func plainestFirst(model *contract.Model, functions []*contract.Function) []*contract.Function {
+	rank := func(f *contract.Function) int {
+		kinds := []contract.Kind{contract.Bytes, contract.Source, contract.Sink, contract.Text, contract.Output, contract.File, contract.Descriptor, contract.Path}
+		if p := cmp.Or(f.Input(), f.Param(kinds[2], kinds[4], kinds[5], kinds[6], kinds[7])); p != nil {
+			return slices.Index(kinds, p.Kind)
+		}
+		return 0
+	}
+	uses := func(f *contract.Function) int {
+		return len(slices.DeleteFunc(slices.Clone(model.Orders), func(order []string) bool { return !slices.Contains(order, f.Name) }))
+	}
+	needs := func(f *contract.Function) int {
+		return len(f.Takes()) + strings.Count(when(f.Param(contract.Filled) != nil, "x"), "x")
+	}
+	slices.SortStableFunc(functions, func(a, b *contract.Function) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(needs(a), needs(b)), cmp.Compare(uses(b), uses(a)), cmp.Compare(len(a.Params), len(b.Params)))
+	})
+	return functions
+}
+
+// adoptLeftovers gives the first target the objects that no target handles, and the functions of none.
+func adoptLeftovers(model *contract.Model, chosen []*plan) {
+	target := chosen[0].target
+	for _, o := range model.Objects {
+		if !model.IsMachine(o.Name) && !slices.ContainsFunc(chosen, func(p *plan) bool { return slices.Contains(p.scope, o.Name) }) {
+			target.Extra = append(target.Extra, o.Name)
+		}
+	}
+	if !slices.ContainsFunc(chosen, func(p *plan) bool { return p.root == "" }) {
+		target.Extra = append(target.Extra, "")
+	}
+	if p, err := newPlan(model, target); err == nil {
+		chosen[0] = p
+	}
+}
+
+// aim keeps the targets that call preferred functions, most first, and adds the minimal one.
+func aim(chosen []*plan, prefer []string) []Target {
+	var targets []Target
+	for _, p := range chosen {
+		target := p.target
+		for _, f := range p.functions() {
+			if slices.Contains(prefer, f.ID) || slices.Contains(prefer, f.Name) {
+				target.Aim = append(target.Aim, f.ID)
+			}
+		}
+		if target.Aim = slices.Compact(slices.Sorted(slices.Values(target.Aim))); len(target.Aim) > 0 {
+			target.Why += fmt.Sprintf(" It calls %d functions that nothing has reached, such as %s.", len(target.Aim), target.Aim[0])
+		}
+		if len(prefer) == 0 || len(target.Aim) > 0 {
+			targets = append(targets, target)
+		}
+	}
+	slices.SortStableFunc(targets, func(a, b Target) int { return cmp.Compare(len(b.Aim), len(a.Aim)) })
+	for _, f := range chosen[0].entries() {
+		minimal := Target{Name: snake(f.Name), Entry: []string{f.ID}, Minimal: true, Weight: 1,
+			Why: f.Name + " is the main entry point, and a harness of it alone is the fastest way to its bugs."}
+		if p, err := newPlan(chosen[0].Model, minimal); err == nil && p.isMinimal() && f.Parses && (len(prefer) == 0 || slices.Contains(prefer, f.ID)) {
+			return append(targets, minimal)
+		}
+	}
+	return targets
+}
