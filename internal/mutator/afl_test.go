@@ -37,7 +37,7 @@ func fuzz(t *testing.T, box *sandbox.Box, libraries []Library, executions int) (
 
 	command.Args = []string{tools.AFLFuzz, "-i", "seeds", "-o", "out", "-s", "1", "-t", "5000", "-E", fmt.Sprint(executions), "./target"}
 	command.Env = append(Env(box, libraries, Settings{Layout: testLayout, Tokens: dir.File("tokens")}),
-		"AFL_NO_UI=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_AFFINITY=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
+		"AFL_NO_UI=1", "AFL_FAST_CAL=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_AFFINITY=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
 		"AFL_DISABLE_TRIM=1") // most inputs of this target are alike, so trimming would empty them
 	result, err := box.Run(t.Context(), command)
 	if err != nil {
@@ -62,7 +62,7 @@ func TestAFLKeepsInputsOfEveryMutator(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, library := range libraries {
-		result, queue := fuzz(t, box, []Library{library}, 2500)
+		result, queue := fuzz(t, box, []Library{library}, 5000)
 		if _, blamed := Culprit(result.Output); !result.OK() || blamed {
 			t.Fatal(result.Output)
 		}
