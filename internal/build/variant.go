@@ -28,8 +28,10 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 	afl := []string{"AFL_QUIET=1", "AFL_DONT_OPTIMIZE=1"}
 	switch variant {
 	case Fuzz:
-		i := instrumentation{b.Tools.AFLFast, afl, []string{"-O2", "-g", "-fno-optimize-sibling-calls", "-fsanitize-recover=undefined"},
-			[]string{"-fsanitize=address,undefined"}}
+		// The driver decides which of UBSan's reports are fatal. AFL++ 5 appends the opposite
+		// option to any command line, so clang is told to add ours after it.
+		env := append(afl, "CCC_OVERRIDE_OPTIONS=#+-fsanitize-recover=undefined")
+		i := instrumentation{b.Tools.AFLFast, env, []string{"-O2", "-g", "-fno-optimize-sibling-calls"}, []string{"-fsanitize=address,undefined"}}
 		if len(b.DisabledChecks) > 0 {
 			i.link = append(i.link, "-fno-sanitize="+strings.Join(b.DisabledChecks, ","))
 		}
