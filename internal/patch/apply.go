@@ -28,9 +28,25 @@ func (a *attempt) tree() build.Tree {
 	return build.Tree{Source: a.dir.Join("source"), Work: a.dir.Join("build")}
 }
 
-// readings are the ways to understand a diff: with and without a/ and b/, and with hunk
-// headers that were counted by eye.
-var readings = [][]string{{"-p1"}, {"-p0"}, {"-p1", "--recount", "--unidiff-zero"}, {"-p0", "--recount", "--unidiff-zero"}}
+// reading is one way to understand a diff.
+type reading struct {
+	diff    string
+	options []string
+}
+
+var firstLine = regexp.MustCompile(`(?m)^@@ -1[, ].*\n[ -]`)
+
+// readings allow for paths without a/ and b/, for hunk headers that were counted by eye, and
+// for a byte order mark in the source, which the diff's author could not see.
+func readings(diff string) []reading {
+	var all []reading
+	for _, text := range slices.Compact([]string{diff, firstLine.ReplaceAllString(diff, "$0\uFEFF")}) {
+		for _, strip := range []string{"-p1", "-p0"} {
+			all = append(all, reading{text, []string{strip}}, reading{text, []string{strip, "--recount", "--unidiff-zero"}})
+		}
+	}
+	return all
+}
 
 func (a *attempt) applies(ctx context.Context) (finding.Check, error) {
 	box, copied := a.project.Box, a.tree().Source
@@ -38,14 +54,14 @@ func (a *attempt) applies(ctx context.Context) (finding.Check, error) {
 		return finding.Check{}, err
 	}
 	complaint := ""
-	for _, reading := range readings {
+	for _, reading := range readings(a.diff) {
 		var listing strings.Builder
 		result, err := box.Run(ctx, sandbox.Command{
-			Args: slices.Concat([]string{"git", "apply", "--apply", "--numstat", "-z", "--ignore-whitespace", "--whitespace=nowarn"}, reading),
+			Args: slices.Concat([]string{"git", "apply", "--apply", "--numstat", "-z", "--ignore-whitespace", "--whitespace=nowarn"}, reading.options),
 			// Below someone's checkout, git would pass over every file in silence.
 			Env:     []string{"GIT_CEILING_DIRECTORIES=" + box.Path(a.dir)},
 			WorkDir: box.Path(copied), Write: []sandbox.Dir{copied},
-			Stdin: strings.NewReader(a.diff), Stdout: &listing,
+			Stdin: strings.NewReader(reading.diff), Stdout: &listing,
 		})
 		if err != nil {
 			return finding.Check{}, err

@@ -114,7 +114,10 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 			return err
 		}
 		d.finding, d.Variants[len(d.Variants)-1].ID = f, v.ID
-		return errors.Join(stillFails(ctx, q, p, f), d.judge(ctx, q), q.DismissSuspect(ctx, suspect.ID))
+		if err := errors.Join(stillFails(ctx, q, p, f), d.judge(ctx, q)); err != nil || crash.Check != "" {
+			return err // the suspect runs once more, past the place that is now known
+		}
+		return errors.Join(q.HitVariant(ctx, v.ID), q.DismissSuspect(ctx, suspect.ID))
 	})
 	return v.ID, err
 }

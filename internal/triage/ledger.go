@@ -73,6 +73,16 @@ func (l *ledger) resembling(revisionID int, crash sanitizer.Crash) (variantID in
 	return variantID, true
 }
 
+// passing returns the variant for whose sake a place of undefined behaviour is passed, or 0.
+func (l *ledger) passing(place string) int {
+	for _, v := range l.live(l.variants) {
+		if v.Crash.V.Check == place {
+			return v.ID
+		}
+	}
+	return 0
+}
+
 // signature names a crash. Where no code of the project is involved, each harness has its own bugs.
 func signature(crash *sanitizer.Crash, harness string) string {
 	if crash.Site().Owner == sanitizer.Project {
@@ -111,6 +121,9 @@ func (l *ledger) cause(crash *sanitizer.Crash) finding.ID {
 // library is not blamed, each revision gets its say: its misuse is to be corrected, and its
 // correct use would change the verdict.
 func (l *ledger) covering(f store.Finding, revisionID int, crash *sanitizer.Crash) (variantID int, ok bool) {
+	if crash.Check != "" && l.passing(crash.Check) == 0 { // only a variant makes the place known
+		return 0, false
+	}
 	live := l.live(l.all(f.ID))
 	rivals := slices.DeleteFunc(slices.Clone(live), func(v store.Variant) bool { return v.RevisionID != revisionID })
 	if f.Verdict == finding.Vulnerability {

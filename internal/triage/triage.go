@@ -8,7 +8,6 @@ package triage
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"harrow/internal/build"
@@ -150,21 +149,23 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 			passed = append(passed, suspects[i])
 			continue
 		}
-		key := bucket{revisionID, outcome.Bucket()}
-		variant, settled := known.resembling(revisionID, replay.Parse(outcome))
+		key, crash := bucket{revisionID, outcome.Bucket()}, replay.Parse(outcome)
+		variant, settled := known.resembling(revisionID, crash)
 		if !settled && !outcome.Leaked() { // a bucket only tells a run's first leak
 			variant, settled = r.buckets[key]
 		}
-		switch slow := replay.Parse(outcome).Class == sanitizer.Timeout; {
+		switch {
 		case settled:
 			err = settle(ctx, r.project, suspects[i], variant)
 		case !r.affords(0):
-		case slow && suspects[i].Origin != store.FromHang:
+		case crash.Class == sanitizer.Timeout && suspects[i].Origin != store.FromHang:
 			err = r.project.Store.TreatAsHang(ctx, suspects[i].ID)
 		default:
-			if r.buckets[key], err = investigate(ctx, subject, known, suspects[i]); err == nil {
-				known, err = load(ctx, r.project)
+			// Once undefined behaviour has a finding it is passed, and these inputs may show what it hid.
+			if r.buckets[key], err = investigate(ctx, subject, known, suspects[i]); err != nil || crash.Check != "" {
+				return err
 			}
+			known, err = load(ctx, r.project)
 		}
 		if err != nil {
 			return err
@@ -173,31 +174,29 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 	return r.secondLook(ctx, subject, known, passed)
 }
 
-// secondLook settles suspects that ran clean. One that crashed while fuzzing either meets
-// undefined behaviour that has a finding by now, or does not fail every time.
+// secondLook settles suspects that ran clean. They meet undefined behaviour that has a finding
+// by now, or were only slow, or do not fail every time.
 func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *ledger, suspects []store.Suspect) error {
-	crashed := slices.DeleteFunc(slices.Clone(suspects), func(s store.Suspect) bool { return s.Origin != store.FromCrash })
 	strict := subject
 	strict.Program.Known = nil
-	outcomes, err := strict.Screen(ctx, inputsOf(crashed), false, 0)
+	outcomes, err := strict.Screen(ctx, inputsOf(suspects), false, 0)
 	if err != nil {
 		return err
 	}
-	key := bucket{subject.Revision.ID, "clean"}
-	for _, suspect := range suspects {
-		variant := 0
-		if i := slices.IndexFunc(crashed, func(s store.Suspect) bool { return s.ID == suspect.ID }); i >= 0 {
-			settled := true
-			if outcomes[i].Failed() && replay.Parse(outcomes[i]).Check != "" {
-				variant, _ = known.resembling(subject.Revision.ID, replay.Parse(outcomes[i]))
-			} else if variant, settled = r.buckets[key]; !settled {
-				if r.buckets[key], err = investigate(ctx, subject, known, suspect); err != nil {
-					return err
-				}
-				continue
-			}
+	flaky := bucket{subject.Revision.ID, "clean"}
+	for i, suspect := range suspects {
+		crash := replay.Parse(outcomes[i])
+		switch variant, seen := r.buckets[flaky]; {
+		case crash.Check != "":
+			err = settle(ctx, r.project, suspect, known.passing(crash.Check))
+		case suspect.Origin != store.FromCrash:
+			err = settle(ctx, r.project, suspect, 0)
+		case seen:
+			err = settle(ctx, r.project, suspect, variant)
+		default:
+			r.buckets[flaky], err = investigate(ctx, subject, known, suspect)
 		}
-		if err := settle(ctx, r.project, suspect, variant); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ CREATE TABLE variants (
     revision_id INTEGER NOT NULL REFERENCES revisions (id),
     input       BLOB NOT NULL,
     trials      TEXT NOT NULL, -- JSON
-    hits        INTEGER NOT NULL DEFAULT 1, -- suspects that went this way
+    hits        INTEGER NOT NULL DEFAULT 0, -- suspects that went this way
     build_key   TEXT NOT NULL, -- of the library on which it last failed, as do the next three
     log         TEXT NOT NULL,
     crash       TEXT NOT NULL, -- JSON

@@ -1,0 +1,140 @@
+// Package staged gives tests a project that is built and has suspects, without waiting for a
+// fuzzer to find them.
+package staged
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"harrow/internal/build"
+	"harrow/internal/corpus"
+	"harrow/internal/harness"
+	"harrow/internal/layout"
+	"harrow/internal/plan"
+	"harrow/internal/project"
+	"harrow/internal/source"
+	"harrow/internal/store"
+	"harrow/internal/synth"
+	"harrow/internal/testbed"
+)
+
+// Project is a locked and equipped project, whose source is a folder that the test may edit.
+type Project struct {
+	*project.Project
+	t      testing.TB
+	folder string
+}
+
+// Must fails the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// New builds a copy of the files, and begins a campaign.
+func New(t testing.TB, files fs.FS) *Project {
+	t.Helper()
+	root := filepath.Join(t.TempDir(), "café space")
+	s := &Project{t: t, folder: filepath.Join(root, "library")}
+	Must(t, os.CopyFS(s.folder, files))
+	var err error
+	s.Project, err = project.Home(filepath.Join(root, "home")).Start(t.Context(), s.folder, "")
+	Must(t, err)
+	t.Cleanup(func() { Must(t, s.Close()) })
+	Must(t, s.Lock(t.Context()))
+	Must(t, s.Equip(t.Context(), project.Machine{Tools: testbed.Tools(t), Jobs: 2}))
+	s.Rebuild()
+	return s
+}
+
+// Text returns a file of the folder.
+func (s *Project) Text(name string) string {
+	s.t.Helper()
+	text, err := os.ReadFile(filepath.Join(s.folder, name))
+	Must(s.t, err)
+	return string(text)
+}
+
+// Write replaces a file of the folder.
+func (s *Project) Write(name, text string) {
+	s.t.Helper()
+	Must(s.t, os.WriteFile(filepath.Join(s.folder, name), []byte(text), 0o600))
+}
+
+// Edit replaces text that a file of the folder must hold.
+func (s *Project) Edit(name, old, replacement string) {
+	s.t.Helper()
+	text := s.Text(name)
+	if !strings.Contains(text, old) {
+		s.t.Fatalf("%s does not hold %q", name, old)
+	}
+	s.Write(name, strings.ReplaceAll(text, old, replacement))
+}
+
+// Rebuild fetches and builds the folder, and begins the next campaign.
+func (s *Project) Rebuild() {
+	s.t.Helper()
+	ctx := s.t.Context()
+	Must(s.t, s.Fetch(ctx))
+	recipes, err := build.Detect(s.Box, project.SourceDir)
+	Must(s.t, err)
+	library, err := s.Record(ctx, recipes[0])
+	Must(s.t, err)
+	Must(s.t, s.Analyse(ctx, library))
+	_, err = s.Store.StartCampaign(ctx, store.StartCampaignParams{Planner: plan.Builtin, Snapshot: store.AsJSON(s.Snapshot), StartedAt: time.Now()})
+	Must(s.t, err)
+}
+
+// Adopt puts a harness of the project's own to use, with a corpus.
+func (s *Project) Adopt(file string, inputs ...string) store.Revision {
+	s.t.Helper()
+	return s.admit(store.Adopted, file, layout.Layout{}, inputs)
+}
+
+// Generated puts a file of the folder to use as if a planner had written it.
+func (s *Project) Generated(file string, l layout.Layout, inputs ...string) store.Revision {
+	s.t.Helper()
+	return s.admit(store.Generated, file, l, inputs)
+}
+
+func (s *Project) admit(origin store.HarnessOrigin, file string, l layout.Layout, inputs []string) store.Revision {
+	s.t.Helper()
+	ctx := s.t.Context()
+	h, err := harness.Add(ctx, s.Project, origin, synth.Target{Name: source.Stem(file)})
+	Must(s.t, err)
+	draft := store.AddRevisionParams{HarnessID: h.ID, Source: s.Text(file), Language: build.C, Layout: store.AsJSON(l), CreatedAt: time.Now()}
+	if origin == store.Adopted {
+		draft.File = file
+	}
+	if source.IsCXX(file) {
+		draft.Language = build.CXX
+	}
+	revision, err := s.Store.AddRevision(ctx, draft)
+	Must(s.t, err)
+	Must(s.t, s.Store.AdmitHarness(ctx, store.AdmitHarnessParams{ID: h.ID, RevisionID: revision.ID, BuildKey: s.BuildKey()}))
+	for _, input := range inputs {
+		_, _, err := harness.Corpus(s.Project, h.Name).Add([]byte(input))
+		Must(s.t, err)
+	}
+	return revision
+}
+
+// Suspect hands inputs to triage.
+func (s *Project) Suspect(revision store.Revision, origin store.SuspectOrigin, inputs ...string) {
+	s.t.Helper()
+	Must(s.t, s.Store.Atomically(s.t.Context(), func(q *store.Queries) error {
+		for _, input := range inputs {
+			suspect := store.AddSuspectParams{RevisionID: revision.ID, Origin: origin, Hash: corpus.Name([]byte(input)), Input: []byte(input)}
+			if err := q.AddSuspect(s.t.Context(), suspect); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}

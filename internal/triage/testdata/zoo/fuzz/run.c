@@ -1,0 +1,10 @@
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "zoo.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    zoo_run(data, size);
+    return 0;
+}
