@@ -205,6 +205,7 @@ func (p *pass) meet(value []term, constants ...string) {
 
 func (p *pass) store(into, value origin, field string) {
 	p.add(into.all(), Written)
+	p.add(into.direct(), Assigned)
 	if value.fresh != 0 {
 		p.add(into.direct(), Filled)
 	}

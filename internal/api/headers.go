@@ -32,7 +32,7 @@ func (h *headers) visit(scope string, n *node) {
 		h.function(scope, n, "")
 	case "VarDecl":
 		if !n.is(static) {
-			h.index.Globals = append(h.index.Globals, Global{scope + n.name, h.typeOf(n, scope)})
+			h.index.Globals = append(h.index.Globals, Global{Name: scope + n.name, Type: h.typeOf(n, scope)})
 		}
 	}
 }

@@ -103,8 +103,9 @@ type Macro struct {
 
 // Global is an exported variable.
 type Global struct {
-	Name string `json:"name"`
-	Type Type   `json:"type"`
+	Name    string `json:"name"`
+	Type    Type   `json:"type"`
+	Initial string `json:"initial,omitempty"` // the global that a pointer starts out at
 }
 
 // Use is a set of things that a function, or one it calls, does with a parameter.
@@ -116,6 +117,7 @@ const (
 	Dereferenced       // without a null check on the way
 	Indexed            // read or written beyond its first element
 	Written            // something is stored through it
+	Assigned           // what it points to directly is stored to
 	Cleared            // overwritten as a whole
 	Filled             // it receives newly allocated memory
 	Freed              // or closed

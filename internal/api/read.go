@@ -94,6 +94,11 @@ func (c *clang) readUnits(ctx context.Context, constants *constantTable, paralle
 func (x *Index) join(code *program) {
 	x.Functions = slices.DeleteFunc(x.Functions, func(f Function) bool { return f.Symbol != "" && code.bodies[f.Symbol] == nil })
 	x.Globals = slices.DeleteFunc(x.Globals, func(g Global) bool { return code.tables["&"+Unqualified(g.Name)] == nil })
+	for i, g := range x.Globals {
+		if mentions := code.tables["&"+Unqualified(g.Name)].mentions; g.Type.Pointers == 1 && len(mentions) == 1 {
+			x.Globals[i].Initial = mentions[0].name
+		}
+	}
 	identify(x.Functions)
 
 	bodies := code.sorted()

@@ -100,6 +100,7 @@ func (in *inference) pointerAndLength(f *Function) {
 		if i+1 < len(f.Params) && f.Params[i+1].Type.Pointers == 1 && f.Params[i+1].words.has(positionName) {
 			places[0]++
 		}
+		places = append(places, slices.IndexFunc(f.Params, func(q Param) bool { return countsByName(&q, p) }))
 		for _, at := range places {
 			if at < 0 || at >= len(f.Params) || !measures(&f.Params[at], p, at > i) {
 				continue
@@ -123,10 +124,20 @@ var (
 	byteCount    = vocabulary(`bytes chars octets`)
 )
 
+func countsByName(count, array *Param) bool {
+	return count.words == "num "+array.words || count.words == "n"+array.words || count.words == "n "+array.words
+}
+
 func measures(length, buffer *Param, follows bool) bool {
 	t := length.Type
 	if length.Kind != "" || t.Base != api.Integer || t.Bits == 8 && t.Pointers > 0 || t.Pointers > 1 {
 		return false
+	}
+	if buffer.is(api.Indexed) && length.facts.Uses&^api.Masked == 0 {
+		return false // the buffer is read without regard to it
+	}
+	if countsByName(length, buffer) {
+		return t.Pointers == 0
 	}
 	if t.Pointers == 1 {
 		return follows && buffer.Type.IsBytes() && length.words.has(lengthName)
@@ -173,7 +184,7 @@ func (in *inference) cString(f *Function) {
 func (in *inference) outParameter(f *Function) {
 	for _, p := range open(f.Params) {
 		scalar := p.Type.Pointers == 1 && p.Type.HasScalarBase() && !p.Type.IsBytes() && !p.Type.Const
-		pointer := p.Type.Pointers == 2 && p.is(api.Written) && !p.is(api.ContentFreed|api.Stored) && p.Type.Base != api.Func
+		pointer := p.Type.Pointers == 2 && p.is(api.Assigned) && !p.is(api.ContentFreed|api.Stored) && p.Type.Base != api.Func
 		report := p.Type.Pointers == 1 && p.Type.Base == api.Struct && !p.Type.Const && in.record(p.Type.Name) != nil && p.is(api.Written) &&
 			(p.words.has(errorName) || split(p.Type.Name).has(errorName) || in.isPlain(p.Type) && !p.is(api.Stored) && !f.words.has(setting))
 		if (scalar || pointer || report) && !p.is(api.Indexed) && (!pointer || !p.is(api.Filled) || p.Type.HasScalarBase() || p.Type.Base == api.Void) {
@@ -187,7 +198,7 @@ func (in *inference) outParameter(f *Function) {
 func (in *inference) unsizedBlock(f *Function) {
 	counted := slices.ContainsFunc(f.Params, func(p Param) bool { return isInteger(p.Type) && p.words.has(countName) && p.Kind == "" })
 	for _, p := range open(f.Params) {
-		if p.Type.Pointers == 1 && p.Type.Base != api.Void && in.isPlain(p.Type) && !p.is(api.Freed|api.Format) &&
+		if p.Type.Pointers == 1 && p.Type.Base != api.Void && in.isPlain(p.Type) && !p.is(api.Freed|api.Format) && !p.words.has(insideName) && !p.words.has(endName) &&
 			(len(f.Takes()) == 0 || counted || p.words.has(hidesNoLength) && p.Type.Const) {
 			p.Kind = Block
 		}
@@ -200,6 +211,10 @@ func (in *inference) optionalPointer(f *Function) {
 		if p.Type.Pointers == 0 || p.Type.Name == "__va_list_tag" {
 			continue
 		}
+		// A constructor mostly checks its data for null only to refuse it.
+		if f.Role == Create && !slices.Contains(in.passed(f, i), "NULL") && (p.Type.Base != api.Struct || !p.Type.Const) && !p.words.has(errorName) && f.Param(New) != nil {
+			continue
+		}
 		if p.mayBeNull() && (i > 0 || len(f.Params) > 1 || f.Role == Create) && (p.facts.Uses != 0 || p.Type.Const || p.Type.Base == api.Void || slices.Contains(in.passed(f, i), "NULL")) {
 			p.Kind = Null
 		}
@@ -208,7 +223,21 @@ func (in *inference) optionalPointer(f *Function) {
 
 var versionName = vocabulary(`ver version`)
 
-// usualText: options that are strings get the ones that the project passes. A version must be the header's.
+// headerVersion: a string that tells the library which header the caller was built with.
+func (in *inference) headerVersion(f *Function) {
+	for i, p := range open(f.Params) {
+		if !isCharacters(p.Type) || !p.Type.Const || !p.words.has(versionName) || f.Role != Create {
+			continue
+		}
+		for _, m := range in.index.Macros {
+			if in.isStringMacro(m.Name) && split(m.Name).has(versionName) && (p.Values == nil || slices.Contains(in.passed(f, i), m.Name)) {
+				p.Kind, p.Values = Choice, []string{m.Name}
+			}
+		}
+	}
+}
+
+// usualText: options that are strings get the ones that the project passes.
 func (in *inference) usualText(f *Function) {
 	const maxValues = 16
 	for i := range f.Params {
@@ -220,12 +249,6 @@ func (in *inference) usualText(f *Function) {
 			return value != "NULL" && value[0] != '"' && !in.isStringMacro(value) || value == "NULL" && !p.mayBeNull()
 		})
 		switch {
-		case p.words.has(versionName):
-			for _, m := range in.index.Macros {
-				if in.isStringMacro(m.Name) && split(m.Name).has(versionName) && (p.Values == nil || slices.Contains(passed, m.Name)) {
-					p.Kind, p.Values = Choice, []string{m.Name}
-				}
-			}
 		case f.Parses && f.Input() == p && len(in.With(Create, f.Object)) > 1:
 		case f.Role == Create && !in.IsMachine(f.Object) && !f.Parses:
 		default:
@@ -233,6 +256,9 @@ func (in *inference) usualText(f *Function) {
 				passed[0], passed[at] = passed[at], passed[0]
 			} else if at < 0 && p.is(api.NullChecked) && p.mayBeNull() && !f.Parses {
 				passed = slices.Insert(passed, 0, "NULL")
+			}
+			if len(passed) == 1 && passed[0] == "NULL" {
+				passed = append(passed, `""`)
 			}
 			if len(passed) > 0 {
 				p.Values = passed[:min(len(passed), maxValues)]

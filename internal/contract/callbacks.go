@@ -49,7 +49,7 @@ func (in *inference) callbackParams(params []Param) (buffer *Param) {
 			next = &params[i+1]
 		}
 		switch {
-		case p.Type.IsBytes() && buffer == nil && isInteger(next.Type) && (next.words.has(lengthName) || next.words == "" && (p.Type.Base != api.Void || next.Type.Name == "size_t")):
+		case p.Type.IsBytes() && buffer == nil && isInteger(next.Type) && (next.words.has(lengthName) || next.words == "" && (p.Type.Base != api.Void && i+2 == len(params) || next.Type.Name == "size_t")):
 			p.Kind, next.Kind, next.Of, buffer = Bytes, Length, p.Name, p
 		case isCharacters(p.Type) && p.Type.Const && !next.words.has(endName) && !p.words.has(endName) &&
 			!slices.ContainsFunc(params, func(q Param) bool {

@@ -61,7 +61,7 @@ var counting = vocabulary(`incref ref retain addref acquire`)
 func (in *inference) lifetime(f *Function) {
 	first := f.Param(Handle)
 	switch {
-	case f.Role == Destroy:
+	case f.Role == Destroy || f.Role == Setup:
 	case f.words.has(dismantling) || f.words.has(allocating) && f.Role != Create && f.Result.Type.Base == api.Void:
 		f.forbid("it only manages memory")
 	case first == nil:
@@ -86,6 +86,8 @@ func (in *inference) aliasing(f *Function) {
 		}
 		twin := p != first && p.Object == first.Object
 		switch {
+		case in.Object(p.Object).InPlace > 1 && !p.Type.Const && p.is(api.Written):
+			f.forbid("it overwrites %s, whose contents would be lost", p.Name)
 		case (twin || f.Gives() == p.Object) && (f.words.has(referring) || p.Type.Const && p.is(api.Stored|api.Copied) && f.Result.Ownership != Borrowed):
 			f.forbid("what it makes shares memory with %s", p.Name)
 		case twin && !p.IsTaken() && p.is(api.Written) && f.facts.Returns.Argument && !p.Type.Const,
@@ -121,7 +123,7 @@ func (in *inference) statedPrecondition(f *Function) {
 	}
 	if saysUndefined.MatchString(f.facts.Comment) {
 		f.forbid("its comment sets a condition: %q", saysUndefined.FindString(f.facts.Comment))
-	} else if saysCallback.MatchString(f.facts.Comment) && f.Changes && f.Role == Use {
+	} else if saysCallback.MatchString(f.facts.Comment) && f.Changes && !f.words.has(getting) && f.Role == Use {
 		f.forbid("it is meant to be called from a callback")
 	}
 }

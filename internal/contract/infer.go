@@ -23,6 +23,7 @@ var rules = []rule{
 	{"in-place-constructor", (*inference).inPlaceConstructor},
 	{"borrowed-result", (*inference).borrowedResult},
 	{"object-argument", (*inference).objectArgument},
+	{"header-version", (*inference).headerVersion},
 	{"callback", (*inference).callback},
 	{"file", (*inference).file},
 	{"begin-and-end", (*inference).beginAndEnd},
@@ -109,11 +110,16 @@ func newInference(index *api.Index) *inference {
 	for name := range in.constant {
 		in.UTF16 = in.UTF16 || split(name).has(utf16)
 	}
+	macros := map[string]bool{}
+	for _, m := range index.Macros {
+		macros[m.Name] = len(m.Params) > 0
+	}
 	for i := range index.Functions {
 		facts := &index.Functions[i]
 		f := &Function{
 			ID: facts.ID, Name: facts.Name, Symbol: facts.Symbol, Form: facts.Form, Class: facts.Class, Role: Use,
 			Params: paramsOf(facts.Params), Result: Result{Type: facts.Result}, facts: facts, words: split(facts.Name),
+			Shadowed: macros[facts.Name],
 		}
 		in.reach[f] = index.Definitions.Reach(facts.Symbol)
 		for _, d := range in.reach[f] {

@@ -105,11 +105,12 @@ type Function struct {
 	Once  bool     `json:"once,omitempty"`
 	Never string   `json:"never,omitempty"` // why no harness may call it
 
-	Parses  bool `json:"parses,omitempty"`  // it interprets its bytes, text or file
-	Emits   bool `json:"emits,omitempty"`   // its file, if it has one, is written
-	Changes bool `json:"changes,omitempty"` // it modifies an object
-	Frees   bool `json:"frees,omitempty"`   // it may end the life of borrowed results
-	Lines   int  `json:"lines"`             // of all the code that it can reach
+	Shadowed bool `json:"shadowed,omitempty"` // a macro has its name
+	Parses   bool `json:"parses,omitempty"`   // it interprets its bytes, text or file
+	Emits    bool `json:"emits,omitempty"`    // its file, if it has one, is written
+	Changes  bool `json:"changes,omitempty"`  // it modifies an object
+	Frees    bool `json:"frees,omitempty"`    // it may end the life of borrowed results
+	Lines    int  `json:"lines"`              // of all the code that it can reach
 
 	Rules []string `json:"rules,omitempty"` // those that concluded something about it
 

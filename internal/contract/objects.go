@@ -47,7 +47,7 @@ func (in *inference) allocation(f *Function) (string, *Param) {
 	}
 	for i := range f.Params {
 		p := &f.Params[i]
-		if name := objectName(p.Type); name != "" && p.Type.Pointers == 2 && !p.Type.Const && p.is(api.Written) &&
+		if name := objectName(p.Type); name != "" && p.Type.Pointers == 2 && !p.Type.Const && p.is(api.Assigned) &&
 			(p.is(api.Filled) || f.words.has(creating) || f.words.has(parsing)) && (i == 0 || !p.is(api.Stored|api.Indexed)) {
 			return name, p
 		}
@@ -69,18 +69,19 @@ func (in *inference) destructor(f *Function) {
 	}
 	for _, p := range open(f.Params) {
 		name := objectName(p.Type)
-		evident := len(f.Params) == 1 && f.words.has(dismantling) // even if it frees through a pointer with any name
+		// A lone "free" is believed even if it frees through a pointer with any name.
+		evident := len(f.Params) == 1 && f.words.has(dismantling) && !in.isSeenFreed(name, api.Freed) && (p.is(api.ContentFreed) || !in.isSeenFreed(name, api.ContentFreed))
 		if name == "" || !p.is(api.Freed|api.ContentFreed) && !evident {
 			continue
 		}
 		if p.is(api.Freed) || p.Type.Pointers == 2 && p.is(api.Written) {
 			in.object(name)
 		} else if in.isAllocated(name) {
-			if !evident || in.freesWhole(name) {
+			if !evident {
 				return
 			}
 			in.object(name)
-		} else if in.record(name) != nil && !slices.ContainsFunc(f.Params, isSelector) {
+		} else if in.record(name) != nil && !in.isSeenFreed(name, api.Freed) && !slices.ContainsFunc(f.Params, isSelector) {
 			in.object(name).InPlace = 1
 			if p.is(api.Indexed) {
 				in.object(name).InPlace = terminatedArray
@@ -99,9 +100,9 @@ const terminatedArray = 16
 
 func isSelector(p Param) bool { return p.Type.IsScalar() || p.Type.IsBytes() }
 
-func (in *inference) freesWhole(name string) bool {
+func (in *inference) isSeenFreed(name string, how api.Use) bool {
 	return slices.ContainsFunc(in.Functions, func(f *Function) bool {
-		return f.words.has(destroying) && slices.ContainsFunc(f.Params, func(p Param) bool { return objectName(p.Type) == name && p.is(api.Freed) })
+		return f.words.has(destroying) && slices.ContainsFunc(f.Params, func(p Param) bool { return objectName(p.Type) == name && p.is(how) })
 	})
 }
 

@@ -144,7 +144,7 @@ func (in *inference) drive(f *Function) {
 		return
 	}
 	if !slices.ContainsFunc(in.Functions, func(g *Function) bool {
-		return g != f && g.Object == f.Object && g.Side.Fits(f.Side) && in.couldDrive(g) && (g.Lines > 2*f.Lines || in.reaches(g, f) && !in.reaches(f, g) || g.Param(Last) != nil && f.Param(Last) == nil)
+		return g != f && g.Object == f.Object && g.Side.Fits(f.Side) && in.couldDrive(g) && (4*g.Lines > 5*f.Lines && g.Param(Last) == nil && f.Param(Last) == nil || in.reaches(g, f) && !in.reaches(f, g) || g.Param(Last) != nil && f.Param(Last) == nil)
 	}) {
 		f.Role = Drive
 	}

@@ -51,9 +51,11 @@ func (in *inference) enumerators(t api.Type) []string {
 	return names
 }
 
-// globalsOf returns pointers to the exported structs of a type, by the macros that name them if there are any.
+// globalsOf returns pointers to the exported structs of a type, by the macros that name them if
+// there are any. The library's default comes first, and then those that the project uses most.
 func (in *inference) globalsOf(name string) []string {
 	var values []string
+	uses := map[string]int{}
 	for _, g := range in.index.Globals {
 		if g.Type.Base != api.Struct || g.Type.Name != name || g.Type.Pointers > 0 {
 			continue
@@ -62,8 +64,12 @@ func (in *inference) globalsOf(name string) []string {
 		if i := slices.IndexFunc(in.index.Macros, func(m api.Macro) bool { return strings.Trim(m.Body, "() ") == value }); i >= 0 {
 			value = in.index.Macros[i].Name
 		}
-		values = append(values, value)
+		values, uses[value] = append(values, value), in.mentions(strings.TrimPrefix(value, "&"))
+		if slices.ContainsFunc(in.index.Globals, func(pointer api.Global) bool { return pointer.Initial == g.Name }) {
+			uses[value] = math.MaxInt
+		}
 	}
+	slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(uses[b], uses[a]) })
 	return values
 }
 
@@ -74,9 +80,6 @@ func (in *inference) exportedGlobals(f *Function) {
 			continue
 		}
 		if values := in.globalsOf(p.Type.Name); len(values) > 0 && !in.isAllocated(p.Type.Name) {
-			slices.SortStableFunc(values, func(a, b string) int {
-				return cmp.Compare(in.mentions(strings.TrimPrefix(b, "&")), in.mentions(strings.TrimPrefix(a, "&")))
-			})
 			p.Kind, p.Object, p.Values = Choice, p.Type.Name, values
 		}
 	}
@@ -164,7 +167,7 @@ func (in *inference) constantsFor(p *Param, related []string) {
 		p.Kind, p.Values = Choice, slices.DeleteFunc(values, func(v string) bool { return v != values[0] && sentinel.MatchString(v) })
 		return
 	}
-	if p.is(api.LoopBound|api.AllocationSize) || p.words.has(lengthName) || p.words.has(dimensionName) || p.words.has(effortName) {
+	if slices.ContainsFunc(p.Type.Aliases, isBoolName) || p.is(api.LoopBound|api.AllocationSize) || p.words.has(lengthName) || p.words.has(dimensionName) || p.words.has(effortName) {
 		return
 	}
 	if bits := slices.DeleteFunc(slices.Clone(related), func(v string) bool { return in.valueOf(v) <= 0 }); len(bits) > 0 && (p.is(api.Masked) && len(bits) > 1 || p.words.has(flagsName)) {
@@ -191,7 +194,9 @@ func (in *inference) valueOf(expression string) int64 {
 func (in *inference) related(f *Function, position int, p *Param) []string {
 	names := slices.Concat(p.facts.Constants, in.passed(f, position))
 	if p.words.has(flagsName) && len(p.facts.Constants) == 0 {
-		names = append(names, slices.DeleteFunc(upperCase.FindAllString(f.facts.Comment, -1), func(name string) bool { return in.constant[name].group <= 0 })...)
+		names = append(names, slices.DeleteFunc(upperCase.FindAllString(f.facts.Comment, -1), func(name string) bool {
+			return in.constant[name].group <= 0 || in.constant[name].expression != name
+		})...)
 	}
 	return in.withNeighbours(names)
 }

@@ -10,10 +10,13 @@ import (
 // words is an identifier in lower case, with spaces between its words.
 type words string
 
-var wordStart = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z]{2})`)
+var (
+	afterWord    = regexp.MustCompile(`([a-z\d])([A-Z])`)
+	afterAcronym = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
+)
 
 func split(identifier string) words {
-	spaced := wordStart.ReplaceAllString(api.Unqualified(identifier), "$1$3 $2$4")
+	spaced := afterAcronym.ReplaceAllString(afterWord.ReplaceAllString(api.Unqualified(identifier), "$1 $2"), "$1 $2")
 	return words(strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(spaced, "_", " "))), " "))
 }
 
@@ -32,7 +35,7 @@ var (
 	dismantling  = vocabulary(`free destroy close dispose cleanup deinit fini unref decref\w? freer`)
 	getting      = vocabulary(`get find lookup peek is has`)
 	setting      = vocabulary(`set use enable disable permit allow register`)
-	parsing      = vocabulary(`parse\w? load\w{0,2} read\w? decode decoder decompress uncompress inflate unpack deseriali[sz]e unmarshal scan compile tokeni[sz]e lex import unescape minify eval from\s(str|string|text|buffer|memory|bytes) str\sto`)
+	parsing      = vocabulary(`parse[bfns]? load\w{0,2} read\w? decode decoder decompress uncompress inflate unpack deseriali[sz]e unmarshal scan compile tokeni[sz]e lex import unescape minify eval from\s(str|string|text|buffer|memory|bytes) str\sto`)
 	reading      = vocabulary(`read\w? reader load\w{0,2} parse decode decoder decompress uncompress inflate input`)
 	writing      = vocabulary(`write\w? writer dump\w{0,2} save print\w? emit emitter output encode encoder compress deflate seriali[sz]e export`)
 	driving      = vocabulary(`read parse load scan slurp decode decompress inflate encode compress deflate code process run next pull fetch`)

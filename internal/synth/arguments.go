@@ -70,7 +70,7 @@ func (c *call) declareSpan(p *contract.Param) {
 	if v := c.g.validator; v != nil && v != c.f && p.Type.Name == v.Params[1].Type.Name {
 		check := c.g.newCall(v, "")
 		check.spans[v.Params[1].Name] = name
-		c.before.add("if (%s) break;", check.failed(check.invoke()))
+		c.before.add("if (%s) return;", check.failed(check.invoke()))
 	}
 }
 
@@ -108,10 +108,10 @@ func (c *call) measure(p *contract.Param) string {
 		length += " / sizeof(" + strings.TrimPrefix(pointee(buffer.Type), "const ") + ") % 256"
 	}
 	if p.Min != nil {
-		c.before.add("if (%s < %d) break;", length, *p.Min)
+		c.before.add("if (%s < %d) return;", length, *p.Min)
 	}
 	if p.Max != nil {
-		c.before.add("if (%s > %d) break;", length, *p.Max)
+		c.before.add("if (%s > %d) return;", length, *p.Max)
 	}
 	if p.Type.Pointers == 0 {
 		return length

@@ -95,6 +95,9 @@ func (c *call) invoke() string {
 			arguments[i] = c.argument(p)
 		}
 	}
+	if c.f.Shadowed {
+		return "(" + c.f.Name + ")(" + strings.Join(arguments, ", ") + ")"
+	}
 	return c.f.Name + "(" + strings.Join(arguments, ", ") + ")"
 }
 
@@ -197,7 +200,7 @@ func (c *call) finish(statements ...string) code {
 		for i, condition := range c.needs {
 			missing[i] = strings.TrimPrefix("!"+condition, "!!")
 		}
-		lines.when(strings.Join(missing, " || "), "break;")
+		lines.when(strings.Join(missing, " || "), "return;")
 	}
 	return slices.Concat(lines, c.before, statements, c.after)
 }

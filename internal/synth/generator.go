@@ -78,7 +78,8 @@ func (g *generator) body(l layout.Layout) string {
 	everySlot := func(name string, cases code) (loop code) {
 		if len(cases) > 0 {
 			functions = append(functions, switchFunction(name, "arg[0]", cases))
-			loop.add("for (int at = OPTION_BYTES; at < CHOICE_BYTES%s; at += SLOT_BYTES) %s(choices + at);", when(g.root != "", " && "+g.main(g.root)), name)
+			loop.add("for (int at = OPTION_BYTES; at < CHOICE_BYTES%s; at += SLOT_BYTES)", when(g.root != "" && !g.mayLoseRoot(), " && "+g.main(g.root)))
+			loop.add("    %s(choices + at);", name)
 		}
 		return loop
 	}
@@ -92,6 +93,8 @@ func (g *generator) body(l layout.Layout) string {
 		run.add("%s(%s);", name, offset("choices", optionsOf(i, l)))
 		if s.role == contract.Create {
 			run = append(run, g.prepare(s.object)...)
+		} else if s.object == g.root && g.root != "" && (i+1 < len(g.stages) || g.mayLoseRoot()) && strings.Contains(definition, g.main(g.root)+" = NULL") {
+			run.add("if (!%s) return;", g.main(g.root))
 		}
 	}
 	if !configured {

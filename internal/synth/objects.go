@@ -87,7 +87,7 @@ func (c *call) handle(p *contract.Param) string {
 	if twins && c.takesOther(p) {
 		name = v.other
 	}
-	if name != c.g.main(c.g.root) && !p.Nullable {
+	if (name != c.g.main(c.g.root) || c.input == "" && !c.plain && c.g.mayLoseRoot()) && !p.Nullable {
 		c.require(name)
 	}
 	c.passed[p] = name
@@ -137,13 +137,13 @@ func (c *call) keep(object, made string) string {
 	g, v := c.g, c.g.variables[object]
 	body := code{"if (!made) return;"}
 	if g.destructor(object) != nil {
-		body.add("own_in(&owned_objects, %smade, %s);", when(g.Object(object).Pointer[:1] == "c", "(void *)"), g.releaser(object))
+		body.add("own_in(&owned_objects, made, %s);", g.releaser(object))
 	}
 	parameters := declare(g.Object(object).Pointer, "made")
 	if v.other != "" {
 		parameters += ", int first"
-		body.add("%s = first || !%s ? %[2]s : made;", v.other, v.main)
-		body.add("if (%s == made) return;", v.other)
+		body.when(v.main+" && !first", v.other+" = made;", "return;")
+		body.add("%s = %s;", v.other, v.main)
 		made += ", " + c.bit()
 	}
 	body.add("%s = made;", v.main)
@@ -170,6 +170,18 @@ func (c *call) lend(object, result string) string {
 	return c.discard(result)
 }
 
+// mayLoseRoot reports whether a call can give the root away, after which the others go on without it.
+func (p *plan) mayLoseRoot() bool {
+	return slices.ContainsFunc(p.calls, func(f *contract.Function) bool {
+		return f.Object != p.root && slices.ContainsFunc(f.Params, func(q contract.Param) bool { return q.Object == p.root && q.IsTaken() })
+	})
+}
+
+// walksAnother reports whether an object owns nothing and is made from another, as an iterator is.
+func (p *plan) walksAnother(object string) bool {
+	return p.destructor(object) == nil && slices.ContainsFunc(p.with(contract.Create, object), func(f *contract.Function) bool { return len(f.Takes()) > 0 })
+}
+
 // forgetParts returns the statement that drops all borrowed objects, if there are any.
 func (g *generator) forgetParts() code {
 	var body code
@@ -178,7 +190,7 @@ func (g *generator) forgetParts() code {
 		case v == nil:
 		case v.borrowed && v.other != "":
 			body.add("%s = %s = NULL;", v.main, v.other)
-		case v.borrowed:
+		case v.borrowed || g.walksAnother(name):
 			body.add("%s = NULL;", v.main)
 		case v.part != "":
 			body.add("%s = NULL;", v.part)

@@ -201,10 +201,7 @@ func (p *plan) findStages() {
 	attachers, feeders, drivers := p.ways(p.root, contract.Attach), p.ways(p.root, contract.Feed), p.ways(p.root, contract.Drive, contract.Pull)
 	p.addNeeds(slices.Concat(attachers, feeders, drivers), 0)
 	for _, object := range p.scope[1:] {
-		companion := p.IsMachine(p.root) && slices.ContainsFunc(p.with(contract.Create, object), func(f *contract.Function) bool {
-			return len(f.Params) == 1 && slices.Contains(f.Takes(), p.root)
-		})
-		if p.isSink(object) || companion {
+		if p.isSink(object) || p.isCompanion(object) {
 			p.addStage(contract.Create, object, p.ways(object, contract.Create))
 		}
 	}
@@ -218,6 +215,13 @@ func (p *plan) findStages() {
 	p.addStage(contract.Drive, p.root, drivers)
 }
 
+// isCompanion reports whether the root's functions need an object that can be had for the asking.
+func (p *plan) isCompanion(object string) bool {
+	return slices.ContainsFunc(p.with(contract.Create, object), func(f *contract.Function) bool {
+		return len(f.Params) == 0 || len(f.Params) == 1 && p.IsMachine(p.root) && slices.Contains(f.Takes(), p.root)
+	}) && slices.ContainsFunc(p.Functions, func(f *contract.Function) bool { return f.Object == p.root && slices.Contains(f.Takes(), object) })
+}
+
 func (p *plan) findCalls() {
 	stateless := p.root == "" || slices.Contains(p.target.Extra, "")
 	for _, f := range p.Functions {
@@ -229,7 +233,7 @@ func (p *plan) findCalls() {
 			p.validator = cmp.Or(p.validator, f)
 		case contract.Create:
 			opensInput := f.Param(contract.Source, contract.File, contract.Descriptor, contract.Path) != nil && f.Object == p.root
-			if p.isChild(f) || !p.IsMachine(f.Object) && !opensInput && (!p.hasStage(contract.Create, f.Object) || !p.IsMachine(p.root) || len(f.Takes()) == 0) {
+			if p.isChild(f) || !p.IsMachine(f.Object) && !opensInput && (f.Object == p.root || !p.isCompanion(f.Object) || len(f.Params) > 1) {
 				p.calls = append(p.calls, f)
 			}
 		case contract.Configure, contract.Use, contract.Step:

@@ -14,6 +14,9 @@ func (g *generator) stage(s stage) (name, definition string) {
 	if s.object != "" {
 		name = g.fresh(string(s.role) + "_" + snake(g.Object(s.object).Variable))
 	}
+	if g.choices(s) == 1 {
+		return name, function("void "+name+"(const uint8_t *arg)", g.way(s.ways[0]))
+	}
 	var cases code
 	for i, f := range s.ways {
 		if f != nil {
@@ -152,7 +155,7 @@ func (g *generator) forwarder(item string) *contract.Function {
 // child makes an object from the root, feeds it the second payload and destroys it.
 func (g *generator) child(f *contract.Function) code {
 	c := g.newCall(f, "")
-	lines := code{declare(g.Object(g.root).Pointer, "child") + " = " + c.invoke() + ";", "if (!child) break;"}
+	lines := code{declare(g.Object(g.root).Pointer, "child") + " = " + c.invoke() + ";", "if (!child) return;"}
 	feeders := g.ways(g.root, contract.Feed)
 	feed := g.newCall(feeders[slices.IndexFunc(feeders, func(f *contract.Function) bool { return f != nil })], "second_payload")
 	feed.next, feed.locals, feed.given[g.root] = c.next, c.locals, "child"

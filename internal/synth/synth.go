@@ -114,7 +114,7 @@ func Blame(model *contract.Model, harness Harness, lines []int, undefined []stri
 }
 
 var (
-	calledName  = regexp.MustCompile(`(\w+)\(`)
+	calledName  = regexp.MustCompile(`(\w+)\)?\(`)
 	definedName = regexp.MustCompile(`^(?:static|#define) [^=({]*?(\w+)(?:\[\])? ?[(=;{]`)
 )
 

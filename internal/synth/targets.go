@@ -32,7 +32,7 @@ func Targets(model *contract.Model, focus Focus) []Target {
 			return covered.gain(model, p.functions()) / 2
 		}
 		best := slices.MaxFunc(candidates, func(a, b *plan) int { return cmp.Compare(gain(a), gain(b)) })
-		if len(chosen) > 0 && gain(best) < max(total/50, 30) {
+		if len(chosen) > 0 && gain(best) < max(total/20, 30) {
 			break
 		}
 		lines := max(gain(best), covered.gain(model, best.functions()))
@@ -148,7 +148,7 @@ func plainestFirst(model *contract.Model, functions []*contract.Function) []*con
 		return len(slices.DeleteFunc(slices.Clone(model.Orders), func(order []string) bool { return !slices.Contains(order, f.Name) }))
 	}
 	needs := func(f *contract.Function) int {
-		return len(f.Takes()) + strings.Count(when(f.Param(contract.Filled) != nil, "x"), "x")
+		return len(slices.DeleteFunc(slices.Clone(f.Params), func(p contract.Param) bool { return p.Kind != contract.Handle && p.Kind != contract.Filled }))
 	}
 	slices.SortStableFunc(functions, func(a, b *contract.Function) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(needs(a), needs(b)), cmp.Compare(uses(b), uses(a)), cmp.Compare(len(a.Params), len(b.Params)))
