@@ -218,7 +218,7 @@ func (a *app) verifyPatch(ctx context.Context, p *project.Project, id finding.ID
 		a.printChecks(result)
 	}
 	if i := slices.IndexFunc(result.Checks, func(c finding.Check) bool { return c.Outcome == finding.Failed }); i >= 0 {
-		return fmt.Errorf("the patch failed the check that it %s", result.Checks[i].Name)
+		return fmt.Errorf("the patch failed the check %q", result.Checks[i].Name)
 	}
 	return err
 }

@@ -178,11 +178,13 @@ func shown(excerpts []finding.Excerpt) []finding.Excerpt {
 	return slices.DeleteFunc(slices.Clone(excerpts), func(e finding.Excerpt) bool { return e.Role == finding.Passes })
 }
 
-// path lists the frames outermost first, and each place once.
+// path lists the frames outermost first. Of a deep recursion it lists each place once.
 func path(v store.Variant) []Call {
-	calls := []Call{}
-	for _, frame := range slices.Backward(v.Crash.V.Stack.Of(sanitizer.Project, sanitizer.Harness)) {
-		if i := slices.IndexFunc(calls, func(c Call) bool { return c.Position() == frame.Position() && c.Function == frame.Function }); i >= 0 {
+	const shallow = 12
+	calls, frames := []Call{}, v.Crash.V.Stack.Of(sanitizer.Project, sanitizer.Harness)
+	for _, frame := range slices.Backward(frames) {
+		i := slices.IndexFunc(calls, func(c Call) bool { return c.Position() == frame.Position() && c.Function == frame.Function })
+		if i >= 0 && len(frames) > shallow {
 			calls[i].Repeats = true
 			continue
 		}

@@ -29,7 +29,7 @@ func SARIF(ctx context.Context, p *project.Project, version string) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("Harrow").WithVersion(version)))
+	var open []*Finding
 	for _, row := range rows {
 		if row.Status != finding.Open || row.Verdict.ClearsLibrary() || row.File == "" {
 			continue
@@ -38,6 +38,14 @@ func SARIF(ctx context.Context, p *project.Project, version string) ([]byte, err
 		if err != nil {
 			return nil, err
 		}
+		open = append(open, f)
+	}
+	return toSARIF(open, version)
+}
+
+func toSARIF(findings []*Finding, version string) ([]byte, error) {
+	run := sarif.NewRun().WithTool(sarif.NewTool().WithDriver(sarif.NewToolComponent().WithName("Harrow").WithVersion(version)))
+	for _, f := range findings {
 		addResult(run, f)
 	}
 	return json.MarshalIndent(sarif.NewReport().AddRun(run), "", "  ")

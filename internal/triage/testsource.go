@@ -122,6 +122,11 @@ func buildCommand(s replay.Subject, crash *sanitizer.Crash, name string) string 
 			folders = append(folders, "-I"+path.Dir(inside))
 		}
 	}
+	for _, header := range s.Library.Headers {
+		if dir, spelled := strings.CutSuffix(header.File, header.Include); spelled && header.Include != "" {
+			folders = append(folders, "-I"+path.Clean(dir))
+		}
+	}
 	if s.Revision.File != "" {
 		folders = append(folders, "-I"+path.Dir(s.Revision.File))
 	}
@@ -133,5 +138,5 @@ func buildCommand(s replay.Subject, crash *sanitizer.Crash, name string) string 
 	if len(sources) < len(s.Library.Units) || len(sources) > fewUnits {
 		sources = []string{"LIBRARY.a"}
 	}
-	return shellquote.Join(slices.Concat(words, slices.Compact(folders), []string{name}, sources, s.Library.Link)...)
+	return shellquote.Join(slices.Concat(words, slices.Compact(slices.Sorted(slices.Values(folders))), []string{name}, sources, s.Library.Link)...)
 }
