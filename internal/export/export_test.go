@@ -9,12 +9,15 @@ import (
 	"testing"
 
 	"harrow/internal/campaign"
+	"harrow/internal/dict"
 	"harrow/internal/export"
+	"harrow/internal/harness"
 	"harrow/internal/hint"
 	"harrow/internal/layout"
 	"harrow/internal/project"
 	"harrow/internal/rules"
 	"harrow/internal/sandbox"
+	"harrow/internal/store"
 	"harrow/internal/testbed"
 	"harrow/internal/testbed/staged"
 )
@@ -114,8 +117,8 @@ func TestTheExampleUnderLibFuzzer(t *testing.T) {
 		must(t, err)
 		m.shell(`bash -eux $SRC/build.sh`)
 		wantText(t, m.shell(`cd $WORK; mkdir seeds; cd seeds; cmake -E tar xf $OUT/`+name+`_seed_corpus.zip; cd ..
-			! $OUT/`+name+` -seed=1 -runs=5000000 -max_len=64 -dict=$OUT/`+name+`.dict seeds`),
-			"Dictionary: ", "seed corpus: files: ", "heap-buffer-overflow", "in read_quoted")
+			! $OUT/`+name+` -seed=1 -runs=2000000 -dict=$OUT/`+name+`.dict seeds`),
+			"seed corpus: files: ", "heap-buffer-overflow", "in read_quoted")
 	})
 }
 
@@ -125,7 +128,8 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	t.Parallel()
 	tally := os.DirFS("testdata/tally")
 	p := staged.New(t, tally)
-	p.Adopt("fuzz/own.v2.c", "a")
+	own := store.Harness{ID: p.Adopt("fuzz/own.v2.c", "a").HarnessID}
+	must(t, harness.AddTokens(t.Context(), p.Project, own, store.ProjectTokens, []dict.Token{"plain", "\"\\\t\xe9"}))
 	p.Generated("fuzz/written.c", layout.Layout{}, "b", "cc")
 
 	m := newMachine(t, tally)
@@ -134,7 +138,7 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	wantNames(t, m.box.Host(src), "Dockerfile", "build.sh", "checkout", "own_v2.dict", "own_v2_seed_corpus.zip", "project.yaml",
 		"written.c", "written.dict", "written_seed_corpus.zip")
 	wantText(t, strings.Join(todo, "\n"), "primary_contact", "address")
-	wantText(t, m.shell(`$SRC/build.sh; cd $OUT; ./own_v2 -runs=1 -dict=own_v2.dict; ./written -runs=1`), "own: 42", "written: $HOME `id` 'a b'")
+	wantText(t, m.shell(`$SRC/build.sh; cd $OUT; ./own_v2 -runs=1 -dict=own_v2.dict; ./written -runs=1`), "Dictionary: 2 entries", "own: 42", "written: $HOME `id` 'a b'")
 
 	p.Origin.Location = "https://example.org/a;b"
 	_, err = export.OSSFuzz(t.Context(), p.Project, m.box.Host(src))

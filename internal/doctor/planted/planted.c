@@ -1,7 +1,14 @@
 #include "planted.h"
 
-/* Reads one byte past the end of an input that starts with "!". */
-int planted_check(const unsigned char *data, size_t size) {
-    if (size > 0 && data[0] == '!') return data[size];
-    return 0;
+/* Adds up the digits. A "!" takes away the next byte, even where the input has none. */
+int planted_parse(const unsigned char *data, size_t size) {
+    int sum = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (data[i] == '!') {
+            sum -= data[++i];
+        } else if (data[i] >= '0' && data[i] <= '9') {
+            sum += data[i] - '0';
+        }
+    }
+    return sum;
 }

@@ -1,3 +1,3 @@
 #include <stddef.h>
 
-int planted_check(const unsigned char *data, size_t size);
+int planted_parse(const unsigned char *data, size_t size);
