@@ -34,7 +34,7 @@ func (b *budget) take(want time.Duration) time.Duration {
 	defer b.mutex.Unlock()
 	if left := b.total - b.used; b.total > 0 && left < min(b.total, shortestRound) {
 		return 0
-	} else if b.total > 0 && left-want < shortestRound {
+	} else if b.total > 0 && left-want < shortestRound*3/2 {
 		want = left
 	}
 	b.used += want

@@ -49,7 +49,7 @@ func Examine(ctx context.Context, p *project.Project, h store.Harness, draft pla
 	}
 	err = c.examine(ctx)
 	if compile, ok := errors.AsType[*build.CompileError](err); ok {
-		c.reject("it does not build: %s", compile).Compile, err = compile, nil
+		c.reject("%s", compile).Compile, err = compile, nil
 	} else if dead, ok := errors.AsType[*driver.StartError](err); ok {
 		c.reject("%s", dead)
 		err = nil
