@@ -30,6 +30,8 @@ type job struct {
 	workDir string
 	// pinned keeps other trees from sharing the object, because its paths must all be of one tree.
 	pinned bool
+	// cpuSeconds, if set, ends the compiler. Unlike a deadline it does not depend on the machine's load.
+	cpuSeconds int
 }
 
 // compiler compiles against one tree, through the cache. For each command the cache holds the
@@ -51,21 +53,40 @@ func (c *compiler) portable(text string) string {
 
 func (b *Builder) cacheDir() sandbox.Dir { return cmp.Or(b.Cache, "work/objects") }
 
-// object returns the job's object as a file in the folder into. If it does not compile, the
-// result says why.
-func (c *compiler) object(ctx context.Context, j job, into sandbox.Dir) (object sandbox.File, result sandbox.Result, err error) {
-	command := strings.Join(slices.Concat(j.env, j.args, []string{j.workDir, c.Box.Path(""), c.Tools.LLVM, stamp(j.args[0])}), "\x00")
+// object returns the object of the first of the jobs that compiles, as a file in the folder
+// into. If none does, the result says why.
+func (c *compiler) object(ctx context.Context, into sandbox.Dir, jobs ...job) (object sandbox.File, result sandbox.Result, err error) {
+	for _, j := range jobs {
+		command, list := c.identify(j)
+		if inputs, err := c.Box.ReadFile(list, maxTextFile); err == nil {
+			name := c.objectName(command, string(inputs))
+			if c.take(name, into) == nil {
+				return into.File(name), result, errors.Join(c.touch(list), c.touch(c.cacheDir().File(name)))
+			}
+		}
+	}
+	for _, j := range jobs {
+		if object, result, err = c.compile(ctx, j, into); err != nil || result.OK() {
+			break
+		}
+	}
+	return object, result, err
+}
+
+// identify returns all that matters of a job bar its inputs, and the file that lists those.
+func (c *compiler) identify(j job) (command string, list sandbox.File) {
+	command = strings.Join(slices.Concat(j.env, j.args, []string{j.workDir, c.Box.Path(""), c.Tools.LLVM, stamp(j.args[0])}), "\x00")
 	if !j.pinned {
 		command = c.portable(command)
 	}
-	list := c.cacheDir().File(fmt.Sprintf("%.16x.inputs", sha256.Sum256([]byte(command))))
-	if inputs, err := c.Box.ReadFile(list, maxTextFile); err == nil {
-		name := c.objectName(command, string(inputs))
-		if c.take(name, into) == nil {
-			return into.File(name), result, errors.Join(c.touch(list), c.touch(c.cacheDir().File(name)))
-		}
-	}
+	return command, c.cacheDir().File(fmt.Sprintf("%.16x.inputs", sha256.Sum256([]byte(command))))
+}
 
+func (c *compiler) compile(ctx context.Context, j job, into sandbox.Dir) (object sandbox.File, result sandbox.Result, err error) {
+	command, list := c.identify(j)
+	if j.cpuSeconds > 0 {
+		j.args = append([]string{"prlimit", fmt.Sprintf("--cpu=%d", j.cpuSeconds)}, j.args...)
+	}
 	scratch, err := c.Box.Scratch("compile")
 	if err != nil {
 		return object, result, err

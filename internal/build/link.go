@@ -44,7 +44,7 @@ func (b *Builder) Link(ctx context.Context, lib *Library, variant Variant, sourc
 	language := linkLanguage(lib.Units)
 	var own []sandbox.File
 	for _, s := range sources {
-		object, result, err := c.object(ctx, b.sourceJob(lib, variant, i, s), scratch)
+		object, result, err := c.object(ctx, scratch, b.sourceJob(lib, variant, i, s))
 		if err != nil {
 			return err
 		}

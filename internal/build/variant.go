@@ -31,7 +31,9 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 		// The driver decides which of UBSan's reports are fatal. AFL++ 5 appends the opposite
 		// option to any command line, so clang is told to add ours after it.
 		env := append(afl, "CCC_OVERRIDE_OPTIONS=#+-fsanitize-recover=undefined")
-		i := instrumentation{b.Tools.AFLFast, env, []string{"-O2", "-g", "-fno-optimize-sibling-calls"}, []string{"-fsanitize=address,undefined"}}
+		// Merging like instructions of two branches would leave a fault with no line.
+		optimize := []string{"-O2", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false"}
+		i := instrumentation{b.Tools.AFLFast, env, optimize, []string{"-fsanitize=address,undefined"}}
 		if len(b.DisabledChecks) > 0 {
 			i.link = append(i.link, "-fno-sanitize="+strings.Join(b.DisabledChecks, ","))
 		}
@@ -134,16 +136,22 @@ func (b *Builder) libraryObjects(ctx context.Context, lib *Library, variant Vari
 	return files, err
 }
 
-// unit compiles with assertions on. Some code builds only as it is released, optimized and
-// without them, and gets a second try.
+// maxOptimizingSeconds is the CPU time after which a unit is compiled without optimization.
+// Instrumented, one huge function can keep the optimizer busy for minutes.
+const maxOptimizingSeconds = 30
+
+// unit compiles with assertions on, unless the code builds only as it is released: optimized,
+// and without them.
 func (c *compiler) unit(ctx context.Context, unit Unit, i instrumentation) (sandbox.File, error) {
-	file := c.Box.FilePath(c.tree.Root().File(unit.File))
-	flags := slices.Concat(unit.Flags, []string{"-w", "-Wno-everything"})
-	object, result, err := c.object(ctx, c.job(i, unit.Language, file, unit.WorkDir, slices.Concat(flags, []string{"-UNDEBUG"})), objectsDir(c.tree))
-	if err == nil && result.ExitCode == 1 {
-		i.compile = append(slices.Clip(i.compile), "-O2")
-		object, result, err = c.object(ctx, c.job(i, unit.Language, file, unit.WorkDir, flags), objectsDir(c.tree))
+	attempt := func(cpuSeconds int, last ...string) job {
+		i := i
+		i.compile = slices.Concat(i.compile, []string{"-w", "-Wno-everything"}, last)
+		j := c.job(i, unit.Language, c.Box.FilePath(c.tree.Root().File(unit.File)), unit.WorkDir, unit.Flags)
+		j.cpuSeconds = cpuSeconds
+		return j
 	}
+	object, result, err := c.object(ctx, objectsDir(c.tree),
+		attempt(maxOptimizingSeconds, "-UNDEBUG"), attempt(0, "-UNDEBUG", "-O0"), attempt(0, "-O1"))
 	if err == nil && !result.OK() {
 		err = hint.Wrap(fmt.Errorf("%s does not compile with instrumentation: %s", unit.File, firstError(result)),
 			"%s\ncheck build.flags and ignore_checks in harrow.yaml", excerpt(result.Output))
