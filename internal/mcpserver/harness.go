@@ -117,7 +117,7 @@ func (d *desk) sayCoverage(ctx context.Context) error {
 const (
 	// maxTargets keeps one answer from thinning out the fuzzing time.
 	maxTargets    = 4
-	defaultWeight = 1
+	defaultWeight = 5 // the rules give from 1 to 10
 )
 
 type targetsInput struct {
