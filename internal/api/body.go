@@ -195,6 +195,9 @@ func (l *lowering) test(n *node, as Use) {
 
 // tested records that the value of n decides something.
 func (l *lowering) tested(n *node, value []term, constants []string) {
+	for n.kind == "CStyleCastExpr" {
+		n = n.child(0)
+	}
 	what := l.testAs
 	if what == Asserted && l.opening {
 		what |= StateAsserted

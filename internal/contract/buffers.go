@@ -108,7 +108,7 @@ func (in *inference) pointerAndLength(f *Function) {
 			length := &f.Params[at]
 			in.buffer(f, p)
 			length.Kind, length.Of = Length, p.Name
-			if length.is(api.Reassigned) && length.is(api.NullChecked) && p.Kind != Null {
+			if length.is(api.Reassigned) && length.is(api.NullChecked) && p.Kind != Null && !p.is(api.CString) {
 				length.Min = new(int64(1)) // zero stands for some other length
 			}
 			if at+1 < len(f.Params) && at > i && f.Params[at+1].Kind == "" && isInteger(f.Params[at+1].Type) && f.Params[at+1].words.has(elementCount) {
@@ -133,17 +133,17 @@ func measures(length, buffer *Param, follows bool) bool {
 	if length.Kind != "" || t.Base != api.Integer || t.Bits == 8 && t.Pointers > 0 || t.Pointers > 1 {
 		return false
 	}
-	if buffer.is(api.Indexed) && length.facts.Uses&^api.Masked == 0 {
-		return false // the buffer is read without regard to it
-	}
 	if countsByName(length, buffer) {
 		return t.Pointers == 0
+	}
+	if buffer.is(api.Indexed) && length.facts.Uses&^api.Masked == 0 {
+		return false // the buffer is read without regard to it
 	}
 	if t.Pointers == 1 {
 		return follows && buffer.Type.IsBytes() && length.words.has(lengthName)
 	}
 	if !buffer.Type.IsBytes() {
-		return length.words.has(countName) || length.words.has(lengthName) && buffer.is(api.Indexed)
+		return (length.words.has(countName) || length.words.has(lengthName)) && buffer.is(api.Indexed)
 	}
 	if length.words.has(countName) && !length.words.has(lengthName) && !length.words.has(byteCount) {
 		return false // it may count anything
@@ -215,7 +215,7 @@ func (in *inference) optionalPointer(f *Function) {
 		if f.Role == Create && !slices.Contains(in.passed(f, i), "NULL") && (p.Type.Base != api.Struct || !p.Type.Const) && !p.words.has(errorName) && f.Param(New) != nil {
 			continue
 		}
-		if p.mayBeNull() && (i > 0 || len(f.Params) > 1 || f.Role == Create) && (p.facts.Uses != 0 || p.Type.Const || p.Type.Base == api.Void || slices.Contains(in.passed(f, i), "NULL")) {
+		if p.mayBeNull() && (i > 0 || len(f.Params) > 1 || f.Role == Create) && (p.facts.Uses != 0 || p.Type.Const && !p.Type.IsBytes() || p.Type.Base == api.Void || slices.Contains(in.passed(f, i), "NULL")) {
 			p.Kind = Null
 		}
 	}

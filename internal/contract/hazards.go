@@ -55,6 +55,21 @@ func (in *inference) outsideWorld(f *Function) {
 	}
 }
 
+// kindTest: where one type holds values of several kinds, a function that changes an array, say,
+// is only given what the library's own test calls an array.
+func (in *inference) kindTest(f *Function) {
+	p := f.Param(Handle)
+	if p == nil || f.Role != Use || !p.is(api.Written) || p.words == "" || !slices.Contains(strings.Fields(string(f.words)), string(p.words)) {
+		return
+	}
+	test := find(in.Functions, func(g *Function) bool {
+		return strings.HasSuffix(string(g.words), "is "+string(p.words)) && len(g.Params) == 1 && g.Params[0].Object == p.Object && g.Form == api.Free
+	})
+	if test != nil {
+		p.Test = test.Name
+	}
+}
+
 var counting = vocabulary(`incref ref retain addref acquire`)
 
 // lifetime: it frees, revives or sets up again what the harness is keeping track of.

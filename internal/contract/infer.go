@@ -41,6 +41,7 @@ var rules = []rule{
 	{"number", (*inference).number},
 	{"owned-memory", (*inference).ownedMemory},
 	{"taken-argument", (*inference).takenArgument},
+	{"kind-test", (*inference).kindTest},
 	{"effects", (*inference).effects},
 	{"library-start", (*inference).libraryStart},
 	{"validator", (*inference).validator},
@@ -67,6 +68,7 @@ type inference struct {
 	index     *api.Index
 	reach     map[*Function][]*api.Definition // itself first
 	constant  map[string]constant
+	fileSides map[string]Side
 	oneIsGood bool // most functions return 1, not 0, when they succeed
 }
 
@@ -157,7 +159,7 @@ func (p *Param) is(uses api.Use) bool { return p.facts.Uses.Has(uses) }
 
 // mayBeNull reports whether the library is seen to expect a null pointer here.
 func (p *Param) mayBeNull() bool {
-	return p.facts.Uses == 0 || p.is(api.NullChecked|api.Compared) && !p.is(api.Dereferenced|api.Asserted)
+	return p.facts.Uses == 0 || p.is(api.NullChecked) && !p.is(api.Dereferenced|api.Asserted)
 }
 
 // calls reports whether f can reach a function outside the library whose name matches.

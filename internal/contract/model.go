@@ -191,6 +191,7 @@ type Param struct {
 	Values   []string `json:"values,omitempty"` // the usual one first
 	Nullable bool     `json:"nullable,omitempty"`
 	Transfer Transfer `json:"transfer,omitempty"`
+	Test     string   `json:"test,omitempty"` // a function that must be true of the object
 	// Release frees what an Out parameter receives, or what a callback is given here.
 	Release string `json:"release,omitempty"`
 	// A callback has parameters of its own, and may return Values[0] to say that all is well.

@@ -67,6 +67,9 @@ func (in *inference) destructor(f *Function) {
 	if !f.words.has(destroying) || f.Result.Type.Pointers > 0 && objectName(f.Result.Type) == "" {
 		return
 	}
+	if slices.ContainsFunc(f.Params, func(p Param) bool { return p.Type.HasScalarBase() && p.words.has(countName) }) {
+		return // it frees an array
+	}
 	for _, p := range open(f.Params) {
 		name := objectName(p.Type)
 		// A lone "free" is believed even if it frees through a pointer with any name.

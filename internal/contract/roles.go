@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"harrow/internal/api"
@@ -93,12 +94,33 @@ func (in *inference) side(f *Function) {
 		case f.evidentSide() != "":
 			f.Side = f.evidentSide()
 		case f.Role == Use && in.staysPublic(f, object):
+		case f.Role == Use && f.words.has(setting) && len(f.Takes()) > 1 && in.IsMachine(object):
+			f.Side = Writer // it describes what is to be written
 		case reader && !writer:
 			f.Side = Reader
 		case writer && !reader:
 			f.Side = Writer
+		case f.Role == Use && in.stream(object) == nil:
+			f.Side = in.fileSide(file)
 		}
 	}
+}
+
+// fileSide returns the side whose functions are the only ones to run code of a file.
+func (in *inference) fileSide(file string) Side {
+	if in.fileSides == nil {
+		in.fileSides = map[string]Side{}
+		const both Side = "both"
+		for _, f := range in.Functions {
+			for _, d := range in.reach[f] {
+				if side := f.evidentSide(); side != "" && f.Object != "" && in.fileSides[d.File] != side {
+					in.fileSides[d.File] = map[bool]Side{true: side, false: both}[in.fileSides[d.File] == ""]
+				}
+			}
+		}
+		maps.DeleteFunc(in.fileSides, func(_ string, side Side) bool { return side == both })
+	}
+	return in.fileSides[file]
 }
 
 // staysPublic reports whether f keeps away from the untyped field behind which an object hides its state.

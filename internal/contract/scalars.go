@@ -237,13 +237,17 @@ var (
 // number: any other scalar is small, unless the function looks at it or merely keeps it. One
 // that is trusted as an index has a range that no rule can know.
 func (in *inference) number(f *Function) {
-	for _, p := range open(f.Params) {
+	for i, p := range open(f.Params) {
 		trusted := p.is(api.UncheckedIndex) && !p.is(api.Compared|api.Masked)
 		orphan := p.words.has(lengthName) && f.words.has(driving) && f.Object != "" && f.Role != Create // of a buffer that an earlier call gave
 		if !p.Type.IsScalar() || trusted || orphan {
 			continue
 		}
 		numberFor(p)
+		literals := slices.DeleteFunc(slices.Clone(in.passed(f, i)), func(value string) bool { return value[0] > '9' || value[0] < '0' })
+		if p.Max != nil && *p.Max > 1 && !p.is(api.NullChecked) && len(literals) > 0 && !slices.Contains(literals, "0") {
+			p.Min = new(int64(1)) // it is never given zero, and does not expect it
+		}
 		if f.Param(Block) != nil && p.Type.Base == api.Integer {
 			p.Min, p.Max = new(int64(0)), new(int64(15)) // a product of three stays inside the block
 		}

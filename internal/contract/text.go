@@ -70,7 +70,7 @@ func (p *Param) text() string {
 		bounds = phrase(bounds, fmt.Sprint("max ", *p.Max))
 	}
 	return phrase(string(p.Kind), when(p.Of != "", "of "+p.Of), bounds, when(p.Params == nil, values),
-		when(p.Nullable, "nullable"), string(p.Transfer), when(p.Release != "", "owned until "+p.Release))
+		when(p.Nullable, "nullable"), when(p.Test != "", "if "+p.Test), string(p.Transfer), when(p.Release != "", "owned until "+p.Release))
 }
 
 func phrase(parts ...string) string {
