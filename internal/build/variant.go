@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -23,8 +24,13 @@ type instrumentation struct {
 // commonFlags are in every variant, so that all of them run the same code.
 var commonFlags = []string{"-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1", "-U_FORTIFY_SOURCE", "-fno-omit-frame-pointer"}
 
+// pointerChecks are the checks of UBSan that guard every use of a pointer, and are left out.
+// They make compiling five times and running three times slower, and ASan reports the null
+// and stray accesses among what they find.
+var pointerChecks = []string{"null", "object-size", "alignment", "pointer-overflow"}
+
 func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
-	// Left to itself, AFL++ adds -O3 and unrolls loops, which triples the time to compile.
+	// Left to itself, AFL++ adds -O3 and unrolls loops, which is slow to compile.
 	afl := []string{"AFL_QUIET=1", "AFL_DONT_OPTIMIZE=1"}
 	switch variant {
 	case Fuzz:
@@ -32,14 +38,12 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 		// option to any command line, so clang is told to add ours after it.
 		env := append(afl, "CCC_OVERRIDE_OPTIONS=#+-fsanitize-recover=undefined")
 		// Merging like instructions of two branches would leave a fault with no line.
-		optimize := []string{"-O2", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false"}
-		i := instrumentation{b.Tools.AFLFast, env, optimize, []string{"-fsanitize=address,undefined"}}
-		if len(b.DisabledChecks) > 0 {
-			i.link = append(i.link, "-fno-sanitize="+strings.Join(b.DisabledChecks, ","))
-		}
+		optimize := []string{"-O1", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false"}
+		sanitize := []string{"-fsanitize=address,undefined", "-fno-sanitize=" + strings.Join(slices.Concat(pointerChecks, b.DisabledChecks), ",")}
+		i := instrumentation{b.Tools.AFLFast, env, optimize, sanitize}
 		if b.LTO {
 			if i.compiler = b.Tools.AFLLTO; i.compiler == "" {
-				return i, hint.Wrap(fmt.Errorf("this AFL++ has no afl-clang-lto"), "use --compiler fast")
+				return i, hint.Wrap(errors.New("this AFL++ has no afl-clang-lto"), "use --compiler fast")
 			}
 		}
 		return i, nil
