@@ -43,18 +43,17 @@ type position float64
 
 func (p position) String() string { return fmt.Sprintf("%.2f", float64(p)) }
 
-// axis runs from zero to its end.
 type axis struct {
-	end, step float64
-	label     func(float64) string
+	start, end, step float64
+	label            func(float64) string
 }
 
-// valueAxis ends at a round number no less than most.
-func valueAxis(most float64, label func(float64) string) axis {
-	most = max(most, 1)
-	magnitude := math.Pow(10, math.Floor(math.Log10(most/4)))
-	step := firstAtLeast(most/4/magnitude, 1, 2, 2.5, 5, 10) * magnitude
-	return axis{step * math.Ceil(most/step), step, label}
+// valueAxis runs between round numbers that enclose least and most, at least 2 apart.
+func valueAxis(least, most float64, label func(float64) string) axis {
+	least, most = max(0, min(least, most-2)), max(most, 2)
+	magnitude := math.Pow(10, math.Floor(math.Log10((most-least)/4)))
+	step := firstAtLeast((most-least)/4/magnitude, 1, 2, 5, 10) * magnitude
+	return axis{step * math.Floor(least/step), step * math.Ceil(most/step), step, label}
 }
 
 // timeAxis ends exactly at seconds, with ticks at round times.
@@ -62,9 +61,9 @@ func timeAxis(seconds float64) axis {
 	seconds = max(seconds, 1)
 	step := firstAtLeast(seconds/5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 	if seconds > 5*3600 {
-		step = 3600 * math.Ceil(valueAxis(seconds/3600, nil).step)
+		step = 3600 * math.Ceil(valueAxis(0, seconds/3600, nil).step)
 	}
-	return axis{seconds, step, span}
+	return axis{0, seconds, step, span}
 }
 
 // firstAtLeast returns the first of the rising steps that reaches least, or else the last.
@@ -77,12 +76,14 @@ func firstAtLeast(least float64, steps ...float64) (step float64) {
 	return step
 }
 
-func (a axis) across(value float64) position { return position(100 * value / a.end) }
-func (a axis) down(value float64) position   { return 100 - a.across(value) }
+func (a axis) across(value float64) position {
+	return position(100 * (value - a.start) / (a.end - a.start))
+}
+func (a axis) down(value float64) position { return 100 - a.across(value) }
 
 func (a axis) ticks(place func(float64) position) (ticks []tick) {
-	for i := range int(a.end/a.step+1e-9) + 1 {
-		value := float64(i) * a.step
+	for i := range int((a.end-a.start)/a.step+1e-9) + 1 {
+		value := a.start + float64(i)*a.step
 		ticks = append(ticks, tick{place(value), a.label(value)})
 	}
 	return ticks

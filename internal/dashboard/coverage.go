@@ -22,7 +22,9 @@ func (v *visit) coverage() (paged[fileRow], error) {
 	files, err := v.project.Store.CoveredFiles(v.ctx)
 	var rows []fileRow
 	for _, file := range files {
-		rows = append(rows, fileRow{fileID(file.Name), file.Name, file.Totals.V})
+		if file.Totals.V.LinesTotal > 0 { // a header of macros alone has none
+			rows = append(rows, fileRow{fileID(file.Name), file.Name, file.Totals.V})
+		}
 	}
 	slices.SortStableFunc(rows, func(a, b fileRow) int { return b.Missed() - a.Missed() })
 	return pageOf(v, "coverage", rows), err

@@ -126,6 +126,9 @@ func (c *code) scene(e finding.Excerpt) scene {
 
 // stack links the project's frames to its source, and the harness's to the revision that crashed.
 func (c *code) stack(title string, stack sanitizer.Stack, revision int) stackView {
+	for len(stack) > 1 && stack[len(stack)-1].Owner == sanitizer.System { // the driver and main say nothing
+		stack = stack[:len(stack)-1]
+	}
 	view := stackView{Title: title, More: max(0, len(stack)-maxFrames)}
 	for _, frame := range stack[:len(stack)-view.More] {
 		at := c.place(frame.File, frame.Line)

@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"harrow/internal/api"
 	"harrow/internal/cover"
@@ -11,11 +12,16 @@ import (
 
 // The drawing, in pixels.
 const (
-	nodeWidth, nodeHeight = 216, 26
-	columnWidth           = nodeWidth + 44
-	rowHeight             = nodeHeight + 8
-	maxNodes              = 120
-	maxLabel              = 24 // characters
+	nodeHeight = 26
+	rowHeight  = nodeHeight + 8
+	columnGap  = 32
+	letter     = 7.3 // the width of one, in the labels' font
+	padding    = 48  // around a label, with room for its percentage
+)
+
+const (
+	maxNodes = 120
+	maxLabel = 36 // characters
 )
 
 // graphPage draws each function once, beside the caller that is nearest to the root.
@@ -24,12 +30,14 @@ type graphPage struct {
 	Nodes         []*node
 	Width, Height int
 	Hidden        int // functions that did not fit
+
+	columns []int // their widths
 }
 
 type node struct {
 	Name, Link        string
 	Lines, LinesTotal int
-	X, Y              int
+	X, Y, Width       int
 	Edge              string // the path from its caller
 	Deeper            string // the graph that starts here, if some of its callees are not drawn
 
@@ -85,7 +93,8 @@ func (v *visit) graph() (p graphPage, err error) {
 		}
 	}
 	p.Hidden = len(graph.Reach(graph[root].Symbol)) - len(order)
-	p.arrange(p.Nodes[0], 1)
+	p.measure(p.Nodes[0], 0)
+	p.arrange(p.Nodes[0], 0, 1)
 	return p, nil
 }
 
@@ -101,22 +110,33 @@ func newNode(c *code, report cover.Report, d api.Definition) *node {
 	return n
 }
 
+// measure makes each column as wide as its longest label.
+func (p *graphPage) measure(n *node, column int) {
+	if column == len(p.columns) {
+		p.columns = append(p.columns, 0)
+	}
+	p.columns[column] = max(p.columns[column], padding+int(letter*float64(utf8.RuneCountInString(n.Label()))))
+	for _, callee := range n.callees {
+		p.measure(callee, column+1)
+	}
+}
+
 // arrange puts a function on the next free row, which its first callee shares.
-func (p *graphPage) arrange(n *node, x int) {
-	n.X, n.Y = x, p.Height+1
-	p.Width = max(p.Width, x+columnWidth)
+func (p *graphPage) arrange(n *node, column, x int) {
+	n.X, n.Y, n.Width = x, p.Height+1, p.columns[column]
+	right := x + n.Width
+	p.Width = max(p.Width, right+columnGap)
 	if len(n.callees) == 0 {
 		p.Height += rowHeight
 	}
 	for _, callee := range n.callees {
-		p.arrange(callee, x+columnWidth)
-		from, bend, to := x+nodeWidth, (x+nodeWidth+callee.X)/2, callee.Y+nodeHeight/2
-		callee.Edge = fmt.Sprintf("M%d %dH%d", from, to, callee.X)
-		if callee.Y != n.Y {
-			callee.Edge = fmt.Sprintf("M%d %dV%dq0 8 8 8H%d", bend, n.Y+nodeHeight/2, to-8, callee.X)
+		p.arrange(callee, column+1, right+columnGap)
+		from, to := n.Y+nodeHeight/2, callee.Y+nodeHeight/2
+		callee.Edge = fmt.Sprintf("M%d %dH%d", right, to, callee.X)
+		if from != to {
+			callee.Edge = fmt.Sprintf("M%d %dV%dq0 8 8 8H%d", right+columnGap/2, from, to-8, callee.X)
 		}
 	}
 }
 
-func (graphPage) NodeWidth() int  { return nodeWidth }
-func (graphPage) NodeHeight() int { return nodeHeight }
+func (*node) Height() int { return nodeHeight }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -39,7 +40,7 @@ type harnessRow struct {
 	Execs           int64
 	Fuzzing         bool
 	Plateaued       bool // in the last campaign
-	Sparkline       string
+	Sparkline       *curve
 }
 
 func (h harnessRow) Speed() float64 { return float64(h.Execs) / max(0.1, h.Seconds) }
@@ -142,7 +143,7 @@ func credits(rounds []store.Round) (list []credit) {
 		}
 	}
 	for mutation, inputs := range sums {
-		list = append(list, credit{mutation, inputs, share(inputs, total)})
+		list = append(list, credit{strings.Replace(mutation, ".so", " mutator", 1), inputs, share(inputs, total)})
 	}
 	slices.SortFunc(list, func(a, b credit) int { return cmp.Or(b.Inputs-a.Inputs, cmp.Compare(a.Mutation, b.Mutation)) })
 	return list

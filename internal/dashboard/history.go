@@ -82,11 +82,12 @@ func (h history) coverage(totals func(*store.Round) cover.Totals) *chart {
 	if len(measured) == 0 {
 		return nil
 	}
-	most := 0.0
+	least, most := 100.0, 0.0
 	for _, s := range measured {
-		most = max(most, totals(s.Round).LinePercent(), totals(s.Round).BranchPercent())
+		t := totals(s.Round)
+		least, most = min(least, t.LinePercent(), t.BranchPercent()), max(most, t.LinePercent(), t.BranchPercent())
 	}
-	x, y := timeAxis(h.seconds), valueAxis(most, func(p float64) string { return short(p) + "%" })
+	x, y := timeAxis(h.seconds), valueAxis(least, most, func(p float64) string { return short(p) + "%" })
 	last := totals(measured[len(measured)-1].Round)
 	c := newChart(fmt.Sprintf("Line coverage is %.1f%% after %s", last.LinePercent(), plural(len(measured), "round")), x, y)
 
@@ -132,7 +133,7 @@ func (h history) speed() *chart {
 	if most == 0 {
 		return nil
 	}
-	x, y := timeAxis(h.seconds), valueAxis(most, short)
+	x, y := timeAxis(h.seconds), valueAxis(0, most, short)
 	c := newChart("The fastest round made "+short(most)+" executions a second", x, y)
 	for _, s := range stretches {
 		c.Bars = append(c.Bars, bar{
@@ -143,15 +144,25 @@ func (h history) speed() *chart {
 	return c
 }
 
-// sparkline returns the path of a harness's line coverage, on the full scale, or "".
-func sparkline(rounds []store.Round) string {
-	rounds = slices.DeleteFunc(slices.Clone(rounds), func(r store.Round) bool { return r.State != store.Done })
-	if len(rounds) == 0 {
-		return ""
+// sparkline returns the course of a harness's line coverage from its seeds on, or nil before its first round.
+func sparkline(rounds []store.Round) *curve {
+	var levels []float64
+	for _, r := range rounds {
+		if r.State != store.Done {
+			continue
+		}
+		if len(levels) == 0 {
+			levels = append(levels, r.Coverage.V.LinePercent()-r.LineGain)
+		}
+		levels = append(levels, r.Coverage.V.LinePercent())
 	}
-	points := []point{{0, position(100 - rounds[0].Coverage.V.LinePercent() + rounds[0].LineGain)}}
-	for i, r := range rounds {
-		points = append(points, point{position(share(i+1, len(rounds))), position(100 - r.Coverage.V.LinePercent())})
+	if len(levels) == 0 {
+		return nil
 	}
-	return joined("", points).Path
+	y := valueAxis(slices.Min(levels), slices.Max(levels), nil)
+	points := make([]point, len(levels))
+	for i, level := range levels {
+		points[i] = point{position(share(i, len(levels)-1)), y.down(level)}
+	}
+	return new(joined("lines", points))
 }

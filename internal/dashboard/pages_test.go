@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -37,7 +39,7 @@ func TestPagesShowWhatIsStored(t *testing.T) {
 	base := serve(t, f.home).ProjectURL(f.ID)
 	source := "source?id=" + fileID(fixtureFile)
 	for page, parts := range map[string][]string{
-		"":                 {"interrupted", "8s <small>core time", "58.3%", "2 vulnerability, 1 harness bug", "$0.42", "harness_1, round 3: 36.4% of lines, 27.2% of branches; the harness reached its plateau"},
+		"":                 {"interrupted", "8s <small>core time", "58.3%", "2 vulnerabilities besides 1 not the library's", "$0.42", "harness_1, round 3: 36.4% of lines, 27.2% of branches; the harness reached its plateau"},
 		"harnesses":        {"harness_2", "plateau", "50.0%"},
 		"harness?id=1":     {"in use", "it does not compile", "havoc", "new</span>();"},
 		"revision?id=1":    {"Why it was rejected"},
@@ -159,7 +161,7 @@ func TestHighlightCarriesACommentOntoALaterPage(t *testing.T) {
 	}
 }
 
-// BenchmarkPages fetches each page of a large project over HTTP.
+// BenchmarkPages fetches each page of a large project over HTTP. The CPU time includes the client's.
 func BenchmarkPages(b *testing.B) {
 	f := newFixture(b, size{harnesses: 200, rounds: 5000, findings: 2000})
 	server := serve(b, f.home)
@@ -170,10 +172,20 @@ func BenchmarkPages(b *testing.B) {
 	for _, address := range addresses {
 		name := strings.NewReplacer(server.ProjectURL(f.ID), "project:", server.URL(), "projects").Replace(address)
 		b.Run(name, func(b *testing.B) {
+			before := cpuTime(b)
 			for b.Loop() {
 				get(b, address)
 			}
+			b.ReportMetric((cpuTime(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/page")
 			b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N), "ms/page")
 		})
 	}
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

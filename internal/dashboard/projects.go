@@ -3,6 +3,7 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 
@@ -18,13 +19,25 @@ type summary struct {
 	Campaign         store.Campaign // the last one
 	Open             int            // findings that a maintainer should read
 	Worst            sanitizer.Severity
-	ByVerdict        []verdictCount // of all open findings
+	ByVerdict        []verdictCount // of those
+	Cleared          int            // open findings that are not the library's
 	Problem          *problem       // why the project cannot be read
 }
 
 type verdictCount struct {
 	Verdict finding.Verdict
 	Count   int
+}
+
+func (c verdictCount) String() string {
+	switch c.Verdict {
+	case finding.Vulnerability:
+		return plural(c.Count, "vulnerability")
+	case finding.LibraryHardening:
+		return fmt.Sprint(c.Count, " to harden")
+	default:
+		return fmt.Sprint(c.Count, " to investigate")
+	}
 }
 
 func (s summary) Link() string  { return projectPath(s.ID) }
@@ -39,12 +52,14 @@ func summarize(ctx context.Context, p *project.Project) (summary, error) {
 	groups, err := p.Store.OpenFindingCounts(ctx)
 	counts := map[finding.Verdict]int{}
 	for _, group := range groups {
+		if group.Verdict.ClearsLibrary() {
+			s.Cleared += int(group.Findings)
+			continue
+		}
+		s.Open += int(group.Findings)
 		counts[group.Verdict] += int(group.Findings)
-		if !group.Verdict.ClearsLibrary() {
-			s.Open += int(group.Findings)
-			if group.Severity.Rank() > s.Worst.Rank() {
-				s.Worst = group.Severity
-			}
+		if group.Severity.Rank() > s.Worst.Rank() {
+			s.Worst = group.Severity
 		}
 	}
 	for _, verdict := range finding.Verdicts {

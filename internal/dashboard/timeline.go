@@ -8,11 +8,16 @@ import (
 	"harrow/internal/store"
 )
 
+// maxAims is how many of the places that an action aims at are listed.
+const maxAims = 5
+
 type actionRow struct {
 	store.Action
 	Subject harnessRef
 	Places  []place
 }
+
+func (a actionRow) MorePlaces() int { return len(a.Gaps.V) - len(a.Places) }
 
 // Awaited reports whether the next round will show what the action gained.
 func (a actionRow) Awaited() bool { return a.Outcome == "" && a.Kind != store.Note }
@@ -33,7 +38,7 @@ func (v *visit) actionRows(actions []store.Action, err error) ([]actionRow, erro
 	rows := make([]actionRow, len(actions))
 	for i, action := range actions {
 		rows[i] = actionRow{Action: action, Subject: ref(action.Harness)}
-		for _, at := range action.Gaps.V {
+		for _, at := range action.Gaps.V[:min(maxAims, len(action.Gaps.V))] {
 			rows[i].Places = append(rows[i].Places, c.place(at.File, at.Line))
 		}
 	}
