@@ -38,10 +38,12 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 		// option to any command line, so clang is told to add ours after it.
 		env := append(afl, "CCC_OVERRIDE_OPTIONS=#+-fsanitize-recover=undefined")
 		// Merging like instructions of two branches would leave a fault with no line.
-		optimize := []string{"-O1", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false"}
+		optimize := []string{"-O1", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=false",
+			"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false"}
 		sanitize := []string{"-fsanitize=address,undefined", "-fno-sanitize=" + strings.Join(slices.Concat(pointerChecks, b.DisabledChecks), ",")}
 		i := instrumentation{b.Tools.AFLFast, env, optimize, sanitize}
 		if b.LTO {
+			i.link = append(i.link, "-Wl,-mllvm,-enable-tail-merge=false")
 			if i.compiler = b.Tools.AFLLTO; i.compiler == "" {
 				return i, hint.Wrap(errors.New("this AFL++ has no afl-clang-lto"), "use --compiler fast")
 			}
