@@ -42,6 +42,7 @@ const (
 	variadic
 	static
 	virtual
+	pure
 	deleted
 	initialized
 	complete
@@ -54,7 +55,7 @@ const (
 
 var markKeys = map[string]mark{
 	"isImplicit": implicit, "isArrow": arrow, "variadic": variadic, "virtual": virtual, "explicitlyDeleted": deleted,
-	"init": initialized, "completeDefinition": complete, "scopedEnumTag": scoped,
+	"init": initialized, "completeDefinition": complete, "scopedEnumTag": scoped, "pure": pure,
 }
 
 func (n *node) is(m mark) bool { return n.marks&m != 0 }

@@ -154,7 +154,7 @@ func (h *headers) record(scope string, n *node, spelling string) {
 			h.visit(name+"::", member)
 		}
 	}
-	if r.Class && constructors == 0 {
+	if (r.Class || n.kind == "CXXRecordDecl" && !r.Trivial) && constructors == 0 {
 		h.index.Functions = append(h.index.Functions, Function{
 			Name: name + "::" + n.name, Form: Constructor, Class: name, File: n.at.file, Line: int(n.at.line),
 			Signature: Signature{Result: h.types.parse(name+" *", "")},
@@ -173,13 +173,13 @@ func (h *headers) function(scope string, n *node, class string) {
 	f := Function{
 		Name: scope + n.name, Symbol: symbol, Class: class, File: n.at.file, Line: int(n.at.line),
 		Signature: Signature{Result: signature.Result, Variadic: signature.Variadic},
-		Comment:   h.text.comment(n.at, n.lastLine), NoReturn: strings.Contains(n.typ, "noreturn"),
+		Comment:   h.text.comment(n.at, n.lastLine), NoReturn: strings.Contains(n.typ, "noreturn"), Virtual: n.is(virtual), Pure: n.is(pure),
 	}
 	if n.kind == "CXXConstructorDecl" {
 		f.Form, f.Result = Constructor, h.types.parse(class+" *", "")
 	} else if hasThis(n) {
 		this := class + " *"
-		if strings.Contains(n.typ[strings.IndexByte(n.typ, ')'):], ") const") {
+		if isConstMethod(n.typ) {
 			this = "const " + this
 		}
 		f.Form, f.Params = Method, []Param{{Name: "this", Type: h.types.parse(this, "")}}
@@ -187,7 +187,7 @@ func (h *headers) function(scope string, n *node, class string) {
 	for _, child := range n.inner {
 		switch child.kind {
 		case "ParmVarDecl":
-			f.Params = append(f.Params, Param{Name: child.name, Type: h.typeOf(child, scope), Optional: child.is(initialized)})
+			f.Params = append(f.Params, withDefault(Param{Name: child.name, Type: h.typeOf(child, scope)}, child))
 		case "DeprecatedAttr":
 			f.Deprecated = true
 		case "C11NoReturnAttr", "CXX11NoReturnAttr":

@@ -42,6 +42,8 @@ type Function struct {
 	Signature
 	Comment    string      `json:"comment,omitempty"`
 	Deprecated bool        `json:"deprecated,omitempty"`
+	Virtual    bool        `json:"virtual,omitempty"`
+	Pure       bool        `json:"pure,omitempty"` // its Symbol is that of an implementation
 	NoReturn   bool        `json:"no_return,omitempty"`
 	Returns    ResultFacts `json:"returns,omitzero"`
 }
@@ -55,10 +57,12 @@ type Signature struct {
 
 // Param is a parameter or a field.
 type Param struct {
-	Name     string     `json:"name,omitempty"`
-	Type     Type       `json:"type"`
-	Optional bool       `json:"optional,omitempty"` // it has a default argument
-	Facts    ParamFacts `json:"facts,omitzero"`
+	Name        string     `json:"name,omitempty"`
+	Type        Type       `json:"type"`
+	Optional    bool       `json:"optional,omitempty"`     // it has a default argument
+	NullDefault bool       `json:"null_default,omitempty"` // which is null or zero
+	Default     string     `json:"default,omitempty"`      // or true, or the name of a constant
+	Facts       ParamFacts `json:"facts,omitzero"`
 }
 
 // Record is a struct, union or class whose definition is public.

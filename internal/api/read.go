@@ -36,6 +36,7 @@ func Read(ctx context.Context, box *sandbox.Box, tools toolchain.Tools, lib *bui
 	if err != nil {
 		return nil, err
 	}
+	index.implement(code)
 	index.join(code)
 	index.Usage, err = readUsage(box, lib, index)
 	return index, err

@@ -35,6 +35,7 @@ type Type struct {
 	Bits      int        `json:"bits,omitempty"`
 	Unsigned  bool       `json:"unsigned,omitempty"`
 	Signature *Signature `json:"signature,omitempty"`
+	Element   *Type      `json:"element,omitempty"` // of a vector or a smart pointer
 }
 
 // IsScalar reports whether t is a number, truth value or enumerator, passed by value.
@@ -68,7 +69,6 @@ var (
 	fixedInteger = regexp.MustCompile(`^(?:std::)?(u?)int(8|16|32|64)_t$`)
 	arraySuffix  = regexp.MustCompile(`\s*\[\d*\]$`)
 	stdString    = regexp.MustCompile(`^(std::)?basic_(string|string_view|istream|ostream)<char[,>]`)
-	byteVector   = regexp.MustCompile(`^(std::)?vector<(char|unsigned char|(std::)?uint8_t)[,>]`)
 )
 
 // parse resolves a printed type, as seen from a scope such as "space::Class::".
@@ -148,6 +148,9 @@ func (tt *typeTable) named(text, scope string, depth int) Type {
 	if t, ok := builtin(text); ok {
 		return t
 	}
+	if t, ok := tt.wrapped(text, scope, depth); ok {
+		return t
+	}
 	for _, name := range candidates(scope, text) {
 		if target, ok := tt.typedefs[name]; ok && tagged == Other {
 			t := tt.resolve(target, scopeOf(name), depth+1)
@@ -194,9 +197,6 @@ func builtin(name string) (Type, bool) {
 	}
 	if m := stdString.FindStringSubmatch(name); m != nil {
 		return Type{Base: Standard, Name: "std::" + m[2]}, true
-	}
-	if m := byteVector.FindStringSubmatch(name); m != nil {
-		return Type{Base: Standard, Name: "std::vector<" + m[2] + ">"}, true
 	}
 	bits := 0
 	switch strings.TrimPrefix(strings.TrimPrefix(name, "unsigned "), "signed ") {

@@ -35,6 +35,7 @@ var rules = []rule{
 	{"unsized-block", (*inference).unsizedBlock},
 	{"optional-pointer", (*inference).optionalPointer},
 	{"direction", (*inference).direction},
+	{"any-input", (*inference).anyInput},
 	{"limit", (*inference).limit},
 	{"last-piece", (*inference).lastPiece},
 	{"constants", (*inference).constants},
@@ -75,7 +76,7 @@ type inference struct {
 // Infer applies the rules to the index, and then the corrections.
 func Infer(index *api.Index, corrections []Correction) (*Model, error) {
 	in := newInference(index)
-	for _, r := range rules {
+	for _, r := range withClasses(rules) {
 		for _, f := range in.Functions {
 			before := *f
 			before.Params = slices.Clone(f.Params)

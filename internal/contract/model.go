@@ -34,6 +34,7 @@ type Object struct {
 	// is 0 if the library allocates.
 	InPlace int     `json:"in_place,omitempty"`
 	Stream  *Stream `json:"stream,omitempty"`
+	Class   *Class  `json:"class,omitempty"`
 	Jump    string  `json:"jump,omitempty"` // the macro that gives the jmp_buf to which its errors unwind
 	// The item that ends a sequence has EndValue in its EndField.
 	EndField string `json:"end_field,omitempty"`
@@ -112,6 +113,10 @@ type Function struct {
 	Frees    bool `json:"frees,omitempty"`    // it may end the life of borrowed results
 	Lines    int  `json:"lines"`              // of all the code that it can reach
 
+	CXX       bool   `json:"cxx,omitempty"`       // it has to do with classes, references or namespace std
+	Navigates bool   `json:"navigates,omitempty"` // it leads from an object to a part, and needs no arguments
+	Closes    string `json:"closes,omitempty"`    // the method that must have been called more often than this one
+
 	Rules []string `json:"rules,omitempty"` // those that concluded something about it
 
 	facts *api.Function
@@ -133,6 +138,7 @@ type Result struct {
 	Ownership Ownership `json:"ownership,omitempty"`
 	Object    string    `json:"object,omitempty"`
 	Release   string    `json:"release,omitempty"` // frees owned memory that is no object
+	Loose     bool      `json:"loose,omitempty"`   // the library owns the new object, but has not placed it
 	// Success is the comparison that holds if the call worked, such as ">= 0".
 	Success string `json:"success,omitempty"`
 }
@@ -160,7 +166,8 @@ const (
 	Filled     Kind = "struct"   // a Record
 	Out        Kind = "out"      // receives a result
 	Null       Kind = "null"
-	Last       Kind = "last" // Values[1] with the last piece of input, and Values[0] before
+	Default    Kind = "default" // left out, for its default argument
+	Last       Kind = "last"    // Values[1] with the last piece of input, and Values[0] before
 	Choice     Kind = "choice"
 	Flags      Kind = "flags"
 	Number     Kind = "number"
@@ -191,6 +198,8 @@ type Param struct {
 	Values   []string `json:"values,omitempty"` // the usual one first
 	Nullable bool     `json:"nullable,omitempty"`
 	Transfer Transfer `json:"transfer,omitempty"`
+	Usual    string   `json:"usual,omitempty"` // its default argument, if that is true or has a name
+	From     Origin   `json:"from,omitempty"`
 	Test     string   `json:"test,omitempty"` // a function that must be true of the object
 	// Release frees what an Out parameter receives, or what a callback is given here.
 	Release string `json:"release,omitempty"`

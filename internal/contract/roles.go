@@ -17,12 +17,20 @@ func (in *inference) direction(f *Function) {
 	if f.Param(File, Descriptor, Path, Sink, Output) != nil {
 		f.Emits = f.Param(Sink) != nil || !f.words.has(reading) && (f.words.has(writing) || writes && !reads || f.Role == Create && in.sharesFileWithSink(f))
 	}
-	if f.Lines < minParser || f.words.has(setting) {
+	if f.Lines < minParser && !f.words.has(parsing) || f.words.has(setting) {
 		return
 	}
 	f.Parses = f.words.has(parsing) // so that Input considers text
 	takesText := f.Param(Bytes) != nil && f.Param(Bytes).Type.IsBytes() && f.Lines >= 25*minParser
 	f.Parses = f.Input() != nil && (f.Parses || takesText && !f.words.has(writing) || f.Param(Source, File, Descriptor, Path) == f.Input())
+}
+
+// anyInput: in a library where nothing looks like a parser, whatever takes bytes or text counts as one.
+func (in *inference) anyInput(f *Function) {
+	evident := func(g *Function) bool { return g.Parses && !slices.Contains(g.Rules, "any-input") }
+	if !f.words.has(setting) && (f.Input() != nil || f.Param(Text) != nil) && !slices.ContainsFunc(in.Functions, evident) {
+		f.Parses = true
+	}
 }
 
 func (in *inference) sharesFileWithSink(f *Function) bool {
@@ -147,7 +155,7 @@ var opening = vocabulary(`open reader`)
 // feed: it interprets input for an object that got none when it was made.
 func (in *inference) feed(f *Function) {
 	if f.Role != Use || !f.Changes || f.Input() == nil || f.Params[0].Kind != Handle || f.Side == Writer || f.Result.Ownership == Owned ||
-		!f.words.has(feeding) || f.Lines < minParser || slices.ContainsFunc(in.With(Create, f.Object), func(c *Function) bool { return c.Parses }) {
+		!f.words.has(feeding) || slices.ContainsFunc(in.With(Create, f.Object), func(c *Function) bool { return c.Parses && c.Lines >= f.Lines/4 }) {
 		return
 	}
 	if in.hasSource(f.Object) {

@@ -69,7 +69,7 @@ func (p *Param) text() string {
 	if p.Max != nil {
 		bounds = phrase(bounds, fmt.Sprint("max ", *p.Max))
 	}
-	return phrase(string(p.Kind), when(p.Of != "", "of "+p.Of), bounds, when(p.Params == nil, values),
+	return phrase(string(p.Kind), string(p.From), when(p.Of != "", "of "+p.Of), bounds, when(p.Params == nil, values),
 		when(p.Nullable, "nullable"), when(p.Test != "", "if "+p.Test), string(p.Transfer), when(p.Release != "", "owned until "+p.Release))
 }
 

@@ -72,6 +72,9 @@ func (g *generator) cast(spelling, expression string) string {
 
 // body returns all of a harness between its helpers and its entry point.
 func (g *generator) body(l layout.Layout) string {
+	if g.classes {
+		return g.classBody(l)
+	}
 	g.declareObjects(l)
 	var functions []string
 	early, late := g.callSwitch(l, true), g.callSwitch(l, false)

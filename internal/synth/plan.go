@@ -15,10 +15,11 @@ import (
 // plan is what one harness will do, before any of it is source.
 type plan struct {
 	*contract.Model
-	target Target
-	root   string // the object that gets the payload; empty if plain functions do
-	side   contract.Side
-	scope  []string // the objects that it handles, the root first
+	target  Target
+	root    string // the object that gets the payload; empty if plain functions do
+	side    contract.Side
+	classes bool     // it is written the C++ way
+	scope   []string // the objects that it handles, the root first
 
 	stages    []stage
 	calls     []*contract.Function
@@ -45,6 +46,7 @@ func newPlan(model *contract.Model, target Target) (*plan, error) {
 		}
 		p.side = cmp.Or(p.side, f.Side)
 	}
+	p.classes = usesClasses(model, p.root)
 	if len(p.entries()) == 0 {
 		reason := errors.New("it has no entry that is a public function")
 		for _, id := range slices.Backward(target.Entry) {
@@ -53,6 +55,9 @@ func newPlan(model *contract.Model, target Target) (*plan, error) {
 			}
 		}
 		return nil, hint.Wrap(reason, "`harrow api` shows the contracts, and harrow.yaml corrects them")
+	}
+	if p.classes {
+		return p.planClasses()
 	}
 	p.findScope()
 	p.findStages()
@@ -89,10 +94,10 @@ func when(condition bool, text string) string {
 
 // allows reports whether a function can be called, and whatever it makes can be released.
 func (p *plan) allows(f *contract.Function) bool {
-	if f.Obstacle() != "" || !f.Side.Fits(p.side) {
+	if f.Obstacle() != "" || !f.Side.Fits(p.side) || !p.suits(f) {
 		return false
 	}
-	return f.Result.Ownership != contract.Owned || f.Result.Object == "" || p.destructor(f.Result.Object) != nil
+	return f.CXX || f.Result.Ownership != contract.Owned || f.Result.Object == "" || p.destructor(f.Result.Object) != nil
 }
 
 func (p *plan) with(role contract.Role, object string) []*contract.Function {

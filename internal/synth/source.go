@@ -118,7 +118,10 @@ func caseEnd(source []string, first int) int {
 	for end < len(source) && strings.HasPrefix(source[end], "     ") {
 		end++
 	}
-	return end
+	if strings.HasSuffix(source[first], "{") {
+		end++
+	}
+	return min(end, len(source))
 }
 
 // locateCalls notes the lines of each call's case.
@@ -137,10 +140,16 @@ func locateCalls(source string, calls []layout.Call) {
 }
 
 // helpersFor returns the paragraphs of the runtime that a body needs, and whether it has a second payload.
-func helpersFor(body string) (helpers string, divides bool, err error) {
-	runtime, err := files.ReadFile("c/runtime.c")
-	if err != nil {
-		return "", false, err
+func helpersFor(body string, cxx bool) (helpers string, divides bool, err error) {
+	var paragraphs []string
+	for _, name := range []string{"c/runtime.c", "c/runtime.cc"} {
+		runtime, err := files.ReadFile(name)
+		if err != nil {
+			return "", false, err
+		}
+		if cxx || name == "c/runtime.c" {
+			paragraphs = append(paragraphs, strings.Split(strings.TrimSpace(string(runtime)), "\n\n")[1:]...)
+		}
 	}
 	needed := map[string]bool{}
 	need := func(text string) {
@@ -153,7 +162,7 @@ func helpersFor(body string) (helpers string, divides bool, err error) {
 		need("divide_payload")
 	}
 	var kept []string
-	for _, paragraph := range slices.Backward(strings.Split(strings.TrimSpace(string(runtime)), "\n\n")[1:]) {
+	for _, paragraph := range slices.Backward(paragraphs) {
 		text := strings.TrimSpace(comment.ReplaceAllString(paragraph, ""))
 		name := definedName.FindStringSubmatch(text)
 		if strings.HasPrefix(text, "typedef") || strings.HasPrefix(text, "static struct") {
@@ -175,6 +184,7 @@ func systemHeaders(source string) []string {
 			headers = append(headers, names...)
 		}
 	}
+	headers = append(headers, classHeaders(source)...)
 	slices.Sort(headers)
 	return headers
 }

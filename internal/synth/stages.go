@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/build"
 	"harrow/internal/contract"
 )
 
@@ -167,7 +168,7 @@ func (g *generator) child(f *contract.Function) code {
 // isMinimal reports whether the entry takes a buffer, and needs no helpers to be called and cleaned up after.
 func (p *plan) isMinimal() bool {
 	f := p.entries()[0]
-	if f.Param(contract.Bytes) == nil || !f.Param(contract.Bytes).Type.IsBytes() || p.validator != nil || p.IsMachine(f.Object) || f.Form != "" ||
+	if f.Param(contract.Bytes) == nil || !f.Param(contract.Bytes).Type.IsBytes() || p.validator != nil || p.IsMachine(f.Object) || p.Language == build.CXX ||
 		len(p.with(contract.Setup, "")) > 0 && slices.ContainsFunc(p.with(contract.Setup, ""), func(f *contract.Function) bool { return f.Once }) {
 		return false
 	}

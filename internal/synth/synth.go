@@ -74,7 +74,7 @@ func Generate(model *contract.Model, target Target, previous layout.Layout) (Har
 	} else {
 		content.Layout = p.layout(previous)
 		content.Body = g.body(content.Layout)
-		if content.Helpers, content.Divides, err = helpersFor(content.Body); err != nil {
+		if content.Helpers, content.Divides, err = helpersFor(content.Body+when(model.Language == build.CXX, " attempt"), model.Language == build.CXX); err != nil {
 			return Harness{}, err
 		}
 		content.System = systemHeaders(content.Helpers + content.Body)
@@ -115,7 +115,7 @@ func Blame(model *contract.Model, harness Harness, lines []int, undefined []stri
 
 var (
 	calledName  = regexp.MustCompile(`(\w+)\)?\(`)
-	definedName = regexp.MustCompile(`^(?:static|#define) [^=({]*?(\w+)(?:\[\])? ?[(=;{]`)
+	definedName = regexp.MustCompile(`^(?:static|#define|template) [^=({]*?(\w+)(?:\[\])? ?[(=;{]`)
 )
 
 // culprits returns the functions that a line belongs to: its call, those that it names, or

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/api"
 	"harrow/internal/contract"
 )
 
@@ -113,18 +114,26 @@ func candidates(model *contract.Model, focus Focus) []*plan {
 			sides = []contract.Side{contract.Reader, contract.Writer}
 		}
 		for _, side := range sides {
-			add(snake(strings.TrimSuffix(strings.TrimSuffix(o.Name, "_s"), "_t")+"_"+string(side)), entriesOf(model, o.Name, side))
+			add(snake(strings.TrimSuffix(strings.TrimSuffix(api.Unqualified(o.Name), "_s"), "_t")+"_"+string(side)), entriesOf(model, o.Name, side))
 		}
 	}
 	parsers := plainestFirst(model, slices.DeleteFunc(model.With(contract.Use, ""), func(f *contract.Function) bool { return !f.Parses || f.Obstacle() != "" }))
+	if len(parsers) == 0 && len(plans) == 0 {
+		parsers = slices.DeleteFunc(model.With(contract.Use, ""), func(f *contract.Function) bool {
+			return f.Param(contract.Bytes, contract.Text, contract.Block) == nil || f.Obstacle() != ""
+		})
+	}
 	if len(parsers) > 0 {
-		add(snake(parsers[0].Name)+"_and_others", parsers)
+		add(snake(parsers[0].Name)+"_calls", parsers)
 	}
 	return plans
 }
 
 // entriesOf lists the functions of an object's stages.
 func entriesOf(model *contract.Model, object string, side contract.Side) []*contract.Function {
+	if usesClasses(model, object) {
+		return classEntries(model, object)
+	}
 	p := &plan{Model: model, root: object, side: side}
 	p.findScope()
 	constructors := p.ways(object, contract.Create)
@@ -194,6 +203,9 @@ func aim(chosen []*plan, prefer []string) []Target {
 		minimal := Target{Name: snake(f.Name), Entry: []string{f.ID}, Minimal: true, Weight: 1,
 			Why: f.Name + " is the main entry point, and a harness of it alone is the fastest way to its bugs."}
 		if p, err := newPlan(chosen[0].Model, minimal); err == nil && p.isMinimal() && f.Parses && (len(prefer) == 0 || slices.Contains(prefer, f.ID)) {
+			if len(chosen) == 1 && len(chosen[0].entries()) == 1 && !slices.ContainsFunc(chosen[0].calls, func(g *contract.Function) bool { return g != f }) {
+				return []Target{minimal} // there is nothing else to call
+			}
 			return append(targets, minimal)
 		}
 	}
