@@ -85,7 +85,7 @@ func (p Project) check(trusted bool) error {
 	}
 	for _, name := range p.IgnoreChecks {
 		if !checkName.MatchString(name) || slices.Contains([]string{"address", "all"}, name) {
-			return fmt.Errorf("ignore_checks: %q is not a check of UBSan, such as alignment", name)
+			return fmt.Errorf("ignore_checks: %q is not a check of UBSan, such as shift", name)
 		}
 	}
 	return p.checkReadOnly(trusted)

@@ -173,9 +173,14 @@ func (c *Candidate) checkCoverage(ctx context.Context, someFail bool) error {
 	if someFail { // then the input plainly matters
 		return nil
 	}
-	for _, input := range inputs[:min(2, len(inputs))] { // the first could happen to cover all that the others do
+	// Any one of the kept inputs could happen to cover all that the others do, so an empty payload is tried too.
+	empty := c.Inputs.Dir.Join("..", "empty").File("input")
+	if err := c.project.Box.WriteFile(empty, c.draft.Layout.Seed(nil)); err != nil {
+		return err
+	}
+	for _, input := range append([]sandbox.File{empty}, inputs[:min(2, len(inputs))]...) {
 		alone, err := meter.Measure(ctx, binary, []sandbox.File{input})
-		if err != nil || alone.Totals().Reached() < c.Coverage.Totals().Reached() {
+		if totals := alone.Totals(); err != nil || totals.Functions > 0 && totals != c.Coverage.Totals() {
 			return err
 		}
 	}
