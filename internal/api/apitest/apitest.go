@@ -1,0 +1,45 @@
+// Package apitest indexes small libraries for tests, without building them.
+package apitest
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"testing"
+
+	"harrow/internal/api"
+	"harrow/internal/build"
+	"harrow/internal/sandbox"
+	"harrow/internal/testbed"
+)
+
+// Library is a C library in a sandbox of its own.
+type Library struct {
+	*build.Library
+	Box   *sandbox.Box
+	Index *api.Index
+}
+
+// Read indexes the files. Headers and sources at the top are the library; the others are its tests.
+func Read(t testing.TB, files testbed.Files) Library {
+	t.Helper()
+	box, tree := testbed.Box(t), build.Tree{Source: "source", Work: "work"}
+	testbed.Write(t, box, tree.Source, files)
+	testbed.Write(t, box, tree.Root(), files)
+	root := box.Path(tree.Root())
+	lib := &build.Library{Tree: tree, Language: build.C, IncludeDirs: []string{root}}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		switch {
+		case path.Dir(name) != ".":
+		case path.Ext(name) == ".h":
+			lib.Headers = append(lib.Headers, build.Header{File: name, Include: name})
+		case path.Ext(name) == ".c":
+			lib.Units = append(lib.Units, build.Unit{File: name, WorkDir: root, Language: build.C})
+		}
+	}
+	index, err := api.Read(t.Context(), box, testbed.Tools(t), lib, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Library{lib, box, index}
+}
