@@ -83,7 +83,7 @@ func (d *desk) act(ctx context.Context, h store.Harness, actions ...plan.Action)
 			}
 			d.say("%s", describeAction(done))
 		}
-		return nil
+		return d.sayStanding(ctx)
 	})
 }
 

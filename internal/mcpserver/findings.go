@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -49,6 +50,20 @@ func (d *desk) readFinding(ctx context.Context, in findingInput) error {
 	text, err := loaded.Markdown()
 	d.say("%s", text)
 	return err
+}
+
+// triageTime is longer than a campaign's own, since nothing is waiting to be fuzzed meanwhile.
+const triageTime = time.Minute
+
+// triageNow turns what has just failed into findings, for a client that is waiting to see them.
+func (d *desk) triageNow(ctx context.Context) error {
+	if pending, err := d.p.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
+		return err
+	}
+	if err := triage.Run(ctx, d.p, triageTime); err != nil {
+		return err
+	}
+	return report.WriteAll(ctx, d.p)
 }
 
 type fileEdit struct {

@@ -54,7 +54,7 @@ func (d *desk) round(ctx context.Context, w work, duration time.Duration) error 
 	}
 	d.say("Round %d: %d executions in %.0f s, %d new inputs, %d crashes, %d hangs, %+d branches. %s",
 		r.Number, r.Execs, r.Seconds, r.NewInputs, r.Crashes, r.Hangs, r.ProjectGain, r.Note)
-	return errors.Join(d.sayCoverage(ctx), d.sayFindings(ctx))
+	return d.sayStanding(ctx)
 }
 
 // probe is a trial that stores nothing.

@@ -104,14 +104,8 @@ func (d *desk) propose(ctx context.Context, w work, why string, corrections []co
 			return errors.New("not kept: " + rejection.Reason)
 		}
 		d.say("It is in use.")
-		return errors.Join(d.p.Box.RemoveFile(d.draftFile(w.Name)), d.sayCoverage(ctx))
+		return errors.Join(d.p.Box.RemoveFile(d.draftFile(w.Name)), d.sayStanding(ctx))
 	})
-}
-
-func (d *desk) sayCoverage(ctx context.Context) error {
-	row, err := d.p.Store.LastCampaign(ctx)
-	d.say("The project's coverage is now %s.", describeTotals(row.Coverage.V))
-	return err
 }
 
 const (

@@ -153,6 +153,9 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 
 func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.p.Box, Tools: d.p.Tools} }
 
+// noise is what a sanitizer's log spends tokens on: addresses of code, and the frames below a harness.
+var noise = regexp.MustCompile(`(?m) 0x[[:xdigit:]]+ in\b| \(BuildId: \w+\)|^ +#\d+ .*(/work/driver/|__libc_start| _start ).*\n`)
+
 func (d *desk) sayReplay(ctx context.Context, w work, whole []byte) error {
 	binary, err := harness.Binary(ctx, d.p, w.revision(), build.Fuzz)
 	if err != nil {
@@ -165,6 +168,7 @@ func (d *desk) sayReplay(ctx context.Context, w work, whole []byte) error {
 	ending := "runs clean."
 	if outcome.Failed() {
 		log, _, _ := strings.Cut(outcome.Log, "Shadow bytes around")
+		log = noise.ReplaceAllString(log, "")
 		ending = fmt.Sprintf("fails with status %d:\n%.6000s", outcome.Status, log)
 	}
 	d.say("The input of %d bytes that begins %.48x %s", len(whole), whole, ending)

@@ -19,11 +19,11 @@ func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
 	if err != nil {
 		return err
 	}
-	stage := "at its " + string(status.Stage) + " stage"
+	state := "under way"
 	if status.State == store.Finished {
-		stage = "finished"
+		state = "finished"
 	}
-	d.say("%s: campaign %d is %s, after %.0f core-seconds of fuzzing. %s", status.Name, status.Campaign, stage, status.Progress.Seconds, status.Failure)
+	d.say("%s: campaign %d is %s, after %.0f core-seconds of fuzzing. %s", status.Name, status.Campaign, state, status.Progress.Seconds, status.Failure)
 	d.say("Coverage: %s\n\nHarnesses (%d):", describeTotals(status.Coverage), len(status.Harnesses))
 	for _, h := range status.Harnesses {
 		d.say("%s (%s, %s): %.1f%% of lines, %d inputs, %d rounds. %s",
@@ -32,8 +32,24 @@ func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
 	return d.sayFindings(ctx)
 }
 
+// sayStanding follows a change by an outside client.
+func (d *desk) sayStanding(ctx context.Context) error {
+	if err := d.triageNow(ctx); err != nil {
+		return err
+	}
+	row, err := d.p.Store.LastCampaign(ctx)
+	if err != nil {
+		return err
+	}
+	d.say("The project's coverage is now %s.", describeTotals(row.Coverage.V))
+	return d.sayFindings(ctx)
+}
+
 func (d *desk) sayFindings(ctx context.Context) error {
 	rows, err := report.Findings(ctx, d.p)
+	if err != nil {
+		return err
+	}
 	var lines []string
 	for _, r := range rows {
 		lines = append(lines, fmt.Sprintf("%s (%s, %s, %s by %s): %s at %s, through %s",
@@ -41,6 +57,10 @@ func (d *desk) sayFindings(ctx context.Context) error {
 	}
 	d.say("\nFindings (%d):", len(rows))
 	d.sayFirst(40, lines)
+	pending, err := d.p.Store.CountPendingSuspects(ctx)
+	if pending > 0 {
+		d.say("Failing inputs that still await triage: %d.", pending)
+	}
 	return err
 }
 

@@ -17,6 +17,7 @@ import (
 	"harrow/internal/config"
 	"harrow/internal/finding"
 	"harrow/internal/hint"
+	"harrow/internal/project"
 	"harrow/internal/report"
 )
 
@@ -110,7 +111,8 @@ func (d *desk) result(err error) *mcp.CallToolResult {
 	}
 	text := strings.TrimRight(strings.ReplaceAll(d.out.String(), "\r\n", "\n"), "\n")
 	if d.p != nil {
-		text = strings.ReplaceAll(text, d.p.Dir+"/", "")
+		// Logs then name the project's files as read_source takes them.
+		text = strings.NewReplacer(d.p.Box.Path(project.Tree.Root())+"/", "", d.p.Dir+"/", "").Replace(text)
 	}
 	if cut := len(text) - maxOutput; cut > 0 {
 		text = fmt.Sprintf("%s\n[%d bytes left out; ask for less at a time]\n%s", text[:maxOutput*3/4], cut, text[len(text)-maxOutput/4:])
