@@ -73,7 +73,7 @@ func TestCmpLogIsUnsanitizedAndPlainSourcesAreUninstrumented(t *testing.T) {
 	equal(t, p.run(program).ExitCode, 3)
 	object, err := p.Box.Files(objectsDir(p.tree), ".")
 	p.must(err)
-	contains(t, p.symbols(object[0].File), "__cmplog_ins_hook")
+	contains(t, p.symbols(object[0].File), "__cmplog_ins_hook", "__afl_area_ptr")
 }
 
 // coverage runs the program, and returns the lines of its LCOV report that give files and totals.

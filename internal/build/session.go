@@ -105,7 +105,7 @@ func (s *session) begin(ctx context.Context) error {
 		err := shim.Execute(&script, struct {
 			Compiler, Records, Language string
 			Flags, Link                 []string
-		}{s.plainCompiler(language), s.Box.Path(s.records()), string(language), s.recipe.Flags, s.recipe.Link})
+		}{s.plainCompiler(language), s.Box.Path(s.records()), string(language), forLanguage(language, s.recipe.Flags), s.recipe.Link})
 		for _, name := range names {
 			err = errors.Join(err, s.Box.WriteProgram(s.shims().File(name), script.Bytes()))
 		}

@@ -50,7 +50,8 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 		}
 		return i, nil
 	case CmpLog:
-		return instrumentation{b.Tools.AFLFast, append(afl, "AFL_LLVM_CMPLOG=1"), []string{"-O1", "-gline-tables-only"}, nil}, nil
+		// It runs for seconds, which optimizing would not repay.
+		return instrumentation{b.Tools.AFLFast, append(afl, "AFL_LLVM_CMPLOG=1"), []string{"-O0", "-gline-tables-only"}, nil}, nil
 	case Coverage:
 		// Coverage only replays, so compiling fast counts for more than running fast.
 		return instrumentation{"", nil, []string{"-O0", "-gline-tables-only", "-fcoverage-mapping", "-mllvm", "-runtime-counter-relocation"},

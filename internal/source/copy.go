@@ -152,8 +152,9 @@ func (c *copier) copy(e entry) error {
 		return c.link(e.name)
 	case 0:
 		return c.file(e)
+	default:
+		return nil // FIFOs, sockets and devices are not source
 	}
-	return nil // FIFOs, sockets and devices are not source
 }
 
 // link keeps a link that stays inside the folder, in relative form.

@@ -100,10 +100,10 @@ func remote(address, given string) (Origin, error) {
 		return Origin{}, hint.Wrap(fmt.Errorf("%s does not name a git repository", u.Redacted()), spellings)
 	}
 	canonical := url.URL{Scheme: "https", Host: strings.ToLower(u.Host), Path: repo}
-	switch {
-	case u.Scheme == "file":
+	switch u.Scheme {
+	case "file":
 		canonical.Scheme = "file"
-	case u.Scheme == "ssh":
+	case "ssh":
 		canonical.Host = strings.ToLower(u.Hostname())
 	}
 	if canonical.Host == "github.com" { // which ignores case
