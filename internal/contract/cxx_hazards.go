@@ -126,7 +126,7 @@ func (in *inference) keptArgument(f *Function) {
 	}
 	last := -1
 	for i, p := range f.Params[1:] {
-		if p.Kind == Handle && p.is(api.Stored) && !f.words.has(removing) {
+		if p.Kind == Handle && (p.is(api.Stored) || f.words.has(placing) && p.Type.Pointers == 1) && !f.words.has(removing) {
 			last = i + 1
 		}
 	}

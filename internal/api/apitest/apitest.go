@@ -13,7 +13,7 @@ import (
 	"harrow/internal/testbed"
 )
 
-// Library is a C library in a sandbox of its own.
+// Library is a C or C++ library in a sandbox of its own.
 type Library struct {
 	*build.Library
 	Box   *sandbox.Box
@@ -35,6 +35,9 @@ func Read(t testing.TB, files testbed.Files) Library {
 			lib.Headers = append(lib.Headers, build.Header{File: name, Include: name})
 		case path.Ext(name) == ".c":
 			lib.Units = append(lib.Units, build.Unit{File: name, WorkDir: root, Language: build.C})
+		case path.Ext(name) == ".cc":
+			lib.Language, lib.Flags = build.CXX, []string{"-std=gnu++17"}
+			lib.Units = append(lib.Units, build.Unit{File: name, WorkDir: root, Language: build.CXX, Flags: lib.Flags})
 		}
 	}
 	index, err := api.Read(t.Context(), box, testbed.Tools(t), lib, 1)
