@@ -184,7 +184,7 @@ func (in *inference) couldDrive(f *Function) bool {
 	stream := f.Object != "" && in.stream(f.Object) != nil
 	return (f.Role == Use || f.Role == Drive) && f.Obstacle() == "" && len(f.Params) > 0 && f.Params[0].Kind == Handle && f.Changes &&
 		f.words.has(driving) && !f.words.has(setting) && !f.words.has(getting) && !f.words.has(destroying) && !f.words.has(resetting) &&
-		f.Param(Bytes, Text, File, Descriptor, Path) == nil && (stream || f.Side != Writer) && f.Lines >= minParser && in.hasSource(f.Object) &&
+		f.Param(Bytes, Text, File, Descriptor, Path) == nil && (stream || f.Side != Writer) && in.hasSource(f.Object) &&
 		(f.Param(Last) != nil || !stream || len(f.Params) == 1)
 }
 

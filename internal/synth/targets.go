@@ -17,6 +17,10 @@ const maxTargets = 5
 // Targets returns the harnesses worth writing, best first.
 func Targets(model *contract.Model, focus Focus) []Target {
 	candidates := candidates(model, focus)
+	missesAim := func(p *plan) bool { return len(p.preferred(focus.Prefer)) == 0 }
+	if aiming := slices.DeleteFunc(slices.Clone(candidates), missesAim); len(aiming) > 0 {
+		candidates = aiming
+	}
 	total := 0
 	for i := range model.Graph {
 		total += model.Graph[i].Lines()
@@ -181,17 +185,22 @@ func adoptLeftovers(model *contract.Model, chosen []*plan) {
 	}
 }
 
+func (p *plan) preferred(prefer []string) []string {
+	var ids []string
+	for _, f := range p.functions() {
+		if (slices.Contains(prefer, f.ID) || slices.Contains(prefer, f.Name)) && !slices.Contains(ids, f.ID) {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
+}
+
 // aim keeps the targets that call preferred functions, most first, and adds the minimal one.
 func aim(chosen []*plan, prefer []string) []Target {
 	var targets []Target
 	for _, p := range chosen {
 		target := p.target
-		for _, f := range p.functions() {
-			if slices.Contains(prefer, f.ID) || slices.Contains(prefer, f.Name) {
-				target.Aim = append(target.Aim, f.ID)
-			}
-		}
-		if target.Aim = slices.Compact(slices.Sorted(slices.Values(target.Aim))); len(target.Aim) > 0 {
+		if target.Aim = p.preferred(prefer); len(target.Aim) > 0 {
 			target.Why += fmt.Sprintf(" It calls %d functions that nothing has reached, such as %s.", len(target.Aim), target.Aim[0])
 		}
 		if len(prefer) == 0 || len(target.Aim) > 0 {

@@ -1,0 +1,38 @@
+package layout
+
+import (
+	"bytes"
+	"testing"
+)
+
+var sample = Layout{Version: Slots, Options: 1, Slots: 3, SlotSize: 2, Modulus: 256, Calls: []Call{
+	{Number: 1, Function: "use", FirstLine: 5, LastLine: 6}, {Number: 2, Function: "set", Early: true}, {Number: 3, Function: "old", Disabled: "misused"},
+}}
+
+func TestSteps(t *testing.T) {
+	input := []byte("text\x00\x01a\x03b\x02c")
+	steps := sample.Steps(input)
+	if len(steps) != 2 || steps[0].Call.Function != "set" || string(steps[0].Arguments) != "c" || steps[1].Slot != 0 {
+		t.Fatalf("got %+v", steps)
+	}
+	if got := sample.Without(input, steps[1]); string(got) != "text\x00\x00\x00\x03b\x02c" {
+		t.Errorf("got %q", got)
+	}
+	if call, ok := sample.CallAt(6); !ok || call.Function != "use" {
+		t.Errorf("got %+v", call)
+	}
+}
+
+func FuzzThePayloadSurvives(f *testing.F) {
+	f.Add([]byte{})
+	f.Add([]byte("\x01\x02\x03\x01\x02\x03\x01\x02"))
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		seed := sample.Seed(payload)
+		if raw := (Layout{}).Convert(seed, sample); !bytes.Equal(raw, payload) || len(sample.Steps(seed)) > 0 {
+			t.Errorf("%q became %q", payload, raw)
+		}
+		if left := sample.Steps(sample.Without(payload, sample.Steps(payload)...)); len(left) > 0 {
+			t.Errorf("%q still makes %+v", payload, left)
+		}
+	})
+}
