@@ -21,7 +21,7 @@ import (
 )
 
 // patience is generous because the machine may be busy. No passing test waits for it.
-const patience = 3 * time.Minute
+const patience = 8 * time.Minute
 
 // browser is a tab of a real Chromium.
 type browser struct {
@@ -137,9 +137,11 @@ func TestBrowserFollowsACampaignToItsReport(t *testing.T) {
 	b.wantText(".project", injected)
 	b.eval("window.neverReloaded = true")
 	close(planner.open)
-	b.await("#covered .meter")
 	b.await(".bar .state:not(.running)")
-	b.wantText(".bar .state", "finished")
+	if b.text(".bar .state") != "finished" {
+		t.Fatal(b.text("#ending"))
+	}
+	b.wantText("#covered", " lines, ")
 	b.want("window.neverReloaded", "true")
 	b.await("#coverage-chart circle")
 
@@ -147,7 +149,7 @@ func TestBrowserFollowsACampaignToItsReport(t *testing.T) {
 	b.wantText("h1", "tag_parse")
 	b.wantText("#facts", "vulnerability")
 	b.wantText("#excerpts .marked", "</td>"+injected)
-	b.wantText("#log", "heap-buffer-overflow")
+	b.wantText("#log", "</pre>"+injected)
 	b.follow("#stacks .project-frame a")
 	b.wantText("tr:target", "memcpy(name, text + 1, length); /* </td>"+injected)
 }

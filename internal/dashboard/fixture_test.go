@@ -136,7 +136,8 @@ func (f fixture) addHarness(q *store.Queries, id int) {
 // addRound gains in a harness's first round only, so its third reaches the plateau.
 func (f fixture) addRound(q *store.Queries, harness, earlier, lines int) {
 	r := must(q.StartRound(f.ctx, store.StartRoundParams{
-		CampaignID: 1, HarnessID: harness, RevisionID: 2 * harness, Kind: store.FuzzRound, Planned: 1, StartedAt: time.Now(),
+		CampaignID: 1, HarnessID: harness, RevisionID: 2 * harness, Kind: store.FuzzRound, Planned: 1,
+		StartedAt: time.Unix(1e9+int64(earlier*1000+harness/2), 0), // two at a time
 	}))
 	f.check(q.StopRound(f.ctx, store.StopRoundParams{
 		ID: r.ID, Seconds: 1, Execs: int64(9000 + r.ID*37%4000), NewInputs: 7, Crashes: r.ID % 3,

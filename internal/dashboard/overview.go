@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"slices"
+	"time"
 
 	"harrow/internal/project"
 	"harrow/internal/store"
@@ -16,6 +17,7 @@ type overviewPage struct {
 	Progress project.Progress
 	CostUSD  float64
 	Active   []activeRound
+	Cores    int // that the campaign fuzzes on; 0 before its first round
 	Admitted int
 
 	Coverage, Speed *chart
@@ -41,10 +43,8 @@ func (o overviewPage) Percent() float64 {
 	return 100 * o.Progress.Seconds / max(1, o.Progress.Seconds+o.Progress.SecondsLeft)
 }
 
-// TimeLeft is by the wall clock, if the cores that fuzz now keep at it.
-func (o overviewPage) TimeLeft() float64 {
-	return o.Progress.SecondsLeft / float64(max(1, len(o.Active)))
-}
+// TimeLeft is by the wall clock once it is known how many cores fuzz, and core time before.
+func (o overviewPage) TimeLeft() float64 { return o.Progress.SecondsLeft / float64(max(1, o.Cores)) }
 
 func (o overviewPage) Took() float64 {
 	return o.Campaign.EndedAt.Time.Sub(o.Campaign.StartedAt).Seconds()
@@ -82,6 +82,7 @@ func (v *visit) overview() (o overviewPage, err error) {
 			o.Active = append(o.Active, activeRound{r, harnessRef{r.HarnessID, names[r.HarnessID]}})
 		}
 	}
+	o.Cores = max(len(o.Active), mostAtOnce(rounds, o.Campaign.ID))
 	history := newHistory(rounds, names, campaigns)
 	o.Coverage, o.Speed, o.Crashes = history.coverage(ofProject), history.speed(), newCrashGrid(rounds, names)
 
@@ -93,6 +94,20 @@ func (v *visit) overview() (o overviewPage, err error) {
 	o.Findings = o.Findings[:min(overviewRows, len(o.Findings))]
 	o.Actions, err = v.actionRows(db.LatestActions(v.ctx, overviewRows, 0))
 	return o, err
+}
+
+// mostAtOnce returns how many of a campaign's rounds have run side by side. Counting those that
+// run now would make the time left jump whenever a core pauses between two.
+func mostAtOnce(rounds []store.Round, campaign int) (most int) {
+	var ends []time.Time
+	for _, r := range rounds {
+		if r.CampaignID == campaign {
+			ends = slices.DeleteFunc(ends, func(end time.Time) bool { return !end.After(r.StartedAt) })
+			ends = append(ends, r.StartedAt.Add(store.Duration(r.Seconds)))
+			most = max(most, len(ends))
+		}
+	}
+	return most
 }
 
 func stages(c store.Campaign) []stageStep {

@@ -59,11 +59,11 @@ func TestPagesShowWhatIsStored(t *testing.T) {
 }
 
 func TestOverviewFollowsTheCampaignsState(t *testing.T) {
-	f := newFixture(t, size{harnesses: 1, rounds: 1})
+	f := newFixture(t, size{harnesses: 4, rounds: 4})
 	overview := serve(t, f.home).ProjectURL(f.ID)
 	writer := must(f.home.Open(f.ctx, f.ID))
 	f.check(writer.Lock(f.ctx))
-	wantAll(t, get(t, overview), `"state running"`, `aria-current="step"><span>fuzz`, "at most</small> 3s")
+	wantAll(t, get(t, overview), `"state running"`, `aria-current="step"><span>fuzz`, "at most</small> 6s") // 12 s on two cores
 	f.check(writer.Store.EndCampaign(f.ctx, store.EndCampaignParams{ID: 1, State: store.Failed, Failure: "no room"}))
 	f.check(writer.Close())
 	wantAll(t, get(t, overview), "failed at the fuzz stage", "no room")

@@ -9,7 +9,7 @@ import (
 )
 
 // maxAims is how many of the places that an action aims at are listed.
-const maxAims = 5
+const maxAims = 4
 
 type actionRow struct {
 	store.Action
