@@ -71,5 +71,7 @@ type Misuse struct {
 	Harness  string `json:"harness"`
 	Variant  int    `json:"variant,omitempty"` // the one that shows it
 	Function string `json:"function"`
-	Why      string `json:"why"`
+	// Param names the number that the harness must stop choosing. Without one it must stop calling.
+	Param string `json:"param,omitempty"`
+	Why   string `json:"why"`
 }

@@ -24,7 +24,7 @@ func harnessBuffer(s *scene) opinion {
 		return opinion{}
 	}
 	b, ok := s.buffer()
-	if !ok {
+	if _, helped := s.helper(); !ok || helped {
 		return opinion{}
 	}
 	arguments, found := s.harness.arguments(s.call.function, s.call.from.Line)
@@ -121,9 +121,11 @@ func (s *scene) valueOf(expression string, known []string) string {
 func (s *scene) buffer() (buffer, bool) {
 	block, stack := s.Crash.Block, s.Crash.Allocated
 	allocation, inHarness := stack.First(sanitizer.Harness)
-	switch {
+	switch helper, _ := s.helper(); {
 	case len(stack.Of(sanitizer.Project)) > 0:
 		return buffer{}, false
+	case helper != "":
+		return buffer{input: helper == "exact_copy" || helper == "as_text"}, true
 	case block.Region != sanitizer.Heap:
 		return s.variable(block.Name, inHarness)
 	case !inHarness: // the driver's copy of the input, or a block of the system's

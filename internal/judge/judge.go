@@ -20,6 +20,7 @@ type opinion struct {
 	confidence finding.Confidence
 	reason     string
 	culprit    string // the misused function, where the rule can tell
+	param      string // and the number that is at fault
 }
 
 func misuse(confidence finding.Confidence, format string, args ...any) opinion {
@@ -57,6 +58,7 @@ var rules = []struct {
 	{"foreign-free", foreignFree},
 	{"fault-in-harness", faultInHarness},
 	{"handle-not-set-up", handleNotSetUp},
+	{"generated-buffer", generatedBuffer},
 	{"harness-buffer", harnessBuffer},
 	{"asserted-precondition", assertedPrecondition},
 	{"unchecked-argument", uncheckedArgument},
@@ -81,8 +83,8 @@ func Analyse(request plan.AnalysisRequest) plan.Analysis {
 		s := newScene(&request, variant)
 		rule, o := s.decide()
 		analyses = append(analyses, s.explain(rule, o))
-		if culprit := cmp.Or(o.culprit, s.suspect()); o.verdict == finding.HarnessBug && !s.Adopted && culprit != "" {
-			misuses = append(misuses, finding.Misuse{Harness: s.Harness, Variant: s.ID, Function: culprit, Why: o.reason})
+		if culprit := cmp.Or(o.culprit, s.suspect()); o.verdict == finding.HarnessBug && s.hinders() && culprit != "" {
+			misuses = append(misuses, finding.Misuse{Harness: s.Harness, Variant: s.ID, Function: culprit, Param: o.param, Why: o.reason})
 		}
 	}
 	best := slices.MinFunc(analyses, func(a, b plan.Analysis) int {

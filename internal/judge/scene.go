@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 
+	"harrow/internal/contract"
 	"harrow/internal/layout"
 	"harrow/internal/plan"
 	"harrow/internal/sanitizer"
@@ -84,6 +85,17 @@ func (s *scene) suspect() string {
 		return ""
 	}
 	return s.call.function
+}
+
+// hinders reports whether a misuse is worth the loss of a call to a generated harness. Undefined
+// behaviour is passed once it is known, and a leak that takes several calls is rare and stops nothing.
+func (s *scene) hinders() bool {
+	return !s.Adopted && s.Crash.Check == "" && (s.family != sanitizer.Lost || len(s.steps) <= 1)
+}
+
+// takes reports whether the contract gives the function a parameter of any of the kinds.
+func (s *scene) takes(function string, kinds ...contract.Kind) bool {
+	return slices.ContainsFunc(s.request.API[function].Params, func(p contract.Param) bool { return slices.Contains(kinds, p.Kind) })
 }
 
 // byHarness reports whether the harness acted on its own. In a callback, such as an

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/sanitizer"
 )
@@ -110,27 +111,47 @@ var precondition = regexp.MustCompile(`(?i)\b(?:must|should|shall|at most|at lea
 // function either never looks at it or documents what it may be.
 func uncheckedArgument(s *scene) opinion {
 	step, ok := s.step(s.Crash.Stack)
-	if !ok || s.family != sanitizer.Bounds && s.family != sanitizer.Null || s.Trials.NeedsPayload() && !chosen(step.Arguments) {
+	arithmetic := s.family == sanitizer.Undefined // where zero is as wrong as any other number
+	if !ok || !arithmetic && (s.family != sanitizer.Bounds && s.family != sanitizer.Null || !chosen(step.Arguments)) {
 		return opinion{}
 	}
 	entry, _, _ := s.Crash.Stack.Entry()
-	code := newText(s.request.Sources[entry.File])
+	code, api := newText(s.request.Sources[entry.File]), s.request.API[entry.Function]
 	start := code.start(entry.Function, entry.Line)
-	for _, p := range code.parameters(entry.Function, entry.Line) {
-		if p.pointer || !chosen(step.Arguments) {
+	parameters := code.parameters(entry.Function, entry.Line)
+	for i, p := range parameters {
+		declared := contract.Param{Name: p.name} // the header may call it something else
+		if len(api.Params) == len(parameters) {
+			declared = api.Params[i]
+		}
+		if p.pointer || declared.Kind != contract.Number && declared.Kind != "" {
 			continue
 		}
-		compared := regexp.MustCompile(`\b` + p.name + `\s*[<>]|[^-][<>]=?\s*(?:\(\w+\)\s*)?` + p.name + `\b`)
-		if !compared.MatchString(code.between(start, entry.Line)) && reaches(code, p.name, start, entry.Line) && s.inEntry() {
-			return misuse(finding.Medium, "`%s` trusts its caller with `%s`, which it never compares with anything, and the harness chose it at random.", entry.Function, p.name)
+		var o opinion
+		compared := regexp.MustCompile(`\b` + p.name + `\s*(?:<[^<]|>[^>])|(?:[^<]<|[^->]>)=?\s*(?:\(\w+\)\s*)?` + p.name + `\b`)
+		if !compared.MatchString(code.between(start, entry.Line)) && reaches(code, p.name, start, entry.Line) && (s.inEntry() || !s.Trials.NeedsPayload()) {
+			o = misuse(finding.Medium, "`%s` trusts its caller with `%s`, which it never compares with anything, and the harness chose it at random.", entry.Function, p.name)
+		} else if sentence := condition(api.Doc, declared.Name); sentence != "" && chosen(step.Arguments) && !s.Trials.NeedsPayload() {
+			o = misuse(finding.Low, "The header sets a condition on `%s`, which the harness chose at random: %s", declared.Name, sentence)
 		}
-		for sentence := range strings.SplitSeq(s.request.API[entry.Function].Doc, ". ") {
-			if mentions(sentence, p.name) && precondition.MatchString(sentence) {
-				return misuse(finding.Low, "The header sets a condition on `%s`, which the harness chose at random: %s", p.name, strings.Join(strings.Fields(sentence), " "))
+		if o.verdict != "" {
+			if declared.Kind == contract.Number && (declared.Max == nil || *declared.Max != 0) {
+				o.param = declared.Name
 			}
+			return o
 		}
 	}
 	return opinion{}
+}
+
+// condition returns the sentence of a comment that restricts a parameter, or "".
+func condition(doc, name string) string {
+	for sentence := range strings.SplitSeq(strings.Join(strings.Fields(doc), " "), ". ") {
+		if mentions(sentence, name) && precondition.MatchString(sentence) {
+			return sentence
+		}
+	}
+	return ""
 }
 
 // reaches reports whether the variable, or one computed from it, is used on the last line.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/layout"
 	"harrow/internal/sanitizer"
@@ -27,6 +28,7 @@ type Function struct {
 	Creates  bool // it makes or initializes an object
 	Releases bool // it ends the life of an argument
 	Hands    bool // it returns a pointer
+	Params   []contract.Param
 }
 
 // Variant is one way to a finding's fault: a harness, a minimized input and what it does.

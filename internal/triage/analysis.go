@@ -113,9 +113,17 @@ func Misuses(ctx context.Context, p *project.Project, harness string) ([]contrac
 			repeated := slices.ContainsFunc(corrections, func(c contract.Correction) bool { return c.Function == misuse.Function })
 			shown := misuse.Harness == harness && (misuse.Variant == 0 || misuse.Variant == v.ID)
 			if shown && !repeated && f.Status != finding.Fixed && declares(index, misuse.Function) {
-				corrections = append(corrections, contract.Correction{Function: misuse.Function, Never: f.ID.String() + ": " + misuse.Why})
+				corrections = append(corrections, correction(f.ID, misuse))
 			}
 		}
 	}
 	return corrections, nil
+}
+
+// correction holds a number at zero, which keeps the call, or else gives the call up.
+func correction(id finding.ID, misuse finding.Misuse) contract.Correction {
+	if misuse.Param != "" {
+		return contract.Correction{Function: misuse.Function, Params: []contract.ParamCorrection{{Name: misuse.Param, Min: new(int64), Max: new(int64)}}}
+	}
+	return contract.Correction{Function: misuse.Function, Never: id.String() + ": " + misuse.Why}
 }

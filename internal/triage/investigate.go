@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"harrow/internal/finding"
+	"harrow/internal/judge"
 	"harrow/internal/replay"
 	"harrow/internal/sanitizer"
 	"harrow/internal/store"
@@ -47,8 +48,9 @@ func investigate(ctx context.Context, subject replay.Subject, known *ledger, sus
 	case len(faults) > 0:
 		s.trials.Failures = 1
 		unknown := slices.IndexFunc(faults, func(f replay.Fault) bool {
-			_, owned := known.owner(&f.Crash, s.harness)
-			return !owned
+			_, librarys := known.owner(&f.Crash, "")
+			_, own := known.owner(&f.Crash, suffix(s.harness))
+			return !librarys && !own
 		})
 		s.fault = faults[max(0, unknown)]
 	case suspect.Origin == store.FromCrash:
@@ -56,10 +58,10 @@ func investigate(ctx context.Context, subject replay.Subject, known *ledger, sus
 	default:
 		return 0, settle(ctx, p, suspect, 0)
 	}
-	if f, owned := known.owner(&s.fault.Crash, s.harness); owned {
-		if variantID, covered := known.covering(f, subject.Revision.ID, &s.fault.Crash); covered {
-			return variantID, settle(ctx, p, suspect, variantID)
-		}
+	if variantID, err = s.repeats(ctx, known); err != nil {
+		return 0, err
+	} else if variantID != 0 {
+		return variantID, settle(ctx, p, suspect, variantID)
 	}
 	if len(faults) > 0 {
 		if err := s.study(ctx); err != nil {
@@ -67,6 +69,28 @@ func investigate(ctx context.Context, subject replay.Subject, known *ledger, sus
 		}
 	}
 	return s.record(ctx, known, suspect)
+}
+
+// repeats returns the variant that makes studying the specimen needless, or 0.
+func (s *specimen) repeats(ctx context.Context, known *ledger) (int, error) {
+	crash, l := &s.fault.Crash, s.Revision.Layout.V
+	if f, owned := known.owner(crash, ""); owned {
+		if variantID, covered := known.covering(f, s.Revision.ID, crash); covered {
+			return variantID, nil
+		}
+	}
+	f, owned := known.owner(crash, suffix(s.harness))
+	variantID, covered := known.covering(f, s.Revision.ID, crash)
+	if !owned || !covered {
+		return 0, nil
+	}
+	// What is known as a misuse of calls may happen without any.
+	if steps := l.Steps(s.input); !slices.ContainsFunc(known.live(known.all(f.ID)), func(v store.Variant) bool { return len(l.Steps(v.Input)) == 0 }) {
+		if failures, err := s.count(ctx, [][]byte{l.Without(s.input, steps...)}); failures > 0 || err != nil {
+			return 0, err
+		}
+	}
+	return variantID, nil
 }
 
 // study minimizes the input, and measures it.
@@ -92,10 +116,21 @@ func (s *specimen) study(ctx context.Context) error {
 // record stores the specimen as a variant of its finding, which is created or reopened if need be.
 func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Suspect) (variantID int, err error) {
 	p, crash := s.Project, &s.fault.Crash
-	f, owned := known.owner(crash, s.harness)
 	v := store.Variant{
-		FindingID: f.ID, RevisionID: s.Revision.ID, Input: append([]byte{}, s.input...), Trials: store.AsJSON(s.trials),
+		RevisionID: s.Revision.ID, Input: append([]byte{}, s.input...), Trials: store.AsJSON(s.trials),
 		BuildKey: known.buildKey, Log: s.fault.Log, Crash: store.AsJSON(*crash), Excerpts: store.AsJSON(s.Excerpts(crash)),
+	}
+	alone, err := newDossier(ctx, p, store.Finding{}, []store.Variant{v})
+	if err != nil {
+		return 0, err
+	}
+	side := ""
+	if judge.Analyse(alone.AnalysisRequest).Verdict.ClearsLibrary() || crash.Site().Owner != sanitizer.Project {
+		side = suffix(s.harness)
+	}
+	f, owned := known.owner(crash, side)
+	if variantID, covered := known.covering(f, s.Revision.ID, crash); covered {
+		return variantID, settle(ctx, p, suspect, variantID)
 	}
 	d, err := newDossier(ctx, p, f, append(known.live(known.all(f.ID)), v))
 	if err != nil {
@@ -103,7 +138,7 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 	}
 	err = p.Store.Atomically(ctx, func(q *store.Queries) (err error) {
 		if !owned {
-			if f, err = addFinding(ctx, q, s, known); err != nil {
+			if f, err = s.addFinding(ctx, q, known, side); err != nil {
 				return err
 			}
 		}
@@ -122,12 +157,12 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 	return v.ID, err
 }
 
-func addFinding(ctx context.Context, q *store.Queries, s *specimen, known *ledger) (store.Finding, error) {
+func (s *specimen) addFinding(ctx context.Context, q *store.Queries, known *ledger, suffix string) (store.Finding, error) {
 	f, err := q.AddFinding(ctx, store.AddFindingParams{
-		Signature: signature(&s.fault.Crash, s.harness), CheckedAgainst: known.buildKey,
+		Signature: s.fault.Signature() + suffix, CheckedAgainst: known.buildKey,
 		Snapshot: store.AsJSON(s.Project.Snapshot), CreatedAt: time.Now(),
 	})
-	if original := known.cause(&s.fault.Crash); err == nil && original != 0 {
+	if original := known.cause(&s.fault.Crash); err == nil && original != 0 && suffix == "" {
 		err = q.SetFindingStatus(ctx, finding.Duplicate, original, f.ID)
 	}
 	return f, err

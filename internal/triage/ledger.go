@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"harrow/internal/finding"
 	"harrow/internal/project"
@@ -83,24 +84,24 @@ func (l *ledger) passing(place string) int {
 	return 0
 }
 
-// signature names a crash. Where no code of the project is involved, each harness has its own bugs.
-func signature(crash *sanitizer.Crash, harness string) string {
-	if crash.Site().Owner == sanitizer.Project {
-		return crash.Signature()
-	}
-	return fmt.Sprintf("%s (harness %s)", crash.Signature(), harness)
-}
+// suffix ends the signature of a harness's own bug. Misuse may fault on the very line that a bug
+// of the library does, and neither may hide the other or keep it from being fixed.
+func suffix(harness string) string { return fmt.Sprintf(" (harness %s)", harness) }
 
-// owner finds the finding that a crash belongs to.
-func (l *ledger) owner(crash *sanitizer.Crash, harness string) (store.Finding, bool) {
-	if i := slices.IndexFunc(l.findings, func(f store.Finding) bool { return f.Signature == signature(crash, harness) }); i >= 0 {
+// owner finds the finding that a crash belongs to: among the library's if the suffix is empty,
+// and else among that harness's.
+func (l *ledger) owner(crash *sanitizer.Crash, suffix string) (store.Finding, bool) {
+	if i := slices.IndexFunc(l.findings, func(f store.Finding) bool { return f.Signature == crash.Signature()+suffix }); i >= 0 {
 		return l.findings[i], true
 	}
 	for _, v := range l.variants {
+		f := l.of(v)
+		if !strings.HasSuffix(f.Signature, suffix) || suffix == "" && strings.Contains(f.Signature, " (harness ") {
+			continue
+		}
 		for _, known := range v.Crash.V.Split() {
-			named := crash.Site().Owner == sanitizer.Project && known.Signature() == crash.Signature()
-			if named || v.BuildKey == l.buildKey && known.SameFault(crash) {
-				return l.of(v), true
+			if known.Signature() == crash.Signature() || v.BuildKey == l.buildKey && known.SameFault(crash) {
+				return f, true
 			}
 		}
 	}
@@ -110,16 +111,16 @@ func (l *ledger) owner(crash *sanitizer.Crash, harness string) (store.Finding, b
 // cause finds an open finding with another fault of the same cause, or 0.
 func (l *ledger) cause(crash *sanitizer.Crash) finding.ID {
 	for _, v := range l.live(l.variants) {
-		if f := l.of(v); f.Status == finding.Open && v.Crash.V.SameCause(crash) {
+		if f := l.of(v); f.Status == finding.Open && !f.Verdict.ClearsLibrary() && v.Crash.V.SameCause(crash) {
 			return f.ID
 		}
 	}
 	return 0
 }
 
-// covering returns the variant that makes another one for this crash needless. While the
-// library is not blamed, each revision gets its say: its misuse is to be corrected, and its
-// correct use would change the verdict.
+// covering returns the variant that makes another one for this crash needless. Short of a
+// vulnerability, each revision gets its say: its misuse is to be corrected, and plainer use
+// would change the verdict.
 func (l *ledger) covering(f store.Finding, revisionID int, crash *sanitizer.Crash) (variantID int, ok bool) {
 	if crash.Check != "" && l.passing(crash.Check) == 0 { // only a variant makes the place known
 		return 0, false

@@ -13,7 +13,7 @@ import (
 
 // What one specimen may spend. Cutting calls decides the verdict; a shorter payload only reads better.
 const (
-	cutBudget    = 4 * time.Second
+	cutBudget    = 15 * time.Second // it takes a second or so, unless the machine is busy
 	shrinkBudget = 1500 * time.Millisecond
 	// hangProbe is how long a changed copy of a hanging input must run to count as hanging. The result is confirmed in full.
 	hangProbe = 150 * time.Millisecond

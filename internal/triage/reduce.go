@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"harrow/internal/sanitizer"
 )
 
 // span is a range of an input's bytes.
@@ -54,6 +56,9 @@ func (s *specimen) cutChoices(ctx context.Context, input []byte) ([]byte, error)
 	}
 	slots := options + l.Options
 	deadline := time.Now().Add(cutBudget)
+	if s.fault.Class == sanitizer.Timeout {
+		deadline = time.Now().Add(cutBudget / 3)
+	}
 	cleared := func(spans []span) []byte {
 		changed := slices.Clone(input)
 		for _, one := range spans {

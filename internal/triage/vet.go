@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"harrow/internal/api"
+	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/plan"
 	"harrow/internal/project"
@@ -80,6 +81,8 @@ func (v *vetting) fields(a plan.Analysis) {
 	for _, misuse := range a.Misuses {
 		if !declares(v.index, misuse.Function) {
 			v.add("the misused function %q is not in the public API", misuse.Function)
+		} else if _, err := contract.Infer(v.index, []contract.Correction{correction(v.request.Finding, misuse)}); err != nil {
+			v.add("%s", err)
 		}
 	}
 }
