@@ -183,6 +183,9 @@ func (l *lowering) binary(n *node) []term {
 			l.mark(b, UncheckedIndex)
 			return derive(a, offset)
 		}
+		if n.value == "-" && right.kind == "IntegerLiteral" {
+			l.mark(a, Lessened)
+		}
 	}
 	return derive(slices.Concat(a, b), offset)
 }

@@ -135,6 +135,7 @@ const (
 	Compared           // with something, outside a loop's condition
 	Masked             // tested or combined bit by bit
 	Reassigned         // the function replaces its value
+	Lessened           // a constant is subtracted from it
 	LoopBound
 	UncheckedIndex // an index, offset, shift or divisor that nothing compared
 	AllocationSize

@@ -11,6 +11,7 @@ var (
 	pathName       = vocabulary(`path pathname filename fname file\sname filepath file`)
 	descriptorName = vocabulary(`fd fildes filedes`)
 	insideName     = vocabulary(`start at from pos position range cursor`)
+	dataName       = vocabulary(`buf buffer pixels input src`)
 	contextName    = vocabulary(`user\w* ctx context arg opaque closure cookie priv private baton ptr data`)
 )
 
@@ -121,6 +122,7 @@ func (in *inference) pointerAndLength(f *Function) {
 
 var (
 	elementCount = vocabulary(`nmemb nitems count`)
+	indexName    = vocabulary(`index idx i offset id`)
 	byteCount    = vocabulary(`bytes chars octets`)
 )
 
@@ -149,7 +151,7 @@ func measures(length, buffer *Param, follows bool) bool {
 		return false // it may count anything
 	}
 	return length.words.has(lengthName) && (follows || !buffer.is(api.CString)) ||
-		follows && t.Name == "size_t" && !buffer.is(api.CString) && !length.words.has(flagsName) && !length.words.has(insideName)
+		follows && t.Name == "size_t" && !buffer.is(api.CString) && !length.words.has(flagsName) && !length.words.has(insideName) && !length.words.has(indexName)
 }
 
 // context: untyped memory that the library only hands back to callbacks.
@@ -198,6 +200,9 @@ func (in *inference) outParameter(f *Function) {
 func (in *inference) unsizedBlock(f *Function) {
 	counted := slices.ContainsFunc(f.Params, func(p Param) bool { return isInteger(p.Type) && p.words.has(countName) && p.Kind == "" })
 	for _, p := range open(f.Params) {
+		if !p.Type.Const && f.Param(Bytes, Text) != nil {
+			continue // it may need room in proportion to that input
+		}
 		if p.Type.Pointers == 1 && p.Type.Base != api.Void && in.isPlain(p.Type) && !p.is(api.Freed|api.Format) && !p.words.has(insideName) && !p.words.has(endName) &&
 			(len(f.Takes()) == 0 || counted || p.words.has(hidesNoLength) && p.Type.Const) {
 			p.Kind = Block
@@ -211,11 +216,12 @@ func (in *inference) optionalPointer(f *Function) {
 		if p.Type.Pointers == 0 || p.Type.Name == "__va_list_tag" {
 			continue
 		}
-		// A constructor mostly checks its data for null only to refuse it.
-		if f.Role == Create && !slices.Contains(in.passed(f, i), "NULL") && (p.Type.Base != api.Struct || !p.Type.Const) && !p.words.has(errorName) && f.Param(New) != nil {
+		// A function mostly checks its data for null only to refuse it.
+		isData := p.words.has(dataName) || f.Param(New) != nil && (p.Type.Base != api.Struct || !p.Type.Const) && !p.words.has(errorName)
+		if isData && !slices.Contains(in.passed(f, i), "NULL") {
 			continue
 		}
-		if p.mayBeNull() && (i > 0 || len(f.Params) > 1 || f.Role == Create) && (p.facts.Uses != 0 || p.Type.Const && !p.Type.IsBytes() || p.Type.Base == api.Void || slices.Contains(in.passed(f, i), "NULL")) {
+		if p.mayBeNull() && (i > 0 || len(f.Params) > 1 || f.Role == Create) && (p.facts.Uses != 0 || p.Type.Const && !p.Type.IsBytes() || p.Type.Base == api.Void && !p.Type.Const || slices.Contains(in.passed(f, i), "NULL")) {
 			p.Kind = Null
 		}
 	}

@@ -7,37 +7,43 @@ import (
 	"harrow/internal/api"
 )
 
-var memoryHook = vocabulary(`\w*alloc\w* free \w*free\w* destructor destroy dtor compare cmp compar hash`)
+var memoryHook = vocabulary(`\w*alloc\w* free \w*free\w* destructor destroy dtor delete copy clone compare cmp compar hash`)
 
 // callback: a function pointer supplies input, takes output, or only watches. Those that must
 // compute something are left alone.
 func (in *inference) callback(f *Function) {
 	for _, p := range open(f.Params) {
-		signature := p.Type.Signature
-		if p.Type.Base != api.Func || p.Type.Pointers != 1 || signature == nil || signature.Variadic {
-			continue
-		}
-		name := p.words + " " + split(strings.Join(p.Type.Aliases, "_"))
-		if name.has(memoryHook) || !signature.Result.IsScalar() && signature.Result.Spelling != "void" ||
-			slices.ContainsFunc(signature.Params, func(q api.Param) bool { return strings.ContainsAny(q.Type.Spelling, "([") }) {
-			continue
-		}
-		p.Kind, p.Params = Callback, paramsOf(signature.Params)
-		buffer := in.callbackParams(p.Params)
-		if !name.has(reading) && !name.has(writing) {
-			name = f.words
-		}
-		switch {
-		case buffer == nil:
-		case name.has(writing):
-			p.Kind = Sink
-		case name.has(reading) && !buffer.Type.Const:
-			p.Kind, buffer.Kind = Source, Output
-			p.Raise = in.raiser(p)
-		}
-		if signature.Result.IsScalar() {
-			p.Values = in.answers(f, p)
-		}
+		in.callbackFor(f, p)
+	}
+}
+
+func (in *inference) callbackFor(f *Function, p *Param) {
+	signature := p.Type.Signature
+	if p.Type.Base != api.Func || p.Type.Pointers != 1 || signature == nil || signature.Variadic {
+		return
+	}
+	name := p.words + " " + split(strings.Join(p.Type.Aliases, "_"))
+	if name.has(memoryHook) || !signature.Result.IsScalar() && signature.Result.Spelling != "void" ||
+		slices.ContainsFunc(signature.Params, func(q api.Param) bool {
+			return strings.ContainsAny(q.Type.Spelling, "([") || q.Type.Name == "__va_list_tag" || q.Type.Pointers > 1 && !q.Type.Const
+		}) {
+		return
+	}
+	p.Kind, p.Params = Callback, paramsOf(signature.Params)
+	buffer := in.callbackParams(p.Params)
+	if !name.has(reading) && !name.has(writing) {
+		name = f.words
+	}
+	switch {
+	case buffer == nil:
+	case name.has(writing):
+		p.Kind = Sink
+	case name.has(reading) && !buffer.Type.Const:
+		p.Kind, buffer.Kind = Source, Output
+		p.Raise = in.raiser(p)
+	}
+	if signature.Result.IsScalar() {
+		p.Values = in.answers(f, p)
 	}
 }
 

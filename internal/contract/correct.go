@@ -154,10 +154,10 @@ func (in *inference) correctParam(f *Function, p *Param, c ParamCorrection) erro
 	}
 	p.Of, p.Min, p.Max, p.Transfer = cmp.Or(c.Of, p.Of), cmp.Or(c.Min, p.Min), cmp.Or(c.Max, p.Max), cmp.Or(c.Transfer, p.Transfer)
 	f.Frees = f.Frees || p.IsTaken()
-	return in.checkParam(p)
+	return in.checkParam(f, p)
 }
 
-func (in *inference) checkParam(p *Param) error {
+func (in *inference) checkParam(f *Function, p *Param) error {
 	if p.Min != nil && p.Max != nil && *p.Min > *p.Max {
 		return fmt.Errorf("min %d is above max %d", *p.Min, *p.Max)
 	}
@@ -175,7 +175,7 @@ func (in *inference) checkParam(p *Param) error {
 	case Filled:
 		r := in.record(p.Type.Name)
 		if fits = r != nil; fits && in.Record(r.Name) == nil {
-			in.Records = append(in.Records, in.describeRecord(r, nil))
+			in.Records = append(in.Records, in.describeRecord(f, r, nil))
 		}
 		p.Object = p.Type.Name
 	case Source, Sink, Callback:

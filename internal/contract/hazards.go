@@ -15,6 +15,8 @@ func (in *inference) notACall(f *Function) {
 	switch {
 	case f.facts.NoReturn || f.Result.Type.Name == "jmp_buf" || f.words.has(complaining) && f.Param(Text) != nil && f.Result.Type.Spelling == "void":
 		f.forbid("it belongs to the handling of errors")
+	case f.Role != Destroy && in.isCallback(f):
+		f.forbid("it is meant to be passed as a callback")
 	case f.facts.Variadic:
 		f.forbid("its variable arguments have no types")
 	case f.facts.Deprecated && f.Role != Destroy:
@@ -22,6 +24,17 @@ func (in *inference) notACall(f *Function) {
 	case strings.HasPrefix(f.Name, "_") && f.Role != Destroy || f.Name == "main":
 		f.forbid("its name marks it as internal")
 	}
+}
+
+// isCallback reports whether a function has the very signature, and no short one, that some parameter asks for.
+func (in *inference) isCallback(f *Function) bool {
+	const distinctive = 4
+	same := func(a, b api.Param) bool { return a.Type.Name == b.Type.Name && a.Type.Pointers == b.Type.Pointers }
+	return len(f.Params) >= distinctive && slices.ContainsFunc(in.Functions, func(g *Function) bool {
+		return slices.ContainsFunc(g.Params, func(p Param) bool {
+			return p.Type.Signature != nil && slices.EqualFunc(p.Type.Signature.Params, f.facts.Params, same)
+		})
+	})
 }
 
 var globalChange = vocabulary(`set init initiali[sz]e setup end cleanup shutdown finali[sz]e register define install enable disable reset`)
@@ -55,21 +68,6 @@ func (in *inference) outsideWorld(f *Function) {
 	}
 }
 
-// kindTest: where one type holds values of several kinds, a function that changes an array, say,
-// is only given what the library's own test calls an array.
-func (in *inference) kindTest(f *Function) {
-	p := f.Param(Handle)
-	if p == nil || f.Role != Use || !p.is(api.Written) || p.words == "" || !slices.Contains(strings.Fields(string(f.words)), string(p.words)) {
-		return
-	}
-	test := find(in.Functions, func(g *Function) bool {
-		return strings.HasSuffix(string(g.words), "is "+string(p.words)) && len(g.Params) == 1 && g.Params[0].Object == p.Object && g.Form == api.Free
-	})
-	if test != nil {
-		p.Test = test.Name
-	}
-}
-
 var counting = vocabulary(`incref ref retain addref acquire`)
 
 // lifetime: it frees, revives or sets up again what the harness is keeping track of.
@@ -82,6 +80,8 @@ func (in *inference) lifetime(f *Function) {
 	case first == nil:
 	case f.words.has(counting) && len(f.Params) == 1:
 		f.forbid("it only counts references")
+	case f.words.has(detaching) && len(f.Params) == 1 && f.Result.Type.Spelling == "void":
+		f.forbid("it leaves %s without an owner", first.Name)
 	case f.Role != Create && first.is(api.Freed) && !first.Type.Const && !first.IsTaken():
 		f.forbid("it may free %s", first.Name)
 	case f.Role == Use && (first.is(api.Cleared) && !f.words.has(resetting) || f.words.has(initializing) && f.Changes):
@@ -89,7 +89,10 @@ func (in *inference) lifetime(f *Function) {
 	}
 }
 
-var referring = vocabulary(`reference ref alias view`)
+var (
+	referring = vocabulary(`reference ref alias view`)
+	erasing   = vocabulary(`remove delete del erase`)
+)
 
 // aliasing: it ties two objects together in a way that their types do not show.
 func (in *inference) aliasing(f *Function) {
@@ -105,7 +108,8 @@ func (in *inference) aliasing(f *Function) {
 			f.forbid("it overwrites %s, whose contents would be lost", p.Name)
 		case (twin || f.Gives() == p.Object) && (f.words.has(referring) || p.Type.Const && p.is(api.Stored|api.Copied) && f.Result.Ownership != Borrowed):
 			f.forbid("what it makes shares memory with %s", p.Name)
-		case twin && !p.IsTaken() && p.is(api.Written) && f.facts.Returns.Argument && !p.Type.Const,
+		case p != first && f.words.has(erasing) && p.is(api.Freed),
+			twin && !p.IsTaken() && p.is(api.Written) && f.facts.Returns.Argument && !p.Type.Const,
 			twin && p.IsTaken() && !p.is(api.Stored) && slices.ContainsFunc(f.Params[i+1:], func(q Param) bool { return q.IsTaken() }):
 			f.forbid("%s must be a part of %s", p.Name, first.Name)
 		}
@@ -120,7 +124,7 @@ func (in *inference) assertion(f *Function) {
 			f.forbid("it asserts something about %s", p.Name)
 		case p.Kind == Handle && p.is(api.StateAsserted) && f.Role == Configure:
 			f.Once = true
-		case p.Kind == Handle && p.is(api.StateAsserted) && (f.Role == Use || f.Role == Step):
+		case p.Kind == Handle && p.is(api.StateAsserted) && p.Test == nil && (f.Role == Use || f.Role == Step):
 			f.forbid("it asserts something about the state of %s", p.Name)
 		}
 	}

@@ -23,6 +23,7 @@ var rules = []rule{
 	{"in-place-constructor", (*inference).inPlaceConstructor},
 	{"borrowed-result", (*inference).borrowedResult},
 	{"object-argument", (*inference).objectArgument},
+	{"usual-owner", (*inference).usualOwner},
 	{"header-version", (*inference).headerVersion},
 	{"callback", (*inference).callback},
 	{"file", (*inference).file},

@@ -198,9 +198,10 @@ type Param struct {
 	Values   []string `json:"values,omitempty"` // the usual one first
 	Nullable bool     `json:"nullable,omitempty"`
 	Transfer Transfer `json:"transfer,omitempty"`
-	Usual    string   `json:"usual,omitempty"` // its default argument, if that is true or has a name
+	Optional bool     `json:"optional,omitempty"` // it has a default argument
+	Usual    string   `json:"usual,omitempty"`    // its default argument, if that is true or has a name
 	From     Origin   `json:"from,omitempty"`
-	Test     string   `json:"test,omitempty"` // a function that must be true of the object
+	Test     *Test    `json:"test,omitempty"`
 	// Release frees what an Out parameter receives, or what a callback is given here.
 	Release string `json:"release,omitempty"`
 	// A callback has parameters of its own, and may return Values[0] to say that all is well.
@@ -209,6 +210,20 @@ type Param struct {
 
 	facts api.ParamFacts
 	words words
+}
+
+// Test is a condition on an object: a function of it is true, or returns a value.
+type Test struct {
+	Function string `json:"function"`
+	Value    string `json:"value,omitempty"`
+}
+
+// Of returns the condition as C.
+func (t *Test) Of(object string) string {
+	if t.Value == "" {
+		return t.Function + "(" + object + ")"
+	}
+	return "(" + t.Function + "(" + object + ") == " + t.Value + ")"
 }
 
 // IsTaken reports whether the library may become the argument's owner.

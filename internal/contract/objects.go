@@ -38,7 +38,8 @@ func (in *inference) allocation(f *Function) (string, *Param) {
 	returns := f.facts.Returns
 	if name := objectName(f.Result.Type); name != "" && f.Result.Type.Pointers == 1 && !returns.Kept {
 		alone := !slices.ContainsFunc(f.Params, func(p Param) bool { return objectName(p.Type) != "" && p.is(api.Written) })
-		if returns.Fresh && !f.words.has(getting) || alone && !returns.Argument && (f.words.has(creating) || f.words.has(parsing)) && in.calls(f, api.Allocates) {
+		says := f.words.has(creating) || f.words.has(parsing) || f.words.has(converting)
+		if returns.Fresh && !f.words.has(getting) || alone && !returns.Argument && says && in.calls(f, api.Allocates) {
 			return name, nil
 		}
 	}
@@ -54,6 +55,8 @@ func (in *inference) allocation(f *Function) (string, *Param) {
 	}
 	return "", nil
 }
+
+var converting = vocabulary(`from build`)
 
 func (in *inference) isAllocated(name string) bool {
 	return slices.ContainsFunc(in.Functions, func(f *Function) bool {
@@ -201,6 +204,26 @@ func (in *inference) borrowedResult(f *Function) {
 	f.Result.Object, f.Result.Ownership = in.object(name).Name, Borrowed
 	if f.words.has(detaching) && f.Params[holder].is(api.Written) && len(in.With(Destroy, name)) > 0 {
 		f.Result.Ownership = Owned
+	}
+}
+
+var finishing = vocabulary(`finish finali[sz]e complete end close`)
+
+// usualOwner: a result is the caller's after all if the project's own code mostly goes on to destroy it.
+func (in *inference) usualOwner(f *Function) {
+	if f.Result.Ownership != Borrowed || f.Result.Type.Const || slices.Contains(f.Takes(), f.Result.Object) || !f.words.has(parsing) && !f.words.has(finishing) {
+		return
+	}
+	balance := 0
+	for _, order := range in.Orders {
+		if at := slices.Index(order, api.Unqualified(f.Name)); at >= 0 {
+			if balance--; slices.ContainsFunc(in.With(Destroy, f.Result.Object), func(d *Function) bool { return slices.Contains(order[at:], d.Name) }) {
+				balance += 2
+			}
+		}
+	}
+	if balance > 0 {
+		f.Result.Ownership, f.Once = Owned, f.words.has(finishing)
 	}
 }
 

@@ -101,6 +101,7 @@ func (in *inference) takenArgument(f *Function) {
 		case p == first && f.Role == Create && p.is(api.Freed) && f.facts.Returns.Argument && !f.words.has(creating):
 			p.Transfer = Taken // it returns the old object or a new one in its place
 		case p == first && (f.Role != Create || p.Object == f.Object):
+		case in.takesReference(f, p.Object) && p.is(api.Stored) && !p.is(api.FreedOnFailure):
 		case saysTaken.MatchString(f.facts.Comment) && p != first && i == len(f.Params)-1:
 			if p.Transfer = TakenOnSuccess; saysAlways.MatchString(f.facts.Comment) {
 				p.Transfer = Taken
@@ -111,6 +112,13 @@ func (in *inference) takenArgument(f *Function) {
 			p.Transfer = TakenOnSuccess
 		}
 	}
+}
+
+// takesReference reports whether f can add to an object's count of references, so that its caller keeps its own.
+func (in *inference) takesReference(f *Function, object string) bool {
+	return slices.ContainsFunc(in.Functions, func(g *Function) bool {
+		return g.words.has(counting) && len(g.Params) == 1 && g.Params[0].Object == object && g.Role == Use && in.reaches(f, g)
+	})
 }
 
 // freesWith reports whether destroying a container can destroy an item.

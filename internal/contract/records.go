@@ -21,12 +21,12 @@ func (in *inference) filledStruct(f *Function) {
 			continue
 		}
 		preset := in.presetOf(r.Name)
-		if preset == f || preset == nil && !in.isFillable(r) {
+		if preset == f || preset == nil && !in.isFillable(f, r) {
 			continue
 		}
 		p.Kind, p.Object = Filled, r.Name
 		if in.Record(r.Name) == nil {
-			in.Records = append(in.Records, in.describeRecord(r, preset))
+			in.Records = append(in.Records, in.describeRecord(f, r, preset))
 		}
 	}
 }
@@ -38,14 +38,15 @@ func (in *inference) presetOf(name string) *Function {
 	})
 }
 
-func (in *inference) isFillable(r *api.Record) bool {
-	return len(r.Fields) > 0 && !slices.ContainsFunc(r.Fields, func(field api.Param) bool {
+func (in *inference) isFillable(f *Function, r *api.Record) bool {
+	return len(r.Fields) > 0 && !slices.ContainsFunc(paramsOf(r.Fields), func(field Param) bool {
 		t := field.Type
-		return !t.IsScalar() && !split(field.Name).has(reservedName) && len(in.globalsOf(t.Name)) == 0 && (t.Pointers > 0 && !t.Array || !in.isPlain(t))
+		in.callbackFor(f, &field)
+		return !t.IsScalar() && field.Kind != Callback && !field.words.has(reservedName) && len(in.globalsOf(t.Name)) == 0 && (t.Pointers > 0 && !t.Array || !in.isPlain(t))
 	})
 }
 
-func (in *inference) describeRecord(r *api.Record, preset *Function) *Record {
+func (in *inference) describeRecord(f *Function, r *api.Record, preset *Function) *Record {
 	record := &Record{Name: r.Name, Spelling: r.Spelling}
 	if preset != nil {
 		record.Preset = preset.ID
@@ -57,6 +58,10 @@ func (in *inference) describeRecord(r *api.Record, preset *Function) *Record {
 		case field.Name == "" || field.words == "" || field.words.has(reservedName) || field.words.has(versionName) || field.Type.Const && field.Type.Pointers == 0:
 		case field.Type.Pointers == 1 && len(globals) > 0:
 			field.Kind, field.Object, field.Values = Choice, field.Type.Name, globals
+		case field.Type.Base == api.Func:
+			if in.callbackFor(f, &field); field.Kind != Callback {
+				continue
+			}
 		case !field.Type.IsScalar() || preset != nil && field.words.has(lengthName): // it may measure a pointer that stays null
 		default:
 			if in.constantsFor(&field, in.withNeighbours(field.facts.Constants)); field.Kind == "" {

@@ -43,7 +43,7 @@ func (in *inference) sharesFileWithSink(f *Function) bool {
 
 // libraryStart: an initializer of no object, which takes nothing or one of the exported globals.
 func (in *inference) libraryStart(f *Function) {
-	if f.Role == Use && f.words.has(initializing) && f.Result.Type.Pointers == 0 &&
+	if f.Role == Use && f.words.has(initializing) && f.Result.Type.Pointers == 0 && f.Result.Type.Base != api.Struct &&
 		(len(f.Params) == 0 || len(f.Params) == 1 && f.Params[0].Kind == Choice && f.Params[0].Object != "") {
 		f.Role, f.Once = Setup, true
 	}
@@ -154,7 +154,7 @@ var opening = vocabulary(`open reader`)
 
 // feed: it interprets input for an object that got none when it was made.
 func (in *inference) feed(f *Function) {
-	if f.Role != Use || !f.Changes || f.Input() == nil || f.Params[0].Kind != Handle || f.Side == Writer || f.Result.Ownership == Owned ||
+	if f.Role != Use || !f.Changes || f.Input() == nil || f.Params[0].Kind != Handle || f.Side == Writer || f.Gives() == f.Object ||
 		!f.words.has(feeding) || slices.ContainsFunc(in.With(Create, f.Object), func(c *Function) bool { return c.Parses && c.Lines >= f.Lines/4 }) {
 		return
 	}

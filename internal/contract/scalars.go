@@ -245,8 +245,9 @@ func (in *inference) number(f *Function) {
 		}
 		numberFor(p)
 		literals := slices.DeleteFunc(slices.Clone(in.passed(f, i)), func(value string) bool { return value[0] > '9' || value[0] < '0' })
-		if p.Max != nil && *p.Max > 1 && !p.is(api.NullChecked) && len(literals) > 0 && !slices.Contains(literals, "0") {
-			p.Min = new(int64(1)) // it is never given zero, and does not expect it
+		positive := len(literals) > 1 && !slices.Contains(literals, "0") || p.is(api.Lessened) && !p.is(api.Compared) || p.is(api.AllocationSize) && f.Role == Create
+		if p.Max != nil && *p.Max > 1 && !p.is(api.NullChecked) && positive {
+			p.Min = new(int64(1))
 		}
 		if f.Param(Block) != nil && p.Type.Base == api.Integer {
 			p.Min, p.Max = new(int64(0)), new(int64(15)) // a product of three stays inside the block

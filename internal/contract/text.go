@@ -62,7 +62,10 @@ func (p *Param) text() string {
 		return "unknown"
 	}
 	values := strings.Join(p.Values[:min(len(p.Values), shown)], ", ") + when(len(p.Values) > shown, fmt.Sprintf(" and %d more", len(p.Values)-shown))
-	bounds := ""
+	bounds, test := "", ""
+	if p.Test != nil {
+		test = "if " + p.Test.Of(p.Name)
+	}
 	if p.Min != nil {
 		bounds = fmt.Sprint("min ", *p.Min)
 	}
@@ -70,7 +73,7 @@ func (p *Param) text() string {
 		bounds = phrase(bounds, fmt.Sprint("max ", *p.Max))
 	}
 	return phrase(string(p.Kind), string(p.From), when(p.Of != "", "of "+p.Of), bounds, when(p.Params == nil, values),
-		when(p.Nullable, "nullable"), when(p.Test != "", "if "+p.Test), string(p.Transfer), when(p.Release != "", "owned until "+p.Release))
+		when(p.Nullable, "nullable"), test, string(p.Transfer), when(p.Release != "", "owned until "+p.Release))
 }
 
 func phrase(parts ...string) string {

@@ -266,7 +266,7 @@ func (g *generator) filler(r *contract.Record) string {
 	for i := range r.Fields {
 		field := &r.Fields[i]
 		assignment := fmt.Sprintf("made->%s = %s;", field.Name, c.argument(field))
-		if preset { // zero keeps the default
+		if preset && field.Kind != contract.Callback { // zero keeps the default
 			body.when(fmt.Sprintf("arg[%d]", c.next-1), assignment)
 		} else {
 			body.add("%s", assignment)

@@ -96,8 +96,8 @@ func (c *call) handle(p *contract.Param) string {
 		chooser := c.g.define(v.base+"_or_part", function(signature, code{fmt.Sprintf("return (choice & 1) && %s ? %[1]s : %s;", v.part, v.main)}))
 		name = chooser + "(" + c.byte() + ")"
 	}
-	if p.Test != "" {
-		c.require(p.Test + "(" + name + ")")
+	if p.Test != nil {
+		c.require(p.Test.Of(name))
 	}
 	return name
 }
@@ -180,9 +180,13 @@ func (p *plan) mayLoseRoot() bool {
 	})
 }
 
-// walksAnother reports whether an object owns nothing and is made from another, as an iterator is.
+// walksAnother reports whether an object is made from the data of another, as an iterator is.
 func (p *plan) walksAnother(object string) bool {
-	return p.destructor(object) == nil && slices.ContainsFunc(p.with(contract.Create, object), func(f *contract.Function) bool { return len(f.Takes()) > 0 })
+	return object != p.root && slices.ContainsFunc(p.with(contract.Create, object), func(f *contract.Function) bool {
+		return slices.ContainsFunc(f.Params, func(q contract.Param) bool {
+			return q.Kind == contract.Handle && q.Object != object && !q.IsTaken() && !p.IsMachine(q.Object)
+		})
+	})
 }
 
 // forgetParts returns the statement that drops all borrowed objects, if there are any.

@@ -24,6 +24,7 @@ type plan struct {
 	stages    []stage
 	calls     []*contract.Function
 	validator *contract.Function
+	entry     int // of the stages for classes, the one that takes the payload
 }
 
 // stage is a job for which the input picks one function.

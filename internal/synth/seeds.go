@@ -54,6 +54,7 @@ func Seeds(model *contract.Model, target Target, l layout.Layout, samples [][]by
 	s.everyCall()
 	s.usualOrders()
 	s.mixtures()
+	s.pairs()
 	return s.seeds
 }
 
@@ -196,6 +197,9 @@ func (s *seeder) isPlainer(a, b *contract.Function) bool {
 
 // providers picks calls that give f the objects which no stage makes, and that must come before it.
 func (s *seeder) providers(f *contract.Function) []layout.Call {
+	if s.classes {
+		return s.classProviders(f, 0)
+	}
 	var calls []layout.Call
 	pick := func(fits func(*contract.Function) bool) {
 		found := slices.DeleteFunc(slices.Clone(s.calls), func(c layout.Call) bool { return s.Function(c.Function) == nil || !fits(s.Function(c.Function)) })

@@ -27,20 +27,21 @@ func Targets(model *contract.Model, focus Focus) []Target {
 	}
 	var chosen []*plan
 	entered, covered := reached{}, reached{}
-	for len(candidates) > 0 && len(chosen) < maxTargets {
-		// A target earns its place by the code that its payload is the first to get to. A writer
-		// has no other way to its code than its calls.
-		gain := func(p *plan) int {
-			if p.readsPayload() {
-				return entered.gain(model, p.entries())
-			}
-			return covered.gain(model, p.functions()) / 2
+	// A target is worth the code that it is the first to get to, and code that its payload goes
+	// straight into counts twice.
+	gain := func(p *plan) int {
+		lines := covered.gain(model, p.functions())
+		if p.readsPayload() {
+			lines += entered.gain(model, p.entries())
 		}
+		return lines
+	}
+	for len(candidates) > 0 && len(chosen) < maxTargets {
 		best := slices.MaxFunc(candidates, func(a, b *plan) int { return cmp.Compare(gain(a), gain(b)) })
-		if len(chosen) > 0 && gain(best) < max(total/20, 30) {
+		if len(chosen) > 0 && gain(best) < max(total/12, 30) {
 			break
 		}
-		lines := max(gain(best), covered.gain(model, best.functions()))
+		lines := gain(best) / 2
 		best.target.Weight = max(1, int(math.Sqrt(float64(100*lines)/float64(max(total, 1)))+0.5))
 		best.target.Why = best.why(covered.gain(model, best.functions()), total)
 		entered.add(model, best.entries())
@@ -120,6 +121,10 @@ func candidates(model *contract.Model, focus Focus) []*plan {
 		for _, side := range sides {
 			add(snake(strings.TrimSuffix(strings.TrimSuffix(api.Unqualified(o.Name), "_s"), "_t")+"_"+string(side)), entriesOf(model, o.Name, side))
 		}
+	}
+	// An object that only holds data is no root while another takes the payload: it gets its calls there.
+	if slices.ContainsFunc(plans, (*plan).readsPayload) {
+		plans = slices.DeleteFunc(plans, func(p *plan) bool { return !p.readsPayload() && !model.IsMachine(p.root) })
 	}
 	parsers := plainestFirst(model, slices.DeleteFunc(model.With(contract.Use, ""), func(f *contract.Function) bool { return !f.Parses || f.Obstacle() != "" }))
 	if len(parsers) == 0 && len(plans) == 0 {

@@ -1,12 +1,12 @@
 /* What harnesses of C++ add to runtime.c, by the same rule. */
 
-/* The objects of one class that calls choose from. Choice 0 is the newest. */
+/* The objects of one class that calls choose from. Choice 0 is the oldest. */
 template <class T> struct object_pool {
     T *all[48];
     bool lasts[48];
     size_t size;
     explicit operator bool() const { return size > 0; }
-    T *operator[](uint8_t choice) const { return all[size - 1 - choice % size]; }
+    T *operator[](uint8_t choice) const { return all[choice % size]; }
     T *take() { return all[--size]; }
     void add(T *object, bool lasting = false) {
         for (size_t i = 0; i < size; i++)
@@ -31,6 +31,10 @@ template <class T> static T *own(T *object) {
     own_in(&owned_objects, object, [](void *owned) { delete (T *)owned; });
     return object;
 }
+
+template <class T> static T *hold(T value) { return own(new T(std::move(value))); }
+
+template <class T> static T *unless_empty(T view) { return view.empty() ? nullptr : hold(view); }
 
 template <class T> static const T *read_only(T *object) { return object; }
 
