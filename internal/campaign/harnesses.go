@@ -43,7 +43,9 @@ func (c *Campaign) renew(ctx context.Context) error {
 	return c.each(ctx, func(ctx context.Context, h store.Harness) error {
 		i := slices.IndexFunc(owned, func(own harness.Own) bool { return own.Target.Name == h.Name })
 		switch {
-		case harness.Ready(c.p, h), h.Origin == store.Generated && h.State == store.Retired:
+		case h.Origin == store.Generated && h.State == store.Retired:
+			return nil
+		case harness.Ready(c.p, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
 			return nil
 		case h.Origin == store.Generated:
 			return c.rewrite(ctx, h)

@@ -101,7 +101,7 @@ func Main(args []string) int {
 	}
 	a.warn("harrow: %s", strings.TrimSpace(report.Printable(err.Error())))
 	if cure := hint.Of(err); cure != "" {
-		a.warn("hint: %s", strings.ReplaceAll(report.Printable(cure), "\n", "\nhint: "))
+		a.warn("hint: %s", strings.ReplaceAll(report.Printable(cure), "\n", "\n      "))
 	}
 	return status
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
+	"strings"
 )
 
 // systemPaths is all that a command sees of the host. Most of /etc stays out: it holds
@@ -23,7 +24,11 @@ func (b *Box) process(c Command, tmp Dir) *exec.Cmd {
 	}
 	// env(1) looks the program up in the sandbox's PATH, and keeps c.Env away from bwrap itself.
 	args := []string{"/usr/bin/env", "-i", "PATH=" + SearchPath, "LC_ALL=C.UTF-8", "HOME=" + guestTmp, "TMPDIR=" + guestTmp}
-	args = append(append(args, c.Env...), c.Args...)
+	args = append(args, c.Env...)
+	if strings.Contains(c.Args[0], "=") { // env(1) would take it for one more variable
+		args = append(args, "/bin/sh", "-c", `exec "$@"`, "sh")
+	}
+	args = append(args, c.Args...)
 	workDir := cmp.Or(c.WorkDir, guestTmp)
 
 	var cmd *exec.Cmd

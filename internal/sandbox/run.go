@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"path"
 	"runtime"
 	"strings"
 	"syscall"
@@ -58,7 +59,7 @@ func (r Result) Err(program string) error {
 }
 
 // Run runs c to its end. A command that fails is a Result, not an error: the error is
-// for one that could not be started, or for ctx having ended. No process outlives Run.
+// for one that could not be started, for a full disk, or for ctx having ended. No process outlives Run.
 func (b *Box) Run(ctx context.Context, c Command) (result Result, err error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
@@ -96,7 +97,18 @@ func (b *Box) Run(ctx context.Context, c Command) (result Result, err error) {
 		err = nil
 	}
 	result = Result{exitCode(cmd), output.String(), breach, time.Since(began)}
+	if result.ExitCode != 0 && result.Breach.Limit == "" && b.nearlyFull() {
+		err = fmt.Errorf("%s failed: %w", path.Base(c.Args[0]), syscall.ENOSPC)
+	}
 	return result, errors.Join(ctx.Err(), err)
+}
+
+// nearlyFull reports whether a failure is better laid to the disk than to the command. Tools
+// meet a full disk with anything from a clear message to an abort.
+func (b *Box) nearlyFull() bool {
+	const reserve = 32 << 20
+	var disk unix.Statfs_t
+	return unix.Statfs(b.root, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < reserve
 }
 
 // start starts cmd and reports its end on the channel. The parent-death signal follows the
