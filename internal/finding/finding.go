@@ -45,14 +45,15 @@ const (
 type Trials struct {
 	Runs     int `json:"runs"` // in fresh processes
 	Failures int `json:"failures"`
-	// Ordinary payloads were put in place of the variant's. If most fail alike, the bytes are not the cause.
+	// Ordinary payloads were put in place of the variant's. Many are turned away early, so
+	// if a quarter fail alike, the bytes are not the cause.
 	Ordinary         int `json:"ordinary"`
 	OrdinaryFailures int `json:"ordinary_failures"`
 	FoundSize        int `json:"found_size"` // of the payload before minimizing
 }
 
 // NeedsPayload reports whether it takes particular bytes to cause the fault.
-func (t Trials) NeedsPayload() bool { return 2*t.OrdinaryFailures <= t.Ordinary }
+func (t Trials) NeedsPayload() bool { return t.OrdinaryFailures == 0 || 4*t.OrdinaryFailures < t.Ordinary }
 
 // Flaky reports whether the input ever passed.
 func (t Trials) Flaky() bool { return t.Failures < t.Runs }

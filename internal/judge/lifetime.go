@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/sanitizer"
 )
@@ -75,17 +76,22 @@ func (s *scene) releasedLater(variable string) bool {
 // lostBySteps covers generated harnesses, which release whatever their contract says they own.
 // A leak that takes a chosen call then shows that the contract is wrong about that call.
 func lostBySteps(s *scene) opinion {
-	if s.request.API[s.call.function].Hands && !s.Trials.NeedsPayload() && len(s.steps) <= 1 {
-		return misuse(finding.Medium, "The harness does not release what `%s` returns.", s.call.function)
+	function, always := s.request.API[s.call.function], s.Trials.OrdinaryFailures == s.Trials.Ordinary
+	if _, inStep := s.step(s.Crash.Stack); function.Hands && !function.Owned && !s.Trials.NeedsPayload() && (inStep || len(s.steps) == 0) {
+		return misuse(finding.Medium, "The harness takes what `%s` returns to be borrowed, and does not release it.", s.call.function)
+	}
+	if len(s.steps) == 0 && always {
+		return misuse(finding.Low, "The block is lost whatever the bytes are, so the harness likely misses a call that cleans up after `%s`.", s.call.function)
 	}
 	if len(s.steps) == 0 {
 		return opinion{}
 	}
 	culprit := s.steps[len(s.steps)-1].Call.Function
-	if step, ok := s.step(s.Crash.Stack); ok && len(s.steps) == 1 && s.Trials.NeedsPayload() && !s.request.API[s.call.function].Hands {
-		return hardening(finding.Low, "`%s` loses the block on some inputs only, and returns no pointer that the caller could free.", step.Call.Function)
+	if step, ok := s.step(s.Crash.Stack); ok && len(s.steps) == 1 && s.Trials.OrdinaryFailures == 0 &&
+		!function.Hands && !s.takes(s.call.function, contract.Out, contract.New, contract.Filled) {
+		return hardening(finding.Low, "`%s` loses the block on some inputs only, and hands out no pointer that the caller could free.", step.Call.Function)
 	}
-	return misuse(finding.Low, "The block is lost only if the harness calls `%s`, which passes ownership in a way that the harness does not follow.", culprit).blaming(culprit)
+	return misuse(finding.Low, "The block is lost only if the harness also calls `%s`, which likely repeats a step or passes ownership in a way that the harness does not follow.", culprit).blaming(culprit)
 }
 
 // freedByHarness: the harness freed the block, and it was used or freed again.

@@ -16,7 +16,7 @@ type scene struct {
 	family  sanitizer.Family
 	site    sanitizer.Frame
 	harness text
-	library text // the file of the site
+	sources map[string]text // the project's files, as far as they were read
 
 	call    call // the one in which the fault happened
 	payload []byte
@@ -42,12 +42,19 @@ func (c call) differs(other call) bool { return c.function != "" && other.functi
 func newScene(request *plan.AnalysisRequest, v plan.Variant) *scene {
 	s := &scene{
 		Variant: v, request: request, family: v.Crash.Kind().Family, site: v.Crash.Site(),
-		harness: newText(v.Source), call: callIn(v.Crash.Stack), steps: v.Layout.Steps(v.Input),
+		harness: newText(v.Source), sources: map[string]text{}, call: callIn(v.Crash.Stack), steps: v.Layout.Steps(v.Input),
 	}
-	s.library = newText(request.Sources[s.site.File])
 	payload, trailer := v.Layout.Split(v.Input)
 	s.payload, s.options = payload, chosen(trailer[:min(len(trailer), v.Layout.Options)])
 	return s
+}
+
+// source returns the file of a frame of the project.
+func (s *scene) source(frame sanitizer.Frame) text {
+	if _, read := s.sources[frame.File]; !read {
+		s.sources[frame.File] = newText(s.request.Sources[frame.File])
+	}
+	return s.sources[frame.File]
 }
 
 // chosen reports whether any choice is not the neutral one. Triage has reset all that it could.

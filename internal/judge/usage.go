@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/sanitizer"
 )
@@ -97,75 +96,12 @@ func assertedPrecondition(s *scene) opinion {
 	if !s.inEntry() || s.Trials.NeedsPayload() && s.plain() {
 		return opinion{}
 	}
-	for _, p := range s.library.parameters(s.site.Function, s.site.Line) {
+	for _, p := range s.source(s.site).parameters(s.site.Function, s.site.Line) {
 		if mentions(s.Crash.Message, p.name) {
 			return misuse(finding.High, "`%s` states the precondition `%s`, and the harness breaks it.", s.call.function, s.Crash.Message)
 		}
 	}
 	return opinion{}
-}
-
-var precondition = regexp.MustCompile(`(?i)\b(?:must|should|shall|at most|at least|no more than|less than|between|range|within|valid)\b`)
-
-// uncheckedArgument: a number that the harness chose is used as an index or a length, and the
-// function either never looks at it or documents what it may be.
-func uncheckedArgument(s *scene) opinion {
-	step, ok := s.step(s.Crash.Stack)
-	arithmetic := s.family == sanitizer.Undefined // where zero is as wrong as any other number
-	if !ok || !arithmetic && (s.family != sanitizer.Bounds && s.family != sanitizer.Null || !chosen(step.Arguments)) {
-		return opinion{}
-	}
-	entry, _, _ := s.Crash.Stack.Entry()
-	code, api := newText(s.request.Sources[entry.File]), s.request.API[entry.Function]
-	start := code.start(entry.Function, entry.Line)
-	parameters := code.parameters(entry.Function, entry.Line)
-	for i, p := range parameters {
-		declared := contract.Param{Name: p.name} // the header may call it something else
-		if len(api.Params) == len(parameters) {
-			declared = api.Params[i]
-		}
-		if p.pointer || declared.Kind != contract.Number && declared.Kind != "" {
-			continue
-		}
-		var o opinion
-		compared := regexp.MustCompile(`\b` + p.name + `\s*(?:<[^<]|>[^>])|(?:[^<]<|[^->]>)=?\s*(?:\(\w+\)\s*)?` + p.name + `\b`)
-		if !compared.MatchString(code.between(start, entry.Line)) && reaches(code, p.name, start, entry.Line) && (s.inEntry() || !s.Trials.NeedsPayload()) {
-			o = misuse(finding.Medium, "`%s` trusts its caller with `%s`, which it never compares with anything, and the harness chose it at random.", entry.Function, p.name)
-		} else if sentence := condition(api.Doc, declared.Name); sentence != "" && chosen(step.Arguments) && !s.Trials.NeedsPayload() {
-			o = misuse(finding.Low, "The header sets a condition on `%s`, which the harness chose at random: %s", declared.Name, sentence)
-		}
-		if o.verdict != "" {
-			if declared.Kind == contract.Number && (declared.Max == nil || *declared.Max != 0) {
-				o.param = declared.Name
-			}
-			return o
-		}
-	}
-	return opinion{}
-}
-
-// condition returns the sentence of a comment that restricts a parameter, or "".
-func condition(doc, name string) string {
-	for sentence := range strings.SplitSeq(strings.Join(strings.Fields(doc), " "), ". ") {
-		if mentions(sentence, name) && precondition.MatchString(sentence) {
-			return sentence
-		}
-	}
-	return ""
-}
-
-// reaches reports whether the variable, or one computed from it, is used on the last line.
-func reaches(code text, name string, first, last int) bool {
-	tainted := []string{name}
-	uses := func(line string) bool {
-		return slices.ContainsFunc(tainted, func(name string) bool { return mentions(line, name) })
-	}
-	for n := first + 1; n < last; n++ {
-		if m := assignment.FindStringSubmatchIndex(code.line(n)); m != nil && uses(code.line(n)[m[1]-1:]) {
-			tainted = append(tainted, code.line(n)[m[2]:m[3]])
-		}
-	}
-	return uses(code.line(last))
 }
 
 // missingState: a null pointer that no input is needed for means that a call came before the
@@ -181,7 +117,7 @@ var throws = regexp.MustCompile(`(?i)\bthrow|exception`)
 
 // reportedError: the exception is the library's way of saying no.
 func reportedError(s *scene) opinion {
-	if s.Crash.Class != sanitizer.UncaughtException || !throws.MatchString(s.library.line(s.site.Line)) {
+	if s.Crash.Class != sanitizer.UncaughtException || !throws.MatchString(s.source(s.site).line(s.site.Line)) {
 		return opinion{}
 	}
 	if slices.ContainsFunc(s.Crash.Stack, func(f sanitizer.Frame) bool { return f.Function == "__clang_call_terminate" }) {

@@ -28,6 +28,7 @@ type Function struct {
 	Creates  bool // it makes or initializes an object
 	Releases bool // it ends the life of an argument
 	Hands    bool // it returns a pointer
+	Owned    bool // the contract has the caller release that
 	Params   []contract.Param
 }
 

@@ -78,6 +78,7 @@ func describe(index *api.Index, model *contract.Model) map[string]plan.Function 
 			Creates:  known.Creates || f.Role == contract.Create,
 			Releases: known.Releases || f.Role == contract.Destroy,
 			Hands:    known.Hands || f.Result.Type.Pointers > 0,
+			Owned:    known.Owned || f.Result.Ownership == contract.Owned,
 			Params:   append(known.Params, f.Params...),
 		}
 	}

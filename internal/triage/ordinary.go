@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	ordinaryPayloads = 8
+	ordinaryPayloads = 16
 	corpusSample     = 400
 )
 
@@ -26,7 +26,7 @@ func (s *specimen) tryOrdinary(ctx context.Context) error {
 	}
 	most := ordinaryPayloads
 	if s.fault.Class == sanitizer.Timeout || s.fault.Class == sanitizer.Leak { // these cost far more to try
-		most /= 2
+		most /= 4
 	}
 	var inputs [][]byte
 	for _, payload := range payloads {

@@ -223,7 +223,7 @@ func TestCallsAreCutAndMisuseIsCorrected(t *testing.T) {
 		t.Errorf("the cut input (-want +got):\n%s", diff)
 	}
 	corrections, err := triage.Misuses(t.Context(), p.Project, "calls")
-	if err != nil || len(corrections) != 1 || corrections[0].Function != "zoo_pen_weight" || len(corrections[0].Params) != 1 {
+	if err != nil || len(corrections) != 1 || corrections[0].Function != "zoo_pen_weight" || !strings.Contains(corrections[0].Never, "`index`") {
 		t.Fatalf("corrections %+v (%v)", corrections, err)
 	}
 	staged.Must(t, p.Correct(t.Context(), plan.Builtin, corrections))
