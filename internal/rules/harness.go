@@ -2,6 +2,7 @@ package rules
 
 import (
 	"context"
+	"errors"
 
 	"harrow/internal/contract"
 	"harrow/internal/plan"
@@ -24,6 +25,9 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 		return plan.HarnessProposal{}, err
 	}
 	h, err := synth.Generate(model, request.Target, previous)
+	if errors.Is(err, synth.ErrUncallable) { // corrections have taken its entries away
+		return plan.HarnessProposal{}, nil
+	}
 	if err != nil {
 		return plan.HarnessProposal{}, err
 	}

@@ -51,7 +51,7 @@ func (s situation) mendMisuse(ctx context.Context) ([]plan.Action, error) {
 		return nil, nil
 	}
 	revision, err := s.Harness(ctx, plan.HarnessRequest{Target: s.request.Harness.Target.V, Previous: s.current.Layout.V, Misuses: s.request.Misuses})
-	if err != nil || harness.Same(s.current, revision.Drafts[0]) {
+	if err != nil || len(revision.Drafts) == 0 || harness.Same(s.current, revision.Drafts[0]) {
 		return nil, err
 	}
 	revision.Drafts[0].Seeds = nil // the corpus has what they gave

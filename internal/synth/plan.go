@@ -2,7 +2,6 @@ package synth
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,13 +48,13 @@ func newPlan(model *contract.Model, target Target) (*plan, error) {
 	}
 	p.classes = usesClasses(model, p.root)
 	if len(p.entries()) == 0 {
-		reason := errors.New("it has no entry that is a public function")
+		reason := "none of its entries is a public function"
 		for _, id := range slices.Backward(target.Entry) {
 			if f := model.Function(id); f != nil {
-				reason = fmt.Errorf("%s cannot be called: %s", id, f.Obstacle())
+				reason = id + " cannot be called: " + cmp.Or(f.Obstacle(), "nothing can release its result")
 			}
 		}
-		return nil, hint.Wrap(reason, "`harrow api` shows the contracts, and harrow.yaml corrects them")
+		return nil, hint.Wrap(fmt.Errorf("%w: %s", ErrUncallable, reason), "`harrow api` shows the contracts, and harrow.yaml corrects them")
 	}
 	if p.classes {
 		return p.planClasses()
@@ -64,7 +63,7 @@ func newPlan(model *contract.Model, target Target) (*plan, error) {
 	p.findStages()
 	p.findCalls()
 	if p.root != "" && !slices.ContainsFunc(p.stages, func(s stage) bool { return s.role == contract.Create && s.object == p.root }) {
-		return nil, hint.Wrap(fmt.Errorf("nothing that can be called makes a %s", p.root), "give its constructor the role create in harrow.yaml")
+		return nil, hint.Wrap(fmt.Errorf("%w: nothing that can be called makes a %s", ErrUncallable, p.root), "give its constructor the role create in harrow.yaml")
 	}
 	return p, nil
 }

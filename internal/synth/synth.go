@@ -7,6 +7,7 @@ package synth
 
 import (
 	"embed"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,6 +58,9 @@ type page struct {
 	Divides          bool
 	Helpers, Body    string
 }
+
+// ErrUncallable means that the contract leaves no way to call a target.
+var ErrUncallable = errors.New("no harness can be written")
 
 // Generate writes the harness for a target. Calls keep the numbers that they have in previous.
 func Generate(model *contract.Model, target Target, previous layout.Layout) (Harness, error) {

@@ -3,6 +3,7 @@ package synth
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -204,7 +205,7 @@ func TestRevisions(t *testing.T) {
 	})
 	t.Run("an entry that cannot be called is explained", func(t *testing.T) {
 		_, err := Generate(s.model, Target{Entry: []string{"tree_letter"}}, layout.Layout{})
-		if err == nil || !strings.Contains(err.Error(), "tree_letter cannot be called: no rule knows what to pass as at") {
+		if !errors.Is(err, ErrUncallable) || !strings.Contains(err.Error(), "tree_letter cannot be called: no rule knows what to pass as at") {
 			t.Error(err)
 		}
 	})
