@@ -18,9 +18,17 @@ func usesClasses(model *contract.Model, root string) bool {
 	return model.Language == build.CXX && (o == nil || o.Class != nil)
 }
 
-// suits reports whether a function is of the kind that the plan is written for.
+// suits reports whether a function is of the kind that the plan is written for. A correction can
+// make one of C++ unfit: pools hold only classes, and give none away.
 func (p *plan) suits(f *contract.Function) bool {
-	return f.CXX == p.classes || p.classes && f.Object == "" && f.Gives() == ""
+	if !p.classes {
+		return !f.CXX
+	}
+	isClass := func(name string) bool { return name == "" || p.Object(name).Class != nil }
+	return f.Role != contract.Destroy && isClass(f.Object) && isClass(f.Gives()) && !slices.ContainsFunc(f.Params, func(q contract.Param) bool {
+		return q.Kind == contract.New || q.Kind == contract.Handle &&
+			(!isClass(q.Object) || q.IsTaken() && q.From != contract.Scratch && q.From != contract.Loose || q.From == contract.Child && p.Function(q.Of) == nil)
+	})
 }
 
 // classEntries lists the functions that parse for a class, or else its constructors.
@@ -76,9 +84,10 @@ func (p *plan) planClasses() (*plan, error) {
 	if p.root != "" && !slices.ContainsFunc(p.entries(), func(f *contract.Function) bool { return f.Role != contract.Create }) {
 		role = contract.Create
 	}
-	p.addMakers(slices.DeleteFunc(slices.Clone(p.scope), func(class string) bool {
-		return !p.Object(class).Class.Single || class == p.root
-	}), nil)
+	p.addMakers(slices.DeleteFunc(slices.Clone(p.scope), func(class string) bool { return class == p.root || !p.isCompanionClass(class) }), nil)
+	if role == contract.Create && p.readsPayload() {
+		p.addSubject()
+	}
 	var ways []*contract.Function
 	for _, id := range p.target.Entry {
 		f := p.Function(id)
@@ -88,11 +97,67 @@ func (p *plan) planClasses() (*plan, error) {
 		ways = append(ways, f)
 	}
 	if !slices.ContainsFunc(ways, func(f *contract.Function) bool { return f != nil }) {
-		return nil, hint.Wrap(fmt.Errorf("nothing that can be called makes what %s needs", p.entries()[0].Name), "`harrow api` shows the contracts, and harrow.yaml corrects them")
+		return nil, hint.Wrap(fmt.Errorf("%w: nothing that can be called makes what %s needs", ErrUncallable, p.entries()[0].Name), "`harrow api` shows the contracts, and harrow.yaml corrects them")
 	}
-	p.stages = append(p.stages, stage{role, p.root, ways})
+	p.entry, p.stages = len(p.stages), append(p.stages, stage{role, p.root, ways})
 	p.findClassCalls()
+	if p.root != "" && p.readsPayload() {
+		p.addStage(contract.Use, p.root, p.consumers())
+	}
 	return p, nil
+}
+
+// isCompanionClass reports whether a class is made before any call: it must be, or many calls need it.
+func (p *plan) isCompanionClass(class string) bool {
+	const many = 6
+	about, methods := p.Object(class).Class, p.with(contract.Use, class)
+	return about.Single || !about.View && len(methods) >= many &&
+		!slices.ContainsFunc(p.with(contract.Create, class), func(f *contract.Function) bool { return f.Parses })
+}
+
+// addSubject gives a root that is compiled from the payload, as a query is, something to be
+// applied to: the first other class that can be fed gets the second payload.
+func (p *plan) addSubject() {
+	for _, class := range p.scope {
+		feeders := slices.DeleteFunc(plainestFirst(p.Model, p.with(contract.Feed, class)), func(f *contract.Function) bool { return len(needs(f)) > 1 })
+		applied := slices.ContainsFunc(p.Functions, func(f *contract.Function) bool {
+			return slices.Contains(needs(f), p.root) && slices.ContainsFunc(needs(f), func(need string) bool { return p.IsA(class, need) })
+		})
+		if applied && len(feeders) > 0 && !p.IsA(p.root, class) && !p.Object(class).Class.View && len(p.makers(class, nil)) > 0 {
+			p.addMakers([]string{class}, nil)
+			p.addStage(contract.Feed, class, feeders[:1])
+			return
+		}
+	}
+}
+
+// consumers returns the calls that read the root and add the most code to its parser's, such as
+// those that print it or evaluate it. Every input makes one of them.
+func (p *plan) consumers() []*contract.Function {
+	const most, minLines = 8, 40
+	seen := reached{}
+	seen.add(p.Model, p.entries())
+	candidates := slices.DeleteFunc(slices.Clone(p.calls), func(f *contract.Function) bool {
+		root := slices.IndexFunc(f.Params, func(q contract.Param) bool { return p.IsA(p.root, q.Object) })
+		reads := root >= 0 && f.Params[root].Type.Const
+		wantsText := slices.ContainsFunc(f.Params, func(q contract.Param) bool { return q.Kind == contract.Text && !q.Optional })
+		unprepared := slices.ContainsFunc(needs(f), func(class string) bool { return !p.isStaged(class) && !p.Object(class).Class.View })
+		return !reads || wantsText || unprepared || f.Role != contract.Use || f.Param(contract.Path, contract.Bytes) != nil || f.Closes != "" || len(f.After) > 0
+	})
+	var chosen []*contract.Function
+	for len(candidates) > 0 && len(chosen) < most {
+		gains := map[*contract.Function]int{}
+		for _, f := range candidates {
+			gains[f] = seen.gain(p.Model, []*contract.Function{f})
+		}
+		best := slices.MaxFunc(candidates, func(a, b *contract.Function) int { return cmp.Compare(gains[a], gains[b]) })
+		if gains[best] < minLines {
+			break
+		}
+		chosen = append(chosen, best)
+		seen.add(p.Model, chosen)
+	}
+	return chosen
 }
 
 func (p *plan) isStaged(class string) bool {
@@ -105,6 +170,10 @@ func (p *plan) addMakers(classes, making []string) {
 			continue
 		}
 		makers := p.makers(class, making)
+		empty := slices.DeleteFunc(slices.Clone(makers), func(f *contract.Function) bool { return f.Param(contract.Handle, contract.Text, contract.Bytes) != nil })
+		if class == p.root && len(empty) > 0 { // it is about to be filled
+			makers = empty
+		}
 		for _, f := range makers {
 			p.addMakers(needs(f), append(slices.Clone(making), class))
 		}
@@ -141,7 +210,7 @@ func (p *plan) findClasses() {
 func (p *plan) findClassCalls() {
 	stateless := p.root == "" || slices.Contains(p.target.Extra, "")
 	candidates := slices.DeleteFunc(slices.Clone(p.Functions), func(f *contract.Function) bool {
-		second := f.Role == contract.Create && !f.Result.Loose && p.Object(f.Object).Class != nil && p.Object(f.Object).Class.Single
+		second := f.Role == contract.Create && !f.Result.Loose && p.Object(f.Object).Class.Single
 		return !p.inScope(f) || second || f.Role == contract.Setup || f.Object == "" && f.Gives() == "" && (!stateless || len(f.Params) == 0)
 	})
 	for before := -1; before != len(p.calls); {
