@@ -110,12 +110,13 @@ func (a *Planner) harnessStep(request plan.HarnessRequest, draft plan.HarnessPro
 	return s
 }
 
-// Improve joins the model's actions to those of the rules.
+// Improve joins the model's actions to those of the rules, unless it is busy with another harness.
 func (a *Planner) Improve(ctx context.Context, request plan.ImproveRequest) (plan.ImproveProposal, error) {
 	draft, err := a.options.Rules.Improve(ctx, request)
-	if err != nil || len(request.Gaps)+len(request.Untouched) == 0 {
+	if err != nil || len(request.Gaps)+len(request.Untouched) == 0 || !a.improving.TryLock() {
 		return draft, err
 	}
+	defer a.improving.Unlock()
 	name := request.Harness.Name
 	s := step{taskflow: "improve_coverage", key: fmt.Sprint(request.Round.Number), Assignment: Assignment{Subject: name, MayAdd: true}}
 	var planned strings.Builder

@@ -38,6 +38,8 @@ type Planner struct {
 	lines   map[model.Model]*line
 	purse   purse
 	told    sync.Map // of notes that are given once
+	// improving is held by one step at a time: all see the same gaps, and would pay to close them twice.
+	improving sync.Mutex
 }
 
 // New returns a planner whose keys are set and, as far as a free request shows, accepted.

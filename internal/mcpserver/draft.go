@@ -91,6 +91,7 @@ type draftInput struct {
 	Language build.Language `json:"language,omitempty" jsonschema:"default the library's"`
 	Flags    []string       `json:"flags,omitempty" jsonschema:"-D and -std options; default the library's"`
 	Seeds    []input        `json:"seeds,omitempty" jsonschema:"added to the draft's earlier ones and the project's samples"`
+	Restart  bool           `json:"restart,omitempty" jsonschema:"drop your last draft and its seeds first"`
 }
 
 // A harness must build anywhere from its file and these flags.
@@ -98,6 +99,11 @@ var portableFlag = regexp.MustCompile(`^-([DU]\w|std=)[^\n]*$`)
 
 // redraft applies the input to a harness, and keeps the result as its draft whether it builds or not.
 func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
+	if in.Restart {
+		if err := d.p.Box.RemoveFile(d.draftFile(in.Harness)); err != nil {
+			return work{}, err
+		}
+	}
 	w, err := d.find(ctx, in.Harness)
 	if err != nil {
 		return w, err

@@ -20,8 +20,9 @@ const (
 )
 
 type fuzzInput struct {
-	Harness string `json:"harness" jsonschema:"its name; a draft goes before the revision in use"`
+	Harness string `json:"harness" jsonschema:"its name"`
 	Seconds int    `json:"seconds" jsonschema:"up to 60 for a trial, 3600 for a round"`
+	Trial   bool   `json:"trial,omitempty" jsonschema:"try your draft of a harness that is in use, instead of running a round"`
 }
 
 func (d *desk) runAFLFor(ctx context.Context, in fuzzInput) error {
@@ -30,7 +31,7 @@ func (d *desk) runAFLFor(ctx context.Context, in fuzzInput) error {
 		return err
 	}
 	fuzz, longest := d.probe, longestProbe
-	if d.outside != nil && w.State == store.Admitted && !w.drafted {
+	if d.outside != nil && w.State == store.Admitted && !in.Trial {
 		fuzz, longest = d.round, longestRound
 	}
 	if in.Seconds < 1 || in.Seconds > int(longest.Seconds()) {

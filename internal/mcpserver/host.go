@@ -130,5 +130,8 @@ func (d *desk) prepare(ctx context.Context, c *campaign.Campaign) error {
 		d.sayBuildLog(err)
 		return c.End(ctx, err)
 	}
+	if err := d.triageNow(ctx); err != nil {
+		return err
+	}
 	return d.getStatus(ctx, struct{}{})
 }

@@ -138,13 +138,16 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.ok("replay_input", args{"harness": "raw", "files": "valid"}, `(?s)runs clean.*in add_up`)
 	c.ok("run_afl_for", args{"harness": "raw", "seconds": 1}, "nothing is kept: [1-9]")
 	c.ok("submit_harness", args{"harness": "raw", "why": "A plain one."}, "It is in use")
+	c.refused("compile_harness", args{"harness": "raw", "source": "broken"}, "error")
+	c.ok("compile_harness", args{"harness": "raw", "restart": true}, "passes admission")
 
 	c.ok("give_up_gaps", args{"harness": name, "gaps": []string{"crate.c:26"}, "reason": "Locked."}, "given up")
 	c.ok("coverage_gaps", nil, "behind them:\n\n")
 	c.refused("correct_contract", args{"harness": name, "why": "x", "corrections": []args{{"function": "nope", "never": "x"}}}, "nope")
+	c.ok("correct_contract", args{"harness": name, "why": "x", "corrections": []args{{"function": "crate_parse", "params": []args{{"name": "size", "max": 64}}}}}, "It is in use")
 	c.refused("submit_inputs", args{"harness": "raw", "why": "x", "seeds": []args{{"hex": "xyz"}}}, "hex")
 	c.ok("submit_inputs", args{"harness": "raw", "why": "The password.", "seeds": []args{{"files": "valid"}, {"hex": "736573616d653432 7e"}}},
-		`(?s)1 of the 2 inputs given fail.*heap-buffer-overflow.*add_seeds.*\+[1-9] branches`)
+		`(?s)1 of the 2 inputs given fail.*heap-buffer-overflow.*add_seeds.*\+[1-9] branches.*F1 \(open`)
 	c.ok("run_afl_for", args{"harness": "raw", "seconds": 3}, `(?s)^Round 1: .*F1 \(open.*add_up`)
 	if c.progress.Load() == 0 {
 		t.Error("a round reported no progress")

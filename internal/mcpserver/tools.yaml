@@ -64,9 +64,9 @@ compile_harness:
 run_afl_for:
   title: Fuzz a harness
   description: |
-    Fuzzes a harness with AFL++. On a draft, or inside Harrow's own agent, this is a trial that
-    shows speed, reach and crashes and keeps nothing. Otherwise it is a round of the campaign: the
-    corpus grows, and crashes become findings.
+    Fuzzes a harness with AFL++. For a harness in use this is a round of the campaign: the corpus
+    grows, and crashes become findings. For a new one, and always inside Harrow's own agent, it is
+    a trial of your draft, which shows speed, reach and crashes and keeps nothing.
 replay_input:
   title: Run inputs through a harness
   description: |
