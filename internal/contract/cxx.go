@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,8 @@ import (
 type Class struct {
 	Bases []string `json:"bases,omitempty"` // direct or not
 	// A View points into another object, and is good only until that one changes.
-	View bool `json:"view,omitempty"`
+	View       bool `json:"view,omitempty"`
+	MayBeEmpty bool `json:"may_be_empty,omitempty"` // its method empty tells that it points to nothing
 	// Of a Single class, a harness makes just one: its parts must not meet another's, or its calls must pair up.
 	Single bool `json:"single,omitempty"`
 }
@@ -50,10 +52,13 @@ func withClasses(rulesOfC []rule) []rule {
 		}
 		return kept
 	}
+	at := slices.IndexFunc(rulesOfC, func(r rule) bool { return r.name == "constants" })
 	return slices.Concat(
 		[]rule{{"class", (*inference).classObjects}},
 		only(true, rule{"standard-type", (*inference).standardType}, rule{"reference", (*inference).reference}),
-		only(false, rulesOfC...),
+		only(false, rulesOfC[:at]...),
+		only(true, rule{"typed-constant", (*inference).typedConstant}),
+		only(false, rulesOfC[at:]...),
 		only(true,
 			rule{"default-argument", (*inference).defaultArgument},
 			rule{"class-effects", (*inference).classEffects},
@@ -64,6 +69,7 @@ func withClasses(rulesOfC []rule) []rule {
 			rule{"same-call", (*inference).sameCall},
 			rule{"pair", (*inference).pair},
 			rule{"kept-argument", (*inference).keptArgument},
+			rule{"class-setter", (*inference).classSetter},
 			rule{"view", (*inference).view},
 			rule{"navigation", (*inference).navigation},
 		))
@@ -118,77 +124,9 @@ func (in *inference) classObjects(f *Function) {
 	if result.Name == api.SmartPointer && result.Pointers == 0 && !result.Reference {
 		result = *result.Element
 	}
-	f.Result.Object = in.classOf(result)
-}
-
-var streamsOut = vocabulary(`printer writer emitter serializer output`)
-
-// standardType: strings are text, vectors are bytes and streams are files, unless they receive a result.
-func (in *inference) standardType(f *Function) {
-	for _, p := range open(f.Params) {
-		t := p.Type
-		receives := !t.Const && (t.Reference || t.Pointers == 1)
-		switch {
-		case t.Base != api.Standard || t.Pointers > 1 || t.Pointers == 1 && t.Reference:
-		case t.Name == "std::istream":
-			p.Kind = File
-		case t.Name == "std::ostream":
-			p.Kind, f.Emits = File, true
-		case t.Name == "std::string" || t.Name == "std::string_view":
-			if p.Kind = Text; receives {
-				p.Kind = Out
-			} else if t.Name == "std::string" && p.words.has(pathName) {
-				p.Kind = Path
-			}
-		case t.Name == api.Vector && receives:
-			p.Kind = Out
-		case t.Name == api.Vector && (t.Element.IsScalar() && t.Element.Base != api.Enumerated && t.Element.Base != api.Bool || t.Element.Name == "std::string" && t.Element.Pointers == 0):
-			p.Kind = Bytes
-		}
+	if f.Result.Object = in.classOf(result); f.Form == api.Constructor {
+		f.Object = f.Result.Object
 	}
-}
-
-// reference: a reference to a number receives one.
-func (in *inference) reference(f *Function) {
-	for _, p := range open(f.Params) {
-		if p.Type.Reference && !p.Type.Const && p.Type.Pointers == 0 && p.Type.HasScalarBase() {
-			p.Kind = Out
-		}
-	}
-}
-
-// defaultArgument: where no rule knows what to pass, the header does. A default of null shows
-// that null is allowed, and any other that it may not be.
-func (in *inference) defaultArgument(f *Function) {
-	omitted := false
-	for i := range f.Params {
-		p, declared := &f.Params[i], f.facts.Params[i]
-		pointer := p.Type.Pointers > 0
-		if omitted = omitted || declared.Optional && (p.Kind == "" && !declared.NullDefault || p.Kind == Null && !declared.NullDefault || p.Kind == Handle && !pointer); omitted {
-			if p.Kind == Length {
-				f.forbid("%s comes after an argument that is left out", p.Name)
-			}
-			p.Kind, p.Object, p.Of = Default, "", ""
-		} else if pointer && declared.NullDefault && p.Kind == "" {
-			p.Kind = Null
-		} else if p.Kind == "" && declared.Optional {
-			p.Kind, omitted = Default, true
-		} else if p.Kind == Null && !p.is(api.NullChecked) && !declared.NullDefault && p.Type.Base != api.Void {
-			p.Kind = "" // what methods do with a pointer is too often out of sight
-		}
-		if p.Kind == Number || p.Kind == Flags {
-			p.Usual = in.qualified(declared.Default)
-		}
-		p.Nullable = pointer && declared.NullDefault && (p.Kind == Handle || p.Kind == Text || p.Kind == File)
-	}
-}
-
-// qualified returns a default argument as a harness can spell it, or nothing.
-func (in *inference) qualified(name string) string {
-	if i := slices.IndexFunc(in.index.Globals, func(g api.Global) bool { return api.Unqualified(g.Name) == name }); i >= 0 {
-		return in.index.Globals[i].Name
-	}
-	return when(name == "true", name)
 }
 
 var (
@@ -214,7 +152,10 @@ func (in *inference) classEffects(f *Function) {
 	f.Frees = f.Changes
 }
 
-var placing = vocabulary(`insert add append prepend push attach link`)
+var (
+	placing  = vocabulary(`insert add append prepend push attach link`)
+	chaining = regexp.MustCompile(`operator(<<|>>|\W?=)$`)
+)
 
 // classResult: a constructor's object, a value and a smart pointer are the caller's. So is a new
 // object behind a plain pointer, if its destructor is public. All else is borrowed.
@@ -232,6 +173,8 @@ func (in *inference) classResult(f *Function) {
 	switch {
 	case f.Form == api.Constructor && (class.Abstract || class.Sealed):
 		f.forbid("only the library can make a %s", api.Unqualified(r.Object))
+	case r.Type.Reference && r.Object == f.Object && (chaining.MatchString(f.Name) || f.words.has(setting) || f.words.has(writing)):
+		r.Object = "" // it is the object that was passed
 	case f.Form == api.Constructor, r.Type.Pointers == 0 && !r.Type.Reference:
 		r.Ownership = Owned
 	case r.Type.Pointers == 1 && !class.Sealed && !r.Type.Const && returns.Fresh && !returns.Kept && (makes || f.Form == api.Free || f.words.has(parsing)):
@@ -244,8 +187,10 @@ func (in *inference) classResult(f *Function) {
 	}
 }
 
-// classRole: a function that makes an object creates, one that interprets outside bytes for an
-// object feeds it, and the setters of a class that can be fed configure it.
+var streamsOut = vocabulary(`printer writer emitter serializer output`)
+
+// classRole: a function that makes an object creates, one that interprets outside bytes
+// feeds the object that it fills.
 func (in *inference) classRole(f *Function) {
 	name := f.words
 	if f.Form == api.Constructor {
@@ -262,23 +207,42 @@ func (in *inference) classRole(f *Function) {
 	case f.Form != api.Method && f.Result.Ownership == Owned && f.Result.Object != "" && (f.Form == api.Constructor || !f.Changes), f.Result.Loose:
 		f.Role, f.Object = Create, f.Result.Object
 	case f.Parses && f.Object != "" && (f.Changes || f.Result.Ownership == Owned):
-		f.Role = Feed
+		f.Role, f.Object = Feed, in.product(f)
 	case f.Result.Ownership == Owned && f.Result.Object != "" && f.words.has(creating):
 		f.Role, f.Object = Create, f.Result.Object
+	}
+}
+
+// product returns the class that a parser fills in or returns, or else the one it belongs to.
+func (in *inference) product(f *Function) string {
+	for _, p := range slices.Backward(f.Params[1:]) {
+		if p.Kind == Handle && !p.Type.Const && !p.Nullable && (p.Type.Reference || p.Type.Pointers > 0) && !in.record(p.Object).Abstract {
+			return p.Object
+		}
+	}
+	if f.Result.Ownership == Owned && f.Result.Object != "" && !in.record(f.Result.Object).Trivial {
+		return f.Result.Object
+	}
+	return f.Object
+}
+
+// classSetter: the setters of a class that parses, and is no document itself, come before the input.
+func (in *inference) classSetter(f *Function) {
+	parses := func(g *Function) bool { return g.Role == Feed && g.Class == f.Class }
+	if f.Form == api.Method && f.words.has(setting) && len(f.Takes()) == 1 && f.Role == Use && slices.ContainsFunc(in.Functions, parses) && !in.lends(f.Class) {
+		f.Role = Configure
 	}
 }
 
 // view: an object is a view if only the library can own it, if it owns nothing and another gives
 // it out, if it keeps a pointer to another, or if it is made from a view. One that parses is none.
 func (in *inference) view(f *Function) {
-	if f.Form == api.Method && f.words.has(setting) && len(f.Takes()) == 1 && f.Role == Use && len(in.With(Feed, f.Object)) > 0 && !in.lends(f.Object) {
-		f.Role = Configure
-	}
 	if f.Result.Object == "" || f.Obstacle() != "" {
 		return
 	}
 	class := in.Object(f.Result.Object).Class
 	class.View = in.isView(f.Result.Object, nil)
+	class.MayBeEmpty = class.View && in.record(f.Result.Object).Trivial && in.Function(f.Result.Object+"::empty") != nil
 	if in.record(f.Result.Object).Sealed && f.Form == api.Method && !in.record(f.Class).Sealed && !in.record(f.Class).Trivial {
 		in.Object(f.Class).Class.Single = true
 	}
@@ -323,14 +287,17 @@ func (in *inference) lends(class string) bool {
 
 var (
 	backwards = vocabulary(`last previous prev parent back end`)
-	forwards  = vocabulary(`first next root child front top document`)
+	forwards  = vocabulary(`first next child front top`)
 )
 
 // navigation: a method that needs nothing, changes nothing and leads on to a part is how a harness
-// finds the parts of what was parsed.
+// finds the parts of what was parsed. So is a constructor that wraps one view in another.
 func (in *inference) navigation(f *Function) {
+	if f.Form == api.Constructor && f.Obstacle() == "" && len(f.Params) == 1 && f.Params[0].Kind == Handle && f.Params[0].Object != f.Class {
+		f.Navigates = in.Object(f.Class).Class.View && in.Object(f.Params[0].Object).Class.View
+	}
 	if f.Form != api.Method || f.Changes || f.Obstacle() != "" || f.Result.Object == "" || f.words.has(backwards) || !in.Object(f.Result.Object).Class.View ||
-		slices.ContainsFunc(f.facts.Params[1:], func(p api.Param) bool { return !p.Optional }) {
+		slices.ContainsFunc(f.Params[1:], func(p Param) bool { return !p.Optional }) {
 		return
 	}
 	f.Navigates = f.words.has(forwards) || !in.IsA(f.Class, f.Result.Object)

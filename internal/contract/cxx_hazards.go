@@ -32,6 +32,8 @@ func (in *inference) implementationDetail(f *Function) {
 	switch {
 	case privateScope.MatchString(f.Name) || saysInternal.MatchString(f.facts.Comment):
 		f.forbid("it is marked as internal")
+	case (f.words == "begin" || f.words == "end") && f.Result.Type.Base != api.Void && f.Result.Type.Base != api.Bool:
+		f.forbid("its iterator is only valid inside its range")
 	case lowOperator.MatchString(f.Name):
 		f.forbid("its operator takes for granted that there is something to refer to")
 	case f.Class != "" && f.Form == api.Free && in.mentions(f.Name) == 0 && f.Result.Object == "" && in.hasUsage() && in.isCalled(f, ""):
@@ -57,7 +59,7 @@ func (in *inference) isCalled(f *Function, outside string) bool {
 func (in *inference) isHelper(class string) bool {
 	return in.hasUsage() && in.mentions(class) == 0 &&
 		!slices.ContainsFunc(in.Functions, func(f *Function) bool {
-			return f.Class != class && (f.Result.Object == class || slices.Contains(f.Takes(), class) || in.IsA(f.Class, class) && in.mentions(f.Class) > 0)
+			return f.Class != class && (f.Result.Object == class || slices.ContainsFunc(f.Takes(), func(taken string) bool { return in.IsA(class, taken) && taken != f.Class }) || in.IsA(f.Class, class) && in.mentions(f.Class) > 0)
 		}) &&
 		slices.ContainsFunc(in.Functions, func(f *Function) bool {
 			return f.Class == class && f.Form == api.Method && !f.Parses && in.isCalled(f, class)
@@ -107,7 +109,7 @@ var (
 
 // pair: a method that closes something needs one that opened it.
 func (in *inference) pair(f *Function) {
-	if f.Form != api.Method || !f.Changes || !closingWord.MatchString(string(f.words)) {
+	if f.Form != api.Method || !f.Changes || f.Never != "" || !closingWord.MatchString(string(f.words)) {
 		return
 	}
 	what := closingWord.ReplaceAllString(string(f.words), "")
@@ -176,7 +178,7 @@ func (in *inference) firstChild(class, part string) string {
 // canMake reports whether a class has a default constructor or, with one copied object, a copy constructor.
 func (in *inference) canMake(class string, copied int) bool {
 	return slices.ContainsFunc(in.With(Create, class), func(c *Function) bool {
-		needed := slices.DeleteFunc(slices.Clone(c.facts.Params), func(p api.Param) bool { return p.Optional })
+		needed := slices.DeleteFunc(slices.Clone(c.Params), func(p Param) bool { return p.Optional })
 		return c.Form == api.Constructor && len(needed) == copied && (copied == 0 || needed[0].Type.Name == class && needed[0].Type.Reference)
 	})
 }

@@ -199,7 +199,7 @@ type Param struct {
 	Nullable bool     `json:"nullable,omitempty"`
 	Transfer Transfer `json:"transfer,omitempty"`
 	Optional bool     `json:"optional,omitempty"` // it has a default argument
-	Usual    string   `json:"usual,omitempty"`    // its default argument, if that is true or has a name
+	Usual    string   `json:"usual,omitempty"`    // what zero choices pass for an optional one
 	From     Origin   `json:"from,omitempty"`
 	Test     *Test    `json:"test,omitempty"`
 	// Release frees what an Out parameter receives, or what a callback is given here.

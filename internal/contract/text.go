@@ -47,6 +47,9 @@ func (f *Function) lines() []string {
 	if len(f.After) > 0 {
 		lines = append(lines, "  after: "+strings.Join(f.After, " or "))
 	}
+	if f.Closes != "" {
+		lines = append(lines, "  closes: "+f.Closes)
+	}
 	if f.Obstacle() != "" {
 		lines = append(lines, "  never: "+f.Obstacle())
 	}

@@ -46,11 +46,11 @@ func discarded(c *call, invocation string) string {
 func (x *classGenerator) pointer(f *contract.Function, invocation string) string {
 	switch t := f.Result.Type; {
 	case t.Name == api.SmartPointer:
-		return "own(new auto(" + invocation + "))->get()"
+		return "hold(" + invocation + ")->get()"
 	case t.Reference:
 		return "&" + invocation
 	case t.Pointers == 0:
-		return "own(new auto(" + invocation + "))"
+		return "hold(" + invocation + ")"
 	case f.Result.Ownership == contract.Owned:
 		return "own(" + invocation + ")"
 	}
@@ -104,23 +104,23 @@ func (x *classGenerator) argument(c *call, p *contract.Param) string {
 		argument = "nullptr"
 	case p.Kind == contract.Out && (t.Reference || t.Base == api.Standard):
 		argument = when(t.Reference, "*") + "own(new " + bare(t) + "())"
-	case strings.HasPrefix(t.Name, "std::") && t.Base == api.Standard:
+	case strings.HasPrefix(t.Name, "std::") && t.Base == api.Standard && p.Kind != contract.Choice:
 		argument = when(t.Pointers == 1, "&") + standard(c, p)
 	case p.Kind == contract.Number && t.Base == api.Bool:
 		return c.byte() + " % 2 " + map[bool]string{false: "== 1", true: "== 0"}[p.Usual == "true"]
 	default:
 		plain := *p // what is passed by const reference is made like a value
-		if t.Reference && t.IsScalar() {
+		if t.Reference && p.Kind != contract.Filled {
 			plain.Type.Spelling = bare(t)
 			p = &plain
 		}
 		argument = c.argument(p)
 	}
 	if p.Usual != "" {
-		argument = c.byte() + " ? " + argument + " : " + p.Usual
+		argument = c.byte() + " % 2 ? " + argument + " : " + p.Usual
 	}
 	if p.Nullable && argument != "nullptr" && p.Kind != contract.Handle {
-		argument = c.byte() + " & 1 ? " + argument + " : nullptr"
+		argument = c.byte() + " % 2 ? " + argument + " : nullptr"
 	}
 	if !x.isAmbiguous(c.f, p) || strings.HasPrefix(argument, "("+unqualified(p.Type.Spelling)+")") {
 		return argument
@@ -133,7 +133,7 @@ func (x *classGenerator) argument(c *call, p *contract.Param) string {
 
 // isAmbiguous reports whether an argument needs its exact type to pick the right overload.
 func (x *classGenerator) isAmbiguous(f *contract.Function, p *contract.Param) bool {
-	if f.ID == f.Name || p.Kind != contract.Null && (p.Type.Base == api.Struct || p.Type.Base == api.Standard || p.Kind == contract.Out) {
+	if f.ID == f.Name || p.Kind != contract.Null && (p.Type.Base == api.Struct || p.Type.Base == api.Standard || p.Type.Base == api.Enumerated || p.Kind == contract.Out) {
 		return false
 	}
 	at := slices.IndexFunc(f.Params, func(q contract.Param) bool { return q.Name == p.Name })
@@ -169,7 +169,7 @@ func standard(c *call, p *contract.Param) string {
 	case t.Name == "std::istream":
 		return "as_stream(" + c.content(p) + ")"
 	case p.Kind == contract.Path:
-		return "*own(new std::string(" + c.file(p) + "))"
+		return "*hold(std::string(" + c.file(p) + "))"
 	case t.Name == "std::string_view":
 		return "as_view(" + c.content(p) + ")"
 	case t.Name == api.Vector && t.Element.Base == api.Standard:
@@ -197,7 +197,7 @@ func (x *classGenerator) object(c *call, p *contract.Param) string {
 	case p.Nullable && !x.has(p):
 		return "nullptr"
 	case p.Nullable:
-		return fmt.Sprintf("%s && %s & 1 ? %[1]s[%[3]s] : nullptr", pool, c.byte(), c.byte())
+		return fmt.Sprintf("%s && %s %% 2 ? %[1]s[%[3]s] : nullptr", pool, c.byte(), c.byte())
 	default:
 		c.require(when(x.has(p), pool))
 		if pointer = pool + "[0]"; !x.Object(p.Object).Class.Single {
@@ -205,7 +205,7 @@ func (x *classGenerator) object(c *call, p *contract.Param) string {
 		}
 	}
 	if p.From == contract.Copy {
-		pointer = "own(new auto(*" + pointer + "))"
+		pointer = "hold(*" + pointer + ")"
 	}
 	if p == &c.f.Params[0] && c.f.Form == api.Method {
 		c.given[c.f.Class] = pointer

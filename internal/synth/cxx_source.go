@@ -49,19 +49,19 @@ func (g *generator) classBody(l layout.Layout) string {
 		}
 	}
 	for i, s := range g.stages {
-		last := i == len(g.stages)-1
-		if last && s.role != contract.Create {
+		if i == g.entry && s.role != contract.Create {
 			everySlot(earlyCalls, true)
 		}
-		name, definition := x.stage(s, last)
+		name, definition := x.stage(s, i == g.entry)
 		functions = append(functions, definition)
 		run.add("attempt(%s, %s);", name, offset("choices", optionsOf(i, l)))
-		if last && s.role == contract.Create {
+		if i == g.entry && s.role == contract.Create {
 			everySlot(earlyCalls, true)
 		}
-	}
-	if x.hasParts() {
-		run.add("find_parts();")
+		changes := slices.ContainsFunc(s.ways, func(f *contract.Function) bool { return f != nil && f.Frees })
+		if x.hasParts() && (i == g.entry || i > g.entry && changes) {
+			run.add("find_parts();")
+		}
 	}
 	everySlot(lateCalls, false)
 	start := g.start(l)
@@ -118,6 +118,9 @@ func noun(class string) string {
 func plural(noun string) string {
 	if stem, ok := strings.CutSuffix(noun, "y"); ok && stem != "" && !strings.ContainsAny(stem[len(stem)-1:], "aeou") {
 		return stem + "ies"
+	}
+	if strings.HasSuffix(noun, "es") || strings.HasSuffix(noun, "ns") || strings.HasSuffix(noun, "gs") {
+		return noun
 	}
 	return noun + when(strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x") || strings.HasSuffix(noun, "ch"), "e") + "s"
 }
@@ -217,16 +220,15 @@ func (x *classGenerator) partFinder() []string {
 	for _, pool := range x.fleeting() {
 		body.add("%s.forget_parts();", pool)
 	}
-	led := map[string]bool{} // a class that one call leads to needs no other
 	for _, class := range x.scope {
 		var steps code
+		led := map[string]bool{} // one way to each other class is enough
 		for _, f := range x.calls {
-			along := x.IsA(f.Class, f.Result.Object) // to a child or a sibling
-			wanted := x.pools[f.Result.Object] != "" && (along || !led[f.Result.Object]) && (along || len(x.makers(class, nil)) == 0 || x.isStaged(class))
-			if f.Navigates && f.Class == class && wanted && x.has(&f.Params[0]) && x.keeper(f) != "" {
-				led[f.Result.Object] = true
-				steps.add("%s", x.keep(f, x.pointer(f, fmt.Sprintf("%s.all[i]->%s()", x.pools[class], api.Unqualified(f.Name)))))
+			if !f.Navigates || f.Params[0].Object != class || !x.has(&f.Params[0]) || !x.isWorthWalking(f) || led[f.Result.Object] && !x.IsA(class, f.Result.Object) {
+				continue
 			}
+			led[f.Result.Object] = true
+			steps.add("%s", x.keep(f, x.step(f, x.pools[class]+".all[i]")))
 		}
 		if len(steps) > 0 {
 			walk.when("i < "+x.pools[class]+".size", steps...)
@@ -238,10 +240,36 @@ func (x *classGenerator) partFinder() []string {
 	return []string{"/* A change to an object may end the life of any part, so they are all looked up again. */\n" + function("void find_parts()", body)}
 }
 
+// isWorthWalking leaves out steps to what no call takes, and those that only wrappers need.
+func (x *classGenerator) isWorthWalking(f *contract.Function) bool {
+	if x.pools[f.Result.Object] == "" || x.keeper(f) == "" {
+		return false
+	}
+	wraps := func(class string) bool {
+		return slices.ContainsFunc(x.With(contract.Create, class), func(g *contract.Function) bool { return g.Navigates })
+	}
+	if f.Form == api.Method {
+		return !wraps(f.Class)
+	}
+	return slices.ContainsFunc(x.made(), func(g *contract.Function) bool { return g.Class != f.Class && slices.Contains(needs(g), f.Class) })
+}
+
+// step returns the pointer to which a navigation leads from an object.
+func (x *classGenerator) step(f *contract.Function, from string) string {
+	if f.Form == api.Constructor {
+		return x.pointer(f, "new "+f.Class+"("+when(f.Params[0].Type.Pointers == 0, "*")+from+")")
+	}
+	invocation := from + "->" + api.Unqualified(f.Name) + "()"
+	if x.Object(f.Result.Object).Class.MayBeEmpty && f.Result.Ownership == contract.Owned && f.Result.Type.Pointers == 0 {
+		return "unless_empty(" + invocation + ")"
+	}
+	return x.pointer(f, invocation)
+}
+
 func (x *classGenerator) stage(s stage, isEntry bool) (name, definition string) {
 	name, input := "call_entry", "payload"
 	if !isEntry {
-		name, input = x.fresh("create_"+noun(s.object)), "second_payload"
+		name, input = x.fresh(string(s.role)+"_"+noun(s.object)), "second_payload"
 	}
 	if len(s.ways) == 1 {
 		body, _ := x.statements(s.ways[0], input)
@@ -280,7 +308,7 @@ func (x *classGenerator) unqualify(source string) string {
 
 // classHeaders lists the headers of C++ that some source needs.
 func classHeaders(source string) (headers []string) {
-	for header, names := range map[string]string{"string": `string\b`, "string_view": "string_view", "vector": "vector", "sstream": "[io]stringstream"} {
+	for header, names := range map[string]string{"string": `string\b`, "string_view": "string_view", "vector": "vector", "sstream": "[io]stringstream", "utility": "move"} {
 		if regexp.MustCompile("std::" + names).MatchString(source) {
 			headers = append(headers, header)
 		}

@@ -76,6 +76,12 @@ char Item::initial() const {
     return name[0] == '#' ? name.data()[1] : name[0]; // the planted bug: "#" may be the whole title
 }
 
+bool Item::find(const char *path, char separator, unsigned flags) const {
+    if (flags & find_last) REACHED("flags");
+    while (*path == separator) path++;
+    return *path == 0;
+}
+
 void Item::accept(Visitor &visitor) const {
     visitor.enter(*this);
     for (Item *child : children) child->accept(visitor);
@@ -134,6 +140,7 @@ void Outline::load(std::istream &in) {
 
 void Outline::write(std::ostream &out, Style style) const {
     if (style == Style::Numbered) REACHED("ostream");
+    assert(style != Style::Count);
     out << children.size();
 }
 

@@ -15,7 +15,9 @@ public:
     explicit Error(const std::string &why) : std::runtime_error(why) {}
 };
 
-enum class Style { Plain, Numbered };
+enum class Style { Plain, Numbered, Count };
+
+const unsigned find_deep = 1, find_last = 0x400, find_default = find_deep;
 
 struct Locale;
 
@@ -53,6 +55,8 @@ public:
     void rename(bool done);
     bool title(std::string &into, size_t &depth) const;
     char initial() const;
+    bool find(const char *path, char separator = '/', unsigned flags = find_default) const;
+    std::vector<Item *>::iterator begin() { return children.begin(); }
     void accept(Visitor &visitor) const;
     virtual int weight() const;
 
