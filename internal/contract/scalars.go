@@ -245,7 +245,8 @@ func (in *inference) number(f *Function) {
 		}
 		numberFor(p)
 		literals := slices.DeleteFunc(slices.Clone(in.passed(f, i)), func(value string) bool { return value[0] > '9' || value[0] < '0' })
-		positive := len(literals) > 1 && !slices.Contains(literals, "0") || p.is(api.Lessened) && !p.is(api.Compared) || p.is(api.AllocationSize) && f.Role == Create
+		positive := len(literals) > 1 && !slices.Contains(literals, "0") || p.is(api.Lessened) && !p.is(api.Compared) ||
+			p.is(api.AllocationSize) && f.Role == Create || p.words.has(limitName)
 		if p.Max != nil && *p.Max > 1 && !p.is(api.NullChecked) && positive {
 			p.Min = new(int64(1))
 		}
