@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"time"
 
+	"harrow/internal/harness"
 	"harrow/internal/plan"
 	"harrow/internal/project"
 	"harrow/internal/report"
@@ -141,7 +142,7 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 	if err := c.renew(ctx); err != nil {
 		return false, err
 	}
-	return rebuilt, round.Settle(ctx, c.p)
+	return rebuilt, errors.Join(round.Settle(ctx, c.p), harness.Prune(ctx, c.p))
 }
 
 func (c *Campaign) recheck(ctx context.Context) error {

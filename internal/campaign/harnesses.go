@@ -31,7 +31,7 @@ func (c *Campaign) renew(ctx context.Context) error {
 			return err
 		}
 	}
-	owned, err := harness.Owned(c.p)
+	owned, err := harness.Owned(ctx, c.p)
 	if err != nil {
 		return err
 	}
@@ -77,11 +77,19 @@ func (c *Campaign) extend(ctx context.Context) error {
 		}
 	}
 	return c.each(ctx, func(ctx context.Context, h store.Harness) error {
-		if h.State != store.Candidate {
-			return nil
-		}
-		return c.write(ctx, h, plan.HarnessRequest{})
+		_, err := c.writeNew(ctx, h)
+		return err
 	})
+}
+
+// writeNew writes a harness that has no source yet, unless another goroutine gets there first.
+func (c *Campaign) writeNew(ctx context.Context, h store.Harness) (verdict round.Verdict, err error) {
+	defer c.p.Turn("writing " + h.Name)()
+	if h, err = c.p.Store.Harness(ctx, h.ID); err != nil || h.State != store.Candidate {
+		return round.Verdict{Rejection: &plan.Rejection{Reason: "it exists already"}}, err
+	}
+	author, verdict, err := c.repair(ctx, h, plan.HarnessRequest{})
+	return verdict, c.settle(ctx, h, author, verdict, err)
 }
 
 func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
@@ -105,7 +113,8 @@ func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 	return nil
 }
 
-// each works on every stored harness, as many at a time as there are cores. One that goes wrong is rejected.
+// each works on every stored harness, as many at a time as there are cores. One that goes
+// wrong is rejected, but for no particular build, so that the next run tries it again.
 func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Harness) error) error {
 	harnesses, err := c.p.Store.Harnesses(ctx)
 	if err != nil {
@@ -119,7 +128,10 @@ func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Ha
 			if err == nil || ctx.Err() != nil || store.DiskFull(err) {
 				return err
 			}
-			return c.setAside(ctx, h, err.Error())
+			if err := c.setAside(ctx, h, err.Error()); err != nil {
+				return err
+			}
+			return c.p.Store.SetHarnessAside(ctx, store.SetHarnessAsideParams{ID: h.ID, State: store.Rejected, Reason: err.Error()})
 		})
 	}
 	return group.Wait()
@@ -139,15 +151,11 @@ func (c *Campaign) rewrite(ctx context.Context, h store.Harness) error {
 			return err
 		}
 	}
-	return c.write(ctx, h, request)
-}
-
-// write has the planner draft and repair a harness until it is admitted, or else rejects it.
-func (c *Campaign) write(ctx context.Context, h store.Harness, request plan.HarnessRequest) error {
 	author, verdict, err := c.repair(ctx, h, request)
 	return c.settle(ctx, h, author, verdict, err)
 }
 
+// repair has the planner draft and mend a harness until it is admitted, or the planner gives up.
 func (c *Campaign) repair(ctx context.Context, h store.Harness, request plan.HarnessRequest) (author string, verdict round.Verdict, err error) {
 	request.Target = h.Target.V
 	verdict.Rejection = cmp.Or(request.Rejection, &plan.Rejection{Reason: "the planner wrote no harness for it"})

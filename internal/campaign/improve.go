@@ -168,11 +168,8 @@ func (c *Campaign) addHarness(ctx context.Context, action plan.Action) (store.Ac
 	if err != nil {
 		return store.Action{}, err
 	}
-	done := store.Action{Harness: h.Name, Author: action.Author, Kind: action.Kind, Reason: action.Reason, Outcome: "it exists already"}
-	if h.State != store.Candidate {
-		return done, nil
-	}
-	author, verdict, err := c.repair(ctx, h, plan.HarnessRequest{})
-	done.Outcome, done.Gain = outcome(verdict, "admitted"), verdict.Gain
-	return done, c.settle(ctx, h, author, verdict, err)
+	verdict, err := c.writeNew(ctx, h)
+	return store.Action{
+		Harness: h.Name, Author: action.Author, Kind: action.Kind, Reason: action.Reason, Outcome: outcome(verdict, "admitted"), Gain: verdict.Gain,
+	}, err
 }

@@ -176,6 +176,13 @@ func (s *scheduler) failed(ctx context.Context, spec round.Spec, result round.Re
 		s.policy.cmpLog = false
 		return s.p.Note(ctx, h.Name, "CmpLog is left out from here on: "+s.trouble)
 	}
+	if state := s.running[h.ID]; spec.Kind == store.ParallelRound { // the round that it joined is the one that counts
+		if !state.until.IsZero() {
+			state.until = time.Now()
+		}
+		s.running[h.ID] = state
+		return nil
+	}
 	if s.failures[h.ID]++; s.failures[h.ID] == maxFailures {
 		return s.p.Note(ctx, h.Name, fmt.Sprintf("it sits out the rest of the campaign, since %d rounds in a row failed", maxFailures))
 	}
@@ -225,20 +232,23 @@ func (s *scheduler) verdict(ctx context.Context) error {
 	if contenders, err := s.contenders(ctx); len(contenders) > 0 || err != nil {
 		return err
 	}
-	if s.trouble != "" {
-		return hint.Wrap(errors.New("no harness could be fuzzed: "+s.trouble), "`harrow doctor` checks the toolchain; running again resumes")
-	}
 	harnesses, err := s.p.Store.Harnesses(ctx)
 	if err != nil {
 		return err
 	}
-	if len(harnesses) == 0 {
-		return hint.Wrap(errors.New("found no entry point: no public function takes bytes from outside"),
-			"`harrow api` shows what Harrow understood; correct it or name a harness in harrow.yaml (docs/configuration.md)")
+	if len(harnesses) > 0 { // one that fails on every input may have met a real bug
+		if err := s.Conclude(ctx); err != nil {
+			return err
+		}
 	}
-	if err := s.Conclude(ctx); err != nil { // a harness that fails on every input may have met a real bug
-		return err
+	if s.trouble != "" {
+		return errors.Join(s.enter(ctx, store.StageFuzz),
+			hint.Wrap(errors.New("no harness could be fuzzed: "+s.trouble), "`harrow doctor` checks the toolchain; running again resumes"))
 	}
-	return hint.Wrap(fmt.Errorf("no harness was admitted; %s: %s", harnesses[0].Name, harnesses[0].Reason),
-		"`harrow status` gives each one's reason; correct the contract or name a harness in harrow.yaml (docs/configuration.md)")
+	cause, view := errors.New("found no entry point: no public function takes bytes from outside"), "`harrow api` shows what Harrow understood"
+	if len(harnesses) > 0 {
+		cause, view = fmt.Errorf("no harness was admitted; %s: %s", harnesses[0].Name, harnesses[0].Reason), "`harrow status` gives each one's reason"
+	}
+	return errors.Join(s.enter(ctx, store.StageHarnesses),
+		hint.Wrap(cause, "%s; correct a contract or name a harness in harrow.yaml (docs/configuration.md)", view))
 }

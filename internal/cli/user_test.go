@@ -40,15 +40,15 @@ func (u *user) command(verb string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// must runs a command that has to succeed, and returns its standard output and error.
-func (u *user) must(verb string, args ...string) (stdout, stderr string) {
+// must runs a command that has to succeed, and returns its standard output.
+func (u *user) must(verb string, args ...string) string {
 	u.t.Helper()
 	cmd := u.command(verb, args...)
 	output, err := cmd.Output()
 	if err != nil {
 		u.t.Fatalf("harrow %s %q: %v\n%s", verb, args, err, cmd.Stderr)
 	}
-	return string(output), cmd.Stderr.(*bytes.Buffer).String()
+	return string(output)
 }
 
 func (u *user) start(args ...string) *exec.Cmd {
@@ -62,7 +62,7 @@ func (u *user) start(args ...string) *exec.Cmd {
 
 func decoded[T any](u *user, verb string) (value T) {
 	u.t.Helper()
-	stdout, _ := u.must(verb, "--json")
+	stdout := u.must(verb, "--json")
 	if err := json.Unmarshal([]byte(stdout), &value); err != nil {
 		u.t.Fatal(err)
 	}

@@ -55,7 +55,7 @@ type Harness struct {
 // With lays the user's file over the project's. A section that the user has replaces the
 // project's, except that contracts, seeds, dictionaries and harnesses add up.
 func (p Project) With(user Project) Project {
-	if !user.Build.empty() {
+	if !user.Build.Empty() {
 		p.Build = user.Build
 	}
 	if len(user.Functions.Include)+len(user.Functions.Exclude) > 0 {
@@ -90,7 +90,8 @@ func (f Functions) Wants(name string) bool {
 	return (len(f.Include) == 0 || slices.ContainsFunc(f.Include, matches)) && !slices.ContainsFunc(f.Exclude, matches)
 }
 
-func (b Build) empty() bool {
+// Empty reports whether the section says nothing.
+func (b Build) Empty() bool {
 	return b.System == "" && b.Dir == "" && len(slices.Concat(b.Options, b.Commands, b.Flags, b.Link, b.Headers)) == 0
 }
 

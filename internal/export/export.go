@@ -69,6 +69,24 @@ func (it item) eachInput(use func([]byte) error) error {
 	return nil
 }
 
+// writeFile replaces a file below dir. That may lie in an untrusted checkout, so what has the
+// file's name is removed first, and no link leads outside.
+func writeFile(dir, name string, data []byte, mode os.FileMode) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	if err = root.MkdirAll(filepath.Dir(name), 0o755); err == nil {
+		if err = root.Remove(name); err == nil || errors.Is(err, os.ErrNotExist) {
+			err = root.WriteFile(name, data, mode)
+		}
+	}
+	return errors.Join(err, root.Close())
+}
+
 func unwritable(err error) error {
 	if err == nil {
 		return nil
@@ -84,7 +102,7 @@ func Plain(ctx context.Context, p *project.Project, dir string) error {
 		return err
 	}
 	for _, it := range all {
-		if err := it.writePlain(filepath.Join(dir, it.Name)); err != nil {
+		if err := it.writePlain(dir); err != nil {
 			return unwritable(err)
 		}
 	}
@@ -92,10 +110,7 @@ func Plain(ctx context.Context, p *project.Project, dir string) error {
 }
 
 func (it item) writePlain(dir string) error {
-	if err := os.MkdirAll(filepath.Join(dir, "corpus"), 0o755); err != nil {
-		return err
-	}
-	write := func(name string, data []byte) error { return os.WriteFile(filepath.Join(dir, name), data, 0o644) }
+	write := func(name string, data []byte) error { return writeFile(dir, filepath.Join(it.Name, name), data, 0o644) }
 	if err := it.eachInput(func(input []byte) error { return write(filepath.Join("corpus", corpus.Name(input)), input) }); err != nil {
 		return err
 	}

@@ -78,13 +78,10 @@ func OSSFuzz(ctx context.Context, p *project.Project, dir string) (todo []string
 }
 
 func (img image) write(dir string, script *script, all []item) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
 	var failures []error
 	write := func(name string, data []byte, mode os.FileMode, err error) {
 		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), data, mode)
+			err = writeFile(dir, name, data, mode)
 		}
 		img.Files, failures = append(img.Files, name), append(failures, err)
 	}

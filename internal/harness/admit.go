@@ -143,6 +143,12 @@ func (c *Candidate) Admit(ctx context.Context) (Measurement, error) {
 	if err != nil {
 		return Measurement{}, err
 	}
+	reshaped := h.RevisionID != 0 && !c.draft.Layout.SameShape(current.Layout.V)
+	if reshaped { // a round may have ended since the audition
+		if _, err := c.Inputs.AddEach(converted(corpus.Each(p.Box, before), current.Layout.V, c.draft.Layout)); err != nil {
+			return Measurement{}, err
+		}
+	}
 	inputs, err := c.Inputs.Files()
 	if err != nil {
 		return Measurement{}, err
@@ -154,7 +160,7 @@ func (c *Candidate) Admit(ctx context.Context) (Measurement, error) {
 	if err := c.switchOver(ctx, h); err != nil {
 		return Measurement{}, err
 	}
-	if h.RevisionID != 0 && !c.draft.Layout.SameShape(current.Layout.V) {
+	if reshaped {
 		if err := lasting.Remove(slices.DeleteFunc(before, func(f sandbox.File) bool { return p.Box.Exists(c.Inputs.Dir.File(f.Name)) })); err != nil {
 			return Measurement{}, err
 		}

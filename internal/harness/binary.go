@@ -5,6 +5,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -45,6 +46,28 @@ func Binary(ctx context.Context, p *project.Project, r store.Revision, variant b
 }
 
 func binDir(r store.Revision) sandbox.Dir { return project.BinDir.Join(fingerprint(r)) }
+
+// Prune deletes the binaries of all revisions but those in use. Any other is linked again when it is needed.
+func Prune(ctx context.Context, p *project.Project) error {
+	admitted, err := p.Store.AdmittedHarnesses(ctx)
+	if err != nil {
+		return err
+	}
+	used := map[sandbox.Dir]bool{}
+	for _, h := range admitted {
+		r, err := p.Store.Revision(ctx, h.RevisionID)
+		if used[binDir(r)] = true; err != nil {
+			return err
+		}
+	}
+	binaries, err := p.Box.Files(project.BinDir, ".")
+	for _, binary := range binaries {
+		if dir := project.BinDir.Join(path.Dir(binary.Name)); !used[dir] {
+			err = errors.Join(err, p.Box.Remove(dir))
+		}
+	}
+	return err
+}
 
 // Link builds a revision against any library into dir, as NAME.afl, NAME.cov or NAME.cmplog,
 // unless dir has it. A fault in the revision is a *build.CompileError.

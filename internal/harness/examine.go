@@ -111,6 +111,12 @@ func (c *Candidate) gather(ctx context.Context) (inherited int, err error) {
 		if err != nil {
 			return 0, err
 		}
+		if c.harness.BuildKey != p.BuildKey() {
+			shelved, err := shelf(p, c.harness).Files()
+			if files = append(files, shelved...); err != nil {
+				return 0, err
+			}
+		}
 		if inherited, err = c.Inputs.AddEach(converted(corpus.Each(p.Box, files), current.Layout.V, c.draft.Layout)); err != nil {
 			return 0, err
 		}

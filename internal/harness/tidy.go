@@ -59,6 +59,7 @@ type screening struct {
 	failed      []sandbox.File
 	leaked      []sandbox.File // also among clean: a leak does not hinder fuzzing
 	firstLog    string
+	complete    bool // every input was run
 }
 
 // screenBudget keeps a folder full of hanging inputs from holding up the campaign.
@@ -71,6 +72,7 @@ func screen(ctx context.Context, p *project.Project, program driver.Program, inp
 		return s, err
 	}
 	outcomes, err := driver.Runner{Box: p.Box, Tools: p.Tools}.Screen(ctx, program, driver.Batch{Inputs: files, Leaks: true, Budget: screenBudget})
+	s.complete = len(outcomes) == len(files)
 	for i, outcome := range outcomes {
 		switch file := files[i]; {
 		case outcome.Leaked():
@@ -121,15 +123,34 @@ func Tidy(ctx context.Context, p *project.Project, harnessID, roundID int) (m Me
 		return m, "", err
 	}
 	if len(s.clean) > 0 {
-		if err := inputs.Remove(s.failed); err != nil {
+		if err := errors.Join(shelve(p, h, s.failed), inputs.Remove(s.failed)); err != nil {
 			return m, "", err
 		}
-		if warning, err = minimize(ctx, p, program, inputs, false); err != nil {
+		if !s.complete {
+			warning = "the corpus was kept whole, since replaying it took too long"
+		} else if warning, err = minimize(ctx, p, program, inputs, false); err != nil {
 			return m, "", err
 		}
 	}
 	m, err = measure(ctx, p, h, r)
 	return m, warning, err
+}
+
+// maxShelved bounds the inputs that wait for a bug to be mended.
+const maxShelved = 2000
+
+// shelf holds inputs that left the corpus because they fail. They are tried again on each new
+// build, so that one bad commit does not cost the corpus.
+func shelf(p *project.Project, h store.Harness) corpus.Corpus {
+	return corpus.Corpus{Box: p.Box, Dir: Dir(h.Name).Join("failing")}
+}
+
+func shelve(p *project.Project, h store.Harness, failed []sandbox.File) error {
+	shelved, err := shelf(p, h).Files()
+	if err == nil {
+		_, err = shelf(p, h).AddEach(corpus.Each(p.Box, failed[:min(len(failed), max(0, maxShelved-len(shelved)))]))
+	}
+	return err
 }
 
 // Current returns a harness and the revision in use.

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"testing"
 
+	"harrow/internal/afl"
 	"harrow/internal/dict"
 	"harrow/internal/sandbox"
 	"harrow/internal/testbed"
@@ -66,13 +66,8 @@ func TestAFLKeepsInputsOfEveryMutator(t *testing.T) {
 		if _, blamed := Culprit(result.Output); !result.OK() || blamed {
 			t.Fatal(result.Output)
 		}
-		kept := map[Name]int{}
-		for _, entry := range queue {
-			if name, _ := Credit(entry.Name); !strings.Contains(entry.Name, ",orig:") {
-				kept[name]++
-			}
-		}
-		if kept[library.Name] == 0 || kept[""] == 0 {
+		kept := afl.Finds{Queue: sandbox.FilesOf(queue)}.Credits()
+		if kept[string(library.Name)+".so"] == 0 || kept["havoc"] == 0 {
 			t.Errorf("the queue should credit both %s and AFL++'s own mutations: %v", library.Name, kept)
 		}
 		t.Log(kept)

@@ -99,19 +99,11 @@ func enabledCalls(l layout.Layout) string {
 	return strings.Join(numbers, " ")
 }
 
-var (
-	lastWords = regexp.MustCompile(`harrow: fault in mutator (\w+)`)
-	credit    = regexp.MustCompile(`,op:(\w+)\.so(,|$)`)
-)
+var lastWords = regexp.MustCompile(`harrow: fault in mutator (\w+)`)
 
 // Culprit names the mutator that killed afl-fuzz, given what afl-fuzz printed.
-func Culprit(output string) (Name, bool) { return find(lastWords, output) }
-
-// Credit names the mutator that made a file of AFL++'s queue, given the file's name.
-func Credit(fileName string) (Name, bool) { return find(credit, fileName) }
-
-func find(pattern *regexp.Regexp, text string) (Name, bool) {
-	match := pattern.FindStringSubmatch(text)
+func Culprit(output string) (Name, bool) {
+	match := lastWords.FindStringSubmatch(output)
 	if match == nil {
 		return "", false
 	}

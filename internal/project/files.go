@@ -17,8 +17,8 @@ const (
 	MaxSourceFile = 16 << 20
 	// maxSeed keeps out samples that would slow every execution.
 	maxSeed = 256 << 10
-	// maxSeedBytes bounds all samples together, since they are held in memory.
-	maxSeedBytes = 32 << 20
+	// maxHeld bounds all samples together, and all sources, since they are held in memory.
+	maxHeld = 32 << 20
 )
 
 // ReadSource reads a file of the project, generated ones included while the build is there.
@@ -57,9 +57,10 @@ func (p *Project) Sources(ctx context.Context, entry []string) ([]dict.Source, e
 	}
 	slices.Sort(names)
 	var sources []dict.Source
+	room := maxHeld
 	for _, name := range slices.Compact(names) {
-		if text, err := p.ReadSource(name); err == nil { // one that is huge or gone has no tokens to give
-			sources = append(sources, dict.Source{Name: name, Text: text})
+		if text, err := p.ReadSource(name); err == nil && len(text) <= room { // one that is huge or gone has no tokens to give
+			sources, room = append(sources, dict.Source{Name: name, Text: text}), room-len(text)
 		}
 	}
 	return sources, nil
@@ -76,7 +77,7 @@ func (p *Project) Samples(patterns ...string) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	room := int64(maxSeedBytes)
+	room := int64(maxHeld)
 	entries := slices.DeleteFunc(slices.Concat(named, guessed), func(e sandbox.Entry) bool {
 		if e.Size > min(room, maxSeed) {
 			return true
@@ -96,7 +97,7 @@ func (p *Project) Dictionaries(ctx context.Context, patterns ...string) ([]dict.
 	}
 	var all []dict.Token
 	for _, entry := range entries {
-		text, err := p.Box.ReadFile(entry.File, MaxSourceFile)
+		text, err := p.Box.ReadFile(entry.File, int64(maxHeld/len(entries)))
 		if err == nil {
 			var tokens []dict.Token
 			tokens, err = dict.Parse(text)

@@ -84,6 +84,9 @@ func (h Home) Find(ctx context.Context, spelling, name string) (*Project, error)
 	}
 	for _, origin := range origins {
 		if p, err := h.Open(ctx, folderName(origin.Name, origin.Location)); !errors.Is(err, ErrUnknown) {
+			if err == nil {
+				p.Origin = origin // with any credentials, which are not stored
+			}
 			return p, err
 		}
 	}
@@ -143,18 +146,34 @@ func (h Home) Start(ctx context.Context, spelling, name string) (*Project, error
 	} else if len(named) == 1 {
 		id = named[0]
 	}
-	if err := os.MkdirAll(filepath.Join(string(h), id), 0o700); err != nil {
-		return nil, hint.Wrap(err, "set HARROW_HOME to a folder that you can write")
+	created, err := h.claim(id)
+	if err != nil {
+		return nil, err
 	}
 	p, err := open(ctx, h, id)
 	if err != nil {
 		return nil, err
 	}
+	p.created = created
 	if p.Origin.Location == "" {
 		p.Name = cmp.Or(name, origin.Name)
 	}
 	p.Origin = origin
 	return p, nil
+}
+
+// claim makes a project's folder unless it exists, and refuses one that holds someone else's files.
+func (h Home) claim(id string) (created bool, err error) {
+	dir := filepath.Join(string(h), id)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return false, hint.Wrap(err, "set HARROW_HOME to a folder that you can write")
+	}
+	entries, err := os.ReadDir(dir)
+	ours := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), store.FileName) })
+	if len(entries) > 0 && !ours {
+		return false, hint.Wrap(fmt.Errorf("%s exists, and is not one of Harrow's projects", dir), "choose another --name or HARROW_HOME")
+	}
+	return len(entries) == 0, err
 }
 
 var awkward = regexp.MustCompile(`[^\pL\pN_.-]+|^[.-]+`)

@@ -49,6 +49,7 @@ type Project struct {
 	Config  config.Project
 	Builder *build.Builder
 
+	created  bool // by this process
 	machine  Machine
 	lock     *flock.Flock
 	analysis analysisCache
@@ -80,23 +81,21 @@ func open(ctx context.Context, home Home, id string) (*Project, error) {
 	}, nil
 }
 
-// Close releases the database and the lock. A project whose source never arrived leaves no trace.
+// Close releases the database and the lock. A new project whose source never arrived leaves no trace.
 func (p *Project) Close() error {
 	err := p.Store.Close()
 	if p.lock == nil {
 		return err
 	}
-	if p.Snapshot.Digest == "" {
+	if p.created && p.Snapshot.Digest == "" {
 		err = errors.Join(err, os.RemoveAll(p.Dir))
 	}
 	return errors.Join(err, p.lock.Close())
 }
 
 func (p *Project) save(ctx context.Context) error {
-	origin := p.Origin
-	origin.URL = "" // it may hold credentials
 	return p.Store.SaveProject(ctx, store.SaveProjectParams{
-		Name: p.Name, Origin: store.AsJSON(origin), Settings: store.AsJSON(p.Settings), Snapshot: store.AsJSON(p.Snapshot),
+		Name: p.Name, Origin: store.AsJSON(p.Origin.WithoutSecrets()), Settings: store.AsJSON(p.Settings), Snapshot: store.AsJSON(p.Snapshot),
 	})
 }
 
@@ -115,7 +114,9 @@ func (p *Project) Lock(ctx context.Context) error {
 	p.lock = lock
 	// Another writer may have finished between opening and now.
 	row, err := store.OrZero(p.Store.Project(ctx))
-	p.Snapshot = row.Snapshot.V
+	if err == nil {
+		p.Snapshot = row.Snapshot.V
+	}
 	return err
 }
 

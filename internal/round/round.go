@@ -60,11 +60,12 @@ func Recover(ctx context.Context, p *project.Project) error {
 		return err
 	}
 	for _, row := range rounds {
-		if row.State == store.Fuzzing {
-			f := fuzzing{project: p, row: row}
+		f, job := fuzzing{project: p, row: row}, afl.Job{Output: output(row.ID)}
+		// One that is measuring has output only if afl-fuzz was started again without a mutator.
+		if row.State == store.Fuzzing || f.runner().Executions(job) > 0 {
 			f.row.Execs = 0 // counted again by harvest
 			f.note("Harrow was killed during this round")
-			if err := f.harvest(ctx, afl.Job{Output: output(row.ID)}); err != nil {
+			if err := f.harvest(ctx, job); err != nil {
 				return err
 			}
 		}
@@ -156,8 +157,8 @@ func (f *fuzzing) harvest(ctx context.Context, job afl.Job) error {
 		return err
 	}
 	finds, err := f.runner().Finds(job)
-	if err != nil {
-		return err
+	if err != nil { // the target can write there too
+		f.note("part of afl-fuzz's output cannot be read: " + err.Error())
 	}
 	err = errors.Join(
 		harness.Suspect(ctx, p, revision, row.ID, store.FromCrash, finds.Crashes),
@@ -196,10 +197,19 @@ func finish(ctx context.Context, p *project.Project, row store.Round) (store.Rou
 	if err != nil {
 		return row, err
 	}
-	m, warning := harness.Measurement{Harness: h.Coverage.V, CorpusSize: h.CorpusSize}, ""
+	campaign, err := p.Store.LastCampaign(ctx)
+	if err != nil {
+		return row, err
+	}
+	m, warning := harness.Measurement{Harness: h.Coverage.V, Project: campaign.Coverage.V, CorpusSize: h.CorpusSize}, ""
 	if h.State == store.Admitted {
-		if m, warning, err = harness.Tidy(ctx, p, h.ID, row.ID); err != nil {
+		switch measured, caveat, err := harness.Tidy(ctx, p, h.ID, row.ID); {
+		case err == nil:
+			m, warning = measured, caveat
+		case ctx.Err() != nil || store.DiskFull(err):
 			return row, err
+		default:
+			warning = "its finds are kept, but were not measured: " + err.Error()
 		}
 	}
 	return p.Store.FinishRound(ctx, store.FinishRoundParams{

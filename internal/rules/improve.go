@@ -9,12 +9,13 @@ import (
 	"harrow/internal/corpus"
 	"harrow/internal/harness"
 	"harrow/internal/plan"
+	"harrow/internal/sandbox"
 	"harrow/internal/store"
 )
 
 const (
-	// maxBorrowed bounds the inputs taken over from one related harness.
-	maxBorrowed = 1000
+	// These bound the inputs taken over from one related harness, which are held in memory.
+	maxBorrowed, maxBorrowedSize = 1000, 16 << 10
 	// stalled is the gain in branches below which a round has stopped paying.
 	stalled = 5
 )
@@ -108,10 +109,11 @@ func (s situation) payloadsOf(ctx context.Context, other store.Harness) ([][]byt
 	if err != nil {
 		return nil, err
 	}
-	files, err := harness.Corpus(s.p, other.Name).Files()
+	entries, err := s.p.Box.Files(harness.Corpus(s.p, other.Name).Dir, ".")
 	if err != nil {
 		return nil, err
 	}
+	files := sandbox.FilesOf(slices.DeleteFunc(entries, func(e sandbox.Entry) bool { return e.Size > maxBorrowedSize }))
 	inputs, err := corpus.Load(s.p.Box, files[:min(maxBorrowed, len(files))])
 	for i, input := range inputs {
 		payload, _ := revision.Layout.V.Split(input)

@@ -35,7 +35,7 @@ func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.Bu
 	if last, err := r.p.Library(ctx); err == nil { // a first build has none
 		if slices.ContainsFunc(recipes, equalTo(last.Recipe)) {
 			recipes = slices.Insert(recipes, 0, last.Recipe)
-		} else {
+		} else if r.p.Config.Build.Empty() { // what the user asks for must not fail unseen
 			recipes = append(recipes, last.Recipe)
 		}
 	}

@@ -24,6 +24,17 @@ type Origin struct {
 	URL      string `json:"url,omitempty"` // what git is given, if that is not Location; may hold credentials
 }
 
+// WithoutSecrets drops the password or token from the address. The user of an ssh address stays.
+func (o Origin) WithoutSecrets() Origin {
+	if u, err := url.Parse(o.URL); err == nil && u.User != nil {
+		if u.User = url.User(u.User.Username()); u.Scheme != "ssh" {
+			u.User = nil
+		}
+		o.URL = u.String()
+	}
+	return o
+}
+
 const spellings = "name a folder, a git URL, or owner/repo on GitHub"
 
 var (
