@@ -40,7 +40,7 @@ func (c *client) Open(system string, tools []model.Tool) model.Conversation {
 	// The first mark caches the tools and the system prompt for every step of a taskflow. The
 	// second moves to the end of each request, and caches the conversation.
 	params := sdk.MessageNewParams{
-		Model:        sdk.Model(c.model.ID),
+		Model:        c.model.ID,
 		System:       []sdk.TextBlockParam{{Text: system, CacheControl: sdk.NewCacheControlEphemeralParam()}},
 		CacheControl: sdk.NewCacheControlEphemeralParam(),
 		OutputConfig: sdk.OutputConfigParam{Effort: sdk.OutputConfigEffort(c.model.Effort)},
