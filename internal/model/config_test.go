@@ -63,7 +63,7 @@ func TestOneModelTakesEveryRole(t *testing.T) {
 
 func TestBadConfigurationIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"roles:\n  default:\n    engine: x\n":                   `line 3: unknown key "engine"`,
+		"roles:\n  default:\n    engine: x\n":                  `line 3: unknown key "engine"`,
 		"roles: {default: {api_key: sk-secret-1}}":             `unknown key "api_key"`,
 		"roles: {default: {api_key_env: sk-secret-1}}":         "not the key",
 		"roles: {default: {provider: acme}}":                   "must be anthropic or openai",
