@@ -2,6 +2,7 @@ package api
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -41,8 +42,8 @@ func withDefault(p Param, declaration *node) Param {
 	return p
 }
 
-// implement lets a pure virtual method stand for its longest implementation, since it has no
-// body of its own to learn from.
+// implement notes each pure virtual method in its class, and lets it stand for its longest
+// implementation, since it has no body of its own to learn from.
 func (x *Index) implement(code *program) {
 	methods := map[string][]*body{}
 	for _, b := range code.sorted() {
@@ -54,6 +55,9 @@ func (x *Index) implement(code *program) {
 		f := &x.Functions[i]
 		if !f.Pure || code.bodies[f.Symbol] != nil {
 			continue
+		}
+		if at := slices.IndexFunc(x.Records, func(r Record) bool { return r.Name == f.Class }); at >= 0 {
+			x.Records[at].Pure = append(x.Records[at].Pure, Function{Name: f.Name, Signature: f.Signature})
 		}
 		longest := 0
 		for _, b := range methods[Unqualified(f.Name)] {

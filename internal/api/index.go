@@ -74,6 +74,8 @@ type Record struct {
 	Union    bool     `json:"union,omitempty"`
 	Class    bool     `json:"class,omitempty"` // it has methods or private parts
 	Abstract bool     `json:"abstract,omitempty"`
+	// Pure holds the methods that a subclass must supply, as far as they are public.
+	Pure []Function `json:"pure,omitempty"`
 	// Sealed classes hide their destructor, so only the library can own them.
 	Sealed bool `json:"sealed,omitempty"`
 	// Trivial classes have no destructor to run, so they own nothing.

@@ -15,6 +15,8 @@ type Class struct {
 	// A View points into another object, and is good only until that one changes.
 	View       bool `json:"view,omitempty"`
 	MayBeEmpty bool `json:"may_be_empty,omitempty"` // its method empty tells that it points to nothing
+	// Supplied holds the pure virtual methods of an interface that the harness implements.
+	Supplied []api.Function `json:"supplied,omitempty"`
 	// Of a Single class, a harness makes just one: its parts must not meet another's, or its calls must pair up.
 	Single bool `json:"single,omitempty"`
 }
@@ -171,7 +173,7 @@ func (in *inference) classResult(f *Function) {
 	class, returns := in.record(r.Object), f.facts.Returns
 	makes := f.words.has(creating) && !f.words.has(placing)
 	switch {
-	case f.Form == api.Constructor && (class.Abstract || class.Sealed):
+	case f.Form == api.Constructor && (class.Abstract || class.Sealed) && (len(f.Params) > 0 || !in.canSupply(r.Object)):
 		f.forbid("only the library can make a %s", api.Unqualified(r.Object))
 	case r.Type.Reference && r.Object == f.Object && (chaining.MatchString(f.Name) || f.words.has(setting) || f.words.has(writing)):
 		r.Object = "" // it is the object that was passed

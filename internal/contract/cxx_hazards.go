@@ -67,18 +67,30 @@ func (in *inference) isHelper(class string) bool {
 }
 
 // callbackInterface: the virtual methods of a class that the library is given but never gives are
-// for the library to call, in its own order.
+// for the library to call, in its own order. If some are pure, the harness supplies them.
 func (in *inference) callbackInterface(f *Function) {
-	if !f.facts.Virtual || f.Form != api.Method || f.Params[0].Type.Const || f.Parses {
-		return
-	}
-	given := slices.ContainsFunc(in.Functions, func(g *Function) bool {
-		return !in.IsA(g.Class, f.Class) && slices.ContainsFunc(g.Params, func(p Param) bool { return p.Object == f.Class && !p.Type.Const })
-	})
-	inherited := slices.ContainsFunc(in.Object(f.Class).Class.Bases, func(base string) bool { return in.isClass(base) })
-	if given && !inherited && !slices.ContainsFunc(in.Functions, func(g *Function) bool { return g.Form != api.Constructor && g.Result.Object == f.Class }) {
+	switch {
+	case f.Form == api.Method && f.facts.Virtual && !f.Params[0].Type.Const && !f.Parses && in.isInterface(f.Class):
 		f.forbid("it is for the library to call")
+	case f.Form == api.Constructor && in.canSupply(f.Class):
+		in.Object(f.Class).Class.Supplied = in.record(f.Class).Pure
 	}
+}
+
+func (in *inference) isInterface(class string) bool {
+	given := slices.ContainsFunc(in.Functions, func(g *Function) bool {
+		return !in.IsA(g.Class, class) && slices.ContainsFunc(g.Params, func(p Param) bool { return p.Object == class && !p.Type.Const })
+	})
+	return given && !slices.ContainsFunc(in.basesOf(class), in.isClass) &&
+		!slices.ContainsFunc(in.Functions, func(g *Function) bool { return g.Form != api.Constructor && g.Result.Object == class })
+}
+
+// canSupply reports whether a class is an interface whose pure methods need compute nothing.
+func (in *inference) canSupply(class string) bool {
+	pure := in.record(class).Pure
+	return len(pure) > 0 && !in.record(class).Sealed && in.isInterface(class) && !slices.ContainsFunc(pure, func(m api.Function) bool {
+		return m.Result.Pointers > 0 || m.Result.Reference || m.Result.Base != api.Void && m.Result.Base != api.Bool
+	})
 }
 
 // sameCall: an override is reached through its base, and a short const overload adds nothing to its twin.
@@ -179,6 +191,6 @@ func (in *inference) firstChild(class, part string) string {
 func (in *inference) canMake(class string, copied int) bool {
 	return slices.ContainsFunc(in.With(Create, class), func(c *Function) bool {
 		needed := slices.DeleteFunc(slices.Clone(c.Params), func(p Param) bool { return p.Optional })
-		return c.Form == api.Constructor && len(needed) == copied && (copied == 0 || needed[0].Type.Name == class && needed[0].Type.Reference)
+		return c.Form == api.Constructor && !in.record(class).Abstract && len(needed) == copied && (copied == 0 || needed[0].Type.Name == class && needed[0].Type.Reference)
 	})
 }

@@ -87,12 +87,31 @@ func (x *classGenerator) invoke(c *call) string {
 	}
 	switch f.Form {
 	case api.Constructor:
-		return "new " + f.Class + "(" + strings.Join(arguments, ", ") + ")"
+		return "new " + x.concrete(f.Class) + "(" + strings.Join(arguments, ", ") + ")"
 	case api.Method:
 		return arguments[0] + "->" + api.Unqualified(f.Name) + "(" + strings.Join(arguments[1:], ", ") + ")"
 	default:
 		return f.Name + "(" + strings.Join(arguments, ", ") + ")"
 	}
+}
+
+// concrete returns the class to construct: the library's, or one that implements its interface.
+func (x *classGenerator) concrete(class string) string {
+	var methods code
+	for _, m := range x.Object(class).Class.Supplied {
+		var types []string
+		for _, p := range m.Params[1:] {
+			types = append(types, p.Type.Spelling)
+		}
+		methods.add("%s %s(%s)%s noexcept override {%s}", m.Result.Spelling, api.Unqualified(m.Name), strings.Join(types, ", "),
+			when(m.Params[0].Type.Const, " const"), when(m.Result.Base == api.Bool, " return true; "))
+	}
+	if len(methods) == 0 {
+		return class
+	}
+	var definition code
+	definition.nest("struct "+placeholder+" final : "+class+" {", methods, "};")
+	return x.define("idle_"+noun(class), definition.String())
 }
 
 func (x *classGenerator) argument(c *call, p *contract.Param) string {

@@ -201,6 +201,10 @@ std::unique_ptr<Counter> make_counter() { return std::make_unique<Weigher>(); }
 Tags tags_of(const Item &) { return Tags(); }
 Tags *new_tags() { return new Tags; }
 
+void announce(const Item &, Listener &listener) {
+    if (listener.title("", 0)) REACHED("interface");
+}
+
 int detail::unchecked(const std::string &text, int at) { return text.data()[at]; }
 
 } // namespace outline

@@ -30,6 +30,12 @@ public:
     virtual void leave() = 0;
 };
 
+class Listener {
+public:
+    virtual ~Listener() {}
+    virtual bool title(const std::string &text, int depth) = 0;
+};
+
 class Note {
 public:
     size_t length() const;
@@ -133,6 +139,7 @@ public:
 std::unique_ptr<Counter> make_counter();
 Tags tags_of(const Item &item);
 Tags *new_tags();
+void announce(const Item &item, Listener &listener);
 
 namespace detail {
 int unchecked(const std::string &text, int at);
