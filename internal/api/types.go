@@ -228,9 +228,10 @@ func builtin(name string) (Type, bool) {
 func parenthesized(text string) (inside, rest string) {
 	depth := 0
 	for i, c := range text {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return text[1:i], strings.TrimSpace(text[i+1:])
 			}

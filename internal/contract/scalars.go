@@ -209,6 +209,9 @@ func (in *inference) withNeighbours(names []string) []string {
 			groups[c.group] = true
 		}
 	}
+	if len(groups) == 0 {
+		return nil
+	}
 	for _, c := range in.constant {
 		sizes[c.group]++
 	}

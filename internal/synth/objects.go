@@ -91,7 +91,7 @@ func (c *call) handle(p *contract.Param) string {
 		c.require(name)
 	}
 	c.passed[p] = name
-	if name == v.main && v.part != "" && !c.plain && !p.IsTaken() && !(twins && c.f.Changes) && c.f.Param(contract.New) == nil {
+	if name == v.main && v.part != "" && !c.plain && !p.IsTaken() && (!twins || !c.f.Changes) && c.f.Param(contract.New) == nil {
 		signature := declare(c.g.Object(p.Object).Pointer, placeholder) + "(uint8_t choice)"
 		chooser := c.g.define(v.base+"_or_part", function(signature, code{fmt.Sprintf("return (choice & 1) && %s ? %[1]s : %s;", v.part, v.main)}))
 		name = chooser + "(" + c.byte() + ")"

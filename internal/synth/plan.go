@@ -187,7 +187,9 @@ func (p *plan) addNeeds(ways []*contract.Function, depth int) {
 		}
 		for _, object := range f.Takes() {
 			if object != p.root {
-				constructors := p.ways(object, contract.Create)
+				constructors := slices.DeleteFunc(p.ways(object, contract.Create), func(g *contract.Function) bool {
+					return g == nil || slices.Contains(g.Takes(), p.root) && !p.hasStage(contract.Create, p.root)
+				})
 				p.addNeeds(constructors, depth+1)
 				p.addStage(contract.Create, object, constructors)
 			}
