@@ -82,11 +82,7 @@ func analyseNew(ctx context.Context, p *project.Project) error {
 		return err
 	}
 	for _, request := range requests {
-		f, err := p.Store.Finding(ctx, request.Finding)
-		if err == nil && f.Judgement.V.Author == "" {
-			err = triage.Accept(ctx, p, request, judge.Analyse(request))
-		}
-		if err != nil {
+		if err := triage.Accept(ctx, p, request, judge.Analyse(request)); err != nil {
 			return err
 		}
 	}

@@ -59,7 +59,7 @@ type frameView struct {
 
 func parseFindingID(text string) (id finding.ID, err error) {
 	if id.UnmarshalText([]byte(text)) != nil {
-		return 0, report.ErrUnknown
+		return 0, store.ErrNoFinding
 	}
 	return id, nil
 }

@@ -168,7 +168,7 @@ func explain(err error) problem {
 	switch {
 	case errors.Is(err, project.ErrUnknown):
 		return problem{"no such project", "it may have been removed, or be stored under another `HARROW_HOME`", http.StatusNotFound}
-	case errors.Is(err, store.ErrNotFound), errors.Is(err, report.ErrUnknown):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoFinding):
 		return problem{"there is nothing at this address", "", http.StatusNotFound}
 	}
 	return problem{err.Error(), hint.Of(err), http.StatusInternalServerError}

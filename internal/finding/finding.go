@@ -50,10 +50,13 @@ type Trials struct {
 	Ordinary         int `json:"ordinary"`
 	OrdinaryFailures int `json:"ordinary_failures"`
 	FoundSize        int `json:"found_size"` // of the payload before minimizing
+	Steps            int `json:"steps"`      // chosen calls that the fault cannot do without
 }
 
 // NeedsPayload reports whether it takes particular bytes to cause the fault.
-func (t Trials) NeedsPayload() bool { return t.OrdinaryFailures == 0 || 4*t.OrdinaryFailures < t.Ordinary }
+func (t Trials) NeedsPayload() bool {
+	return t.OrdinaryFailures == 0 || 4*t.OrdinaryFailures < t.Ordinary
+}
 
 // Flaky reports whether the input ever passed.
 func (t Trials) Flaky() bool { return t.Failures < t.Runs }

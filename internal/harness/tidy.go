@@ -25,7 +25,7 @@ func Program(ctx context.Context, p *project.Project, r store.Revision) (driver.
 	if err != nil {
 		return driver.Program{}, err
 	}
-	known, err := p.Store.KnownPlaces(ctx)
+	known, err := p.Store.KnownPlaces(ctx, r.HarnessID)
 	return driver.Program{Binary: binary, Known: known, Timeout: 4 * afl.InputTimeout}, err
 }
 

@@ -58,6 +58,7 @@ var rules = []struct {
 	{"foreign-free", foreignFree},
 	{"fault-in-harness", faultInHarness},
 	{"handle-not-set-up", handleNotSetUp},
+	{"vector-load", vectorLoad},
 	{"generated-buffer", generatedBuffer},
 	{"harness-buffer", harnessBuffer},
 	{"asserted-precondition", assertedPrecondition},

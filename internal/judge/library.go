@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"regexp"
 	"slices"
 
 	"harrow/internal/finding"
@@ -29,16 +30,23 @@ func unusualUse(s *scene) opinion {
 		return opinion{}
 	case !s.Trials.NeedsPayload():
 		return hardening(finding.Medium, "It takes no particular bytes, only calls and arguments that the header does not forbid.")
-	case len(s.steps) > 2 || slices.ContainsFunc(s.steps, s.edits):
-		return hardening(finding.Medium, "It takes particular bytes and also a particular sequence of calls, which the header does not forbid.")
+	case len(s.steps) > 2 || slices.ContainsFunc(s.steps, func(step layout.Step) bool { return chosen(step.Arguments) }):
+		return hardening(finding.Medium, "It takes particular bytes and also particular calls or arguments, which the header does not forbid.")
 	}
 	return opinion{}
 }
 
-// edits reports whether a step's own arguments matter to a fault that happens elsewhere.
-func (s *scene) edits(step layout.Step) bool {
-	faulting, _ := s.step(s.Crash.Stack)
-	return faulting.Call != step.Call && chosen(step.Arguments)
+var alignedLoad = regexp.MustCompile(`\b_mm\d*_(?:stream_)?load_(?:si\d+|p[sd]|epi\d+)\b`)
+
+// vectorLoad: code that works a vector at a time reads the whole aligned one that holds a block's end.
+func vectorLoad(s *scene) opinion {
+	block := s.Crash.Block
+	near := block != nil && -s.Crash.Size < block.Offset && block.Offset < block.Size+s.Crash.Size
+	if s.family != sanitizer.Bounds || s.Crash.Access != sanitizer.Read || !near || !alignedLoad.MatchString(s.source(s.site).line(s.site.Line)) {
+		return opinion{}
+	}
+	return hardening(finding.Low, "The read is an aligned vector load, which cannot cross a page, so it is probably deliberate and harmless. "+
+		"It stops every program built with AddressSanitizer until the function is exempted.")
 }
 
 // outsideBytes is the conclusion when nothing excuses the library.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/sanitizer"
 )
@@ -90,10 +91,13 @@ func assertedPrecondition(s *scene) opinion {
 	if s.Crash.Class != sanitizer.Assertion {
 		return opinion{}
 	}
-	if !s.Trials.NeedsPayload() && !s.plain() {
+	// One deep in a function checks the library's own work, and a lone call that is only fed bytes cannot be blamed for it.
+	opening := s.opens()
+	onlyFed := len(s.steps) == 1 && !chosen(s.steps[0].Arguments) && s.takes(s.call.function, contract.Bytes, contract.Text)
+	if !s.Trials.NeedsPayload() && !s.plain() && (opening || !onlyFed) {
 		return misuse(finding.Medium, "The library asserts `%s`, and the harness's choice of calls and arguments breaks that whatever the bytes are.", s.Crash.Message)
 	}
-	if !s.inEntry() || s.Trials.NeedsPayload() && s.plain() {
+	if !s.inEntry() || !opening || s.Trials.NeedsPayload() && s.plain() {
 		return opinion{}
 	}
 	for _, p := range s.source(s.site).parameters(s.site.Function, s.site.Line) {
@@ -104,11 +108,26 @@ func assertedPrecondition(s *scene) opinion {
 	return opinion{}
 }
 
+// opens reports whether the site is in no block of its function, and follows no loop or assigned call.
+func (s *scene) opens() bool {
+	code := s.source(s.site)
+	before := code.between(code.start(s.site.Function, s.site.Line), s.site.Line-1)
+	return strings.Count(before, "{")-strings.Count(before, "}") <= 1 && !work.MatchString(before)
+}
+
+var work = regexp.MustCompile(`\b(?:for|while)\b|[;}]\s*\w+\s*=\s*\w+\(`)
+
 // missingState: a null pointer that no input is needed for means that a call came before the
 // one that prepares for it.
 func missingState(s *scene) opinion {
 	if s.family != sanitizer.Null || s.Trials.NeedsPayload() || s.Adopted {
 		return opinion{}
+	}
+	if s.plain() && s.Trials.OrdinaryFailures < s.Trials.Ordinary {
+		return opinion{}
+	}
+	if s.plain() {
+		return doubt("The pointer is null whatever the bytes are. Check whether `%s` needs an argument or an earlier call that the harness does not supply.", s.call.function)
 	}
 	return misuse(finding.Medium, "The pointer is null whatever the bytes are: `%s` assumes an argument or an earlier call that the harness does not supply.", s.call.function)
 }
@@ -132,7 +151,9 @@ func reportedError(s *scene) opinion {
 // requestedWork: the time or memory is what the harness's own choices asked for.
 func requestedWork(s *scene) opinion {
 	exhausting := s.family == sanitizer.Time || s.family == sanitizer.Memory || s.family == sanitizer.Recursion
-	if !exhausting || s.plain() || s.Trials.NeedsPayload() && len(s.steps) < 2 {
+	step, inStep := s.step(s.Crash.Stack)
+	numbered := inStep && chosen(step.Arguments) && s.takes(s.call.function, contract.Number)
+	if !exhausting || s.plain() || s.Trials.NeedsPayload() && len(s.steps) < 2 && !numbered {
 		return opinion{}
 	}
 	o := misuse(finding.Medium, "The harness's own calls and arguments ask for this much work, or tie the object into a loop.")
@@ -145,16 +166,16 @@ func requestedWork(s *scene) opinion {
 // unusedLimit: the library lets callers bound the resource that ran out.
 func unusedLimit(s *scene) opinion {
 	words := map[sanitizer.Family][]string{
-		sanitizer.Time:      {"time", "timeout", "retry", "steps", "match"},
-		sanitizer.Memory:    {"mem", "memory", "memlimit", "malloc", "alloc", "size", "user", "stack"},
+		sanitizer.Time:      {"time", "timeout", "steps"},
+		sanitizer.Memory:    {"mem", "memory", "alloc", "size"},
 		sanitizer.Recursion: {"depth", "nesting", "recursion"},
 	}[s.family]
-	names := slices.Sorted(maps.Keys(s.request.API))
-	i := slices.IndexFunc(names, func(name string) bool {
-		return hasWord(name, "limit", "limits", "memlimit", "max") && hasWord(name, "set") && hasWord(name, words...)
-	})
-	if i < 0 || s.family == sanitizer.Recursion && s.plain() {
-		return opinion{}
+	for _, name := range slices.Sorted(maps.Keys(s.request.API)) {
+		lower := strings.ToLower(name)
+		bounds := hasWord(name, "set") && (strings.Contains(lower, "limit") || hasWord(name, "max"))
+		if bounds && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) {
+			return hardening(finding.Low, "By default nothing bounds this. The library offers `%s`, which may be how callers are meant to.", name)
+		}
 	}
-	return doubt("The library offers `%s`, which may be how callers are meant to bound this.", names[i])
+	return opinion{}
 }

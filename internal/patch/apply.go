@@ -14,7 +14,9 @@ import (
 	"harrow/internal/project"
 	"harrow/internal/replay"
 	"harrow/internal/sandbox"
+	"harrow/internal/sanitizer"
 	"harrow/internal/source"
+	"harrow/internal/store"
 )
 
 // normalize undoes what editors and chat windows do to a diff. Line ends in the source are
@@ -86,6 +88,8 @@ var (
 	blinding = regexp.MustCompile(`no_sanitize\w*|no_address_safety\w*|disable_sanitizer\w*|no-sanitize|sanitize-(?:ignore|black)list|` +
 		`__(?:asan|lsan|ubsan|sanitizer|afl|AFL|SANITIZE)_\w+|\b(?:A|L|UB)SAN_\w+|\w+_sanitizer\b|FUZZING_BUILD_MODE\w*|` +
 		`(?:define\s+|-D)NDEBUG|(?:define|undef)\s+assert\b`)
+	buildFile  = regexp.MustCompile(`(?i)(?:^|/)(?:(?:GNU)?makefile|CMakeLists\.txt|configure|meson)[^/]*$|\.(?:cmake|mk|am|ac|m4|sh)$`)
+	addition   = regexp.MustCompile(`(?m)^\+(?:[ \t]*[^+/*\s]|[ \t]+[+*]\S)`) // of code
 	relocation = regexp.MustCompile(`(?m)^(?:rename|copy) (?:from|old) |^GIT binary patch|^new (?:file )?mode 120000`)
 )
 
@@ -97,8 +101,8 @@ func (a *attempt) staysInLibrary(context.Context) (finding.Check, error) {
 	harnesses = append(harnesses, a.project.Config.OwnHarnesses()...)
 	for _, file := range a.files {
 		isHarness := slices.ContainsFunc(harnesses, func(h source.Harness) bool { return path.Clean(h.File) == file })
-		if isHarness || file == config.FileName || replay.Exercises(a.original, file) {
-			return failed("It changes `%s`. A patch may not touch harnesses, tests or %s, since they judge it.", file, config.FileName)
+		if isHarness || file == config.FileName || buildFile.MatchString(file) && !source.IsCode(file) && !source.IsHeader(file) || replay.Exercises(a.original, file) {
+			return failed("It changes `%s`. A patch may not touch harnesses, tests or the build, since they judge it.", file)
 		}
 	}
 	if relocation.MatchString(a.diff) {
@@ -109,7 +113,11 @@ func (a *attempt) staysInLibrary(context.Context) (finding.Check, error) {
 			return failed("It adds `%s`. A patch may not switch a check off, or behave differently under one.", word)
 		}
 	}
-	return passed("It touches no harness or test, and switches no sanitizer off.")
+	asserts := slices.ContainsFunc(a.failing(a.finding), func(v store.Variant) bool { return v.Crash.V.Class == sanitizer.Assertion })
+	if asserts && !addition.MatchString(a.diff) {
+		return failed("It adds no code, so it can only silence the assertion. Handle the case that the assertion rules out.")
+	}
+	return passed("It touches no harness, test or build file, and switches no sanitizer off.")
 }
 
 func (a *attempt) builds(ctx context.Context) (check finding.Check, err error) {

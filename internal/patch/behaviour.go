@@ -15,6 +15,7 @@ import (
 	"harrow/internal/harness"
 	"harrow/internal/project"
 	"harrow/internal/sandbox"
+	"harrow/internal/sanitizer"
 	"harrow/internal/store"
 )
 
@@ -43,7 +44,13 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 	if err != nil {
 		return finding.Check{}, err
 	}
-	return compare(before, after, a.files)
+	files := slices.Clone(a.files)
+	for _, v := range a.failing(a.finding) {
+		for _, frame := range v.Crash.V.Stack.Of(sanitizer.Project) {
+			files = append(files, frame.File)
+		}
+	}
+	return compare(before, after, slices.Compact(slices.Sorted(slices.Values(files))))
 }
 
 // coverage measures all corpora together on one library.
@@ -72,11 +79,11 @@ func (a *attempt) coverage(ctx context.Context, library *build.Library, name str
 	return meter.Report(ctx, binary, profiles...)
 }
 
-// compare fails a patch under which the library, or a function in a file that it changes, does much less.
-func compare(before, after cover.Report, changed []string) (finding.Check, error) {
+// compare fails a patch under which the library, or a function in one of the files, does much less.
+func compare(before, after cover.Report, files []string) (finding.Check, error) {
 	had, has := before.Totals().Lines, after.Totals().Lines
 	var idle []string
-	for _, name := range changed {
+	for _, name := range files {
 		now := reachedByFunction(after, name)
 		for function, lines := range reachedByFunction(before, name) {
 			if left, exists := now[function]; exists && float64(left) < functionKeep*float64(lines) {

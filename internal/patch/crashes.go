@@ -23,7 +23,7 @@ const (
 	// fuzzSeeds is how much of the corpus joins the finding's inputs. With more, the fuzzer
 	// would spend its few seconds far from the patch.
 	fuzzSeeds    = 8
-	screenBudget = time.Minute
+	screenBudget = 3 * time.Minute
 )
 
 // patched readies a revision on the patched library.
@@ -124,8 +124,9 @@ func (a *attempt) tryOthers(ctx context.Context) error {
 }
 
 // culpable runs inputs on the patched library, and describes the first fault that counts against
-// the patch: the finding's own, or one that neither has a finding nor happens without the patch.
-func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [][]byte) (string, error) {
+// the patch: the finding's own, or one that does not happen without the patch. Inputs that are
+// fresh from the fuzzer may get past the fix, so for them another finding's fault does not count.
+func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [][]byte, fresh bool) (string, error) {
 	outcomes, err := subject.Screen(ctx, inputs, true, screenBudget)
 	if err != nil {
 		return "", err
@@ -141,15 +142,18 @@ func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [
 			return "", err
 		}
 		for _, fault := range faults {
-			switch a.owner(subject, fault) {
-			case a.finding:
+			switch owner := a.owner(subject, fault); {
+			case owner == a.finding:
 				return fmt.Sprintf("%s still happens, on another input of %d bytes: %s.", a.finding, len(inputs[i]), describe(fault)), nil
-			case 0:
+			case owner == 0 || !fresh:
 				if old, err := a.happensUnpatched(ctx, subject, inputs[i], fault); !old {
 					return fmt.Sprintf("An input of %d bytes now ends in a new fault: %s.", len(inputs[i]), describe(fault)), err
 				}
 			}
 		}
+	}
+	if len(outcomes) < len(inputs) && !fresh {
+		return fmt.Sprintf("Only %d of a corpus's %d inputs ran within %s.", len(outcomes), len(inputs), screenBudget), nil
 	}
 	return "", nil
 }
@@ -203,7 +207,7 @@ func (a *attempt) addsNoCrash(ctx context.Context) (finding.Check, error) {
 			return "", err
 		}
 		total += len(inputs)
-		return a.culpable(ctx, subject, inputs)
+		return a.culpable(ctx, subject, inputs, false)
 	})
 	switch {
 	case err != nil:
@@ -237,7 +241,7 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 		return finding.Check{}, err
 	}
 	// The queue is where leaks are. One hang stands for all: each takes seconds to confirm.
-	complaint, err := a.culpable(ctx, subject, slices.Concat(probed.Crashes, probed.Queue, probed.Hangs[:min(1, len(probed.Hangs))]))
+	complaint, err := a.culpable(ctx, subject, slices.Concat(probed.Crashes, probed.Queue, probed.Hangs[:min(1, len(probed.Hangs))]), true)
 	if complaint != "" && err == nil {
 		return failed("%s", complaint)
 	}

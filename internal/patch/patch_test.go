@@ -73,6 +73,7 @@ func TestWhatIsNoFixFails(t *testing.T) {
 		{"other source", strings.ReplaceAll(code(unbounded, bounded), "size_t i = 0", "int j = 0"), "applies", "does not apply"},
 		{"harness", diff(p, "fuzz/count.c", "size);", "0);"), "stays in the library", "fuzz/count.c"},
 		{"test", code(unbounded, bounded) + diff(p, "tests/pairs_test.c", "!= 2", "* 0"), "stays in the library", "tests/pairs_test.c"},
+		{"build", diff(p, "CMakeLists.txt", "add_test", "#"), "stays in the library", "CMakeLists.txt"},
 		{"sanitizer", code("static size_t key", `__attribute__((no_sanitize("address"))) static size_t key`), "stays in the library", "no_sanitize"},
 		{"syntax", code(unbounded, "while (i < size &&) {"), "builds", "pairs.c"},
 		{"wrong place", code("at < size;", "at < size && text;"), "stops the finding", "still fails: heap buffer overflow (read) in `key_length` (pairs.c:7)"},

@@ -64,8 +64,12 @@ func (s Subject) runner() driver.Runner {
 // Run runs the input in a fresh process. It returns no fault for a clean run, and several for
 // one that lost several blocks.
 func (s Subject) Run(ctx context.Context, input []byte) ([]Fault, error) {
+	return s.run(ctx, input, driver.DefaultTimeout) // what counts as slow while fuzzing is not yet a hang
+}
+
+func (s Subject) run(ctx context.Context, input []byte, timeout time.Duration) ([]Fault, error) {
 	program := s.Program
-	program.Timeout = driver.DefaultTimeout // what counts as slow while fuzzing is not yet a hang
+	program.Timeout = timeout
 	outcome, err := s.runner().Replay(ctx, program, input)
 	if err != nil || !outcome.Failed() {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/driver"
 	"harrow/internal/finding"
 	"harrow/internal/sanitizer"
 	"harrow/internal/store"
@@ -41,9 +42,13 @@ func (s Subject) Seek(ctx context.Context, v store.Variant) (Sighting, error) {
 	if v.Trials.V.Flaky() {
 		runs = flakyRuns
 	}
+	timeout := driver.DefaultTimeout
+	if v.Crash.V.Class == sanitizer.Timeout {
+		timeout /= 5 // a faster machine must not look like a fix
+	}
 	s.Program.Known = nil
 	for seen.Runs < runs && seen.Blocker() == nil {
-		faults, err := s.Run(ctx, v.Input)
+		faults, err := s.run(ctx, v.Input, timeout)
 		if err != nil {
 			return seen, err
 		}

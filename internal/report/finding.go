@@ -12,9 +12,6 @@ import (
 	"harrow/internal/store"
 )
 
-// ErrUnknown means that the project has no finding with an ID.
-var ErrUnknown = store.ErrNoFinding
-
 // Finding is the whole report on one bug. All its text is untrusted. Everything was measured
 // or derived by rules, except Model, and the patches and regression test that name a model.
 type Finding struct {
@@ -77,7 +74,7 @@ type Patch struct {
 	AlsoMends []finding.ID    `json:"also_mends"`
 }
 
-// Load returns the report on one finding. The error wraps ErrUnknown if there is none.
+// Load returns the report on one finding. The error wraps store.ErrNoFinding if there is none.
 func Load(ctx context.Context, p *project.Project, id finding.ID) (*Finding, error) {
 	f, err := p.Store.Finding(ctx, id)
 	if err != nil {

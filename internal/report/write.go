@@ -36,10 +36,21 @@ func writeFinding(ctx context.Context, p *project.Project, id finding.ID) error 
 	if err != nil {
 		return err
 	}
-	text, err := f.Markdown()
+	files, err := f.Files()
 	if err != nil {
 		return err
 	}
+	for name, content := range files {
+		if err := update(p.Box, f.ID.Dir().File(name), []byte(content)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Files returns the contents of the finding's folder, by name.
+func (f *Finding) Files() (map[string]string, error) {
+	text, err := f.Markdown()
 	files := map[string]string{
 		reportFile: text, inputFile: string(f.Reproducer.Bytes), logFile: Printable(f.Log),
 		"harness" + f.revision.Language.Extension(): f.revision.Source,
@@ -50,12 +61,7 @@ func writeFinding(ctx context.Context, p *project.Project, id finding.ID) error 
 	for i, patch := range f.Patches {
 		files[fmt.Sprintf("patch-%d.diff", len(f.Patches)-i)] = patch.Diff
 	}
-	for name, content := range files {
-		if err := update(p.Box, f.ID.Dir().File(name), []byte(content)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return files, err
 }
 
 // update leaves a file alone that has not changed: reports are written after every round.

@@ -44,10 +44,19 @@ func (c *Crash) SameFault(other *Crash) bool {
 		return slices.ContainsFunc(c.Cycle(), func(name string) bool { return slices.Contains(other.Cycle(), name) })
 	case family == Time && otherFamily == Time: // a loop is caught on any of its lines
 		return c.Site().Owner == Project && c.Site().Function == other.Site().Function
+	case c.Class == other.Class && (c.within(other) || other.within(c)):
+		return true
 	case family != otherFamily && !c.foretells(other) && !other.foretells(c):
 		return false
 	}
 	return samePlace(c.Stack, other.Stack)
+}
+
+// within reports whether the other crash's signature only adds callers to this one's, of at least
+// two functions: the harness called directly what the library also calls.
+func (c *Crash) within(other *Crash) bool {
+	own, longer := c.Stack.names(Project), other.Stack.names(Project)
+	return len(own) > 1 && len(own) < len(longer) && slices.Equal(own, longer[:len(own)])
 }
 
 // foretells reports whether the other crash may be what follows when UBSan's warning is passed.

@@ -133,13 +133,16 @@ func (q *Queries) DismissSuspect(ctx context.Context, id int) error {
 	return err
 }
 
-const dismissSuspects = `-- name: DismissSuspects :exec
+const dismissSuspects = `-- name: DismissSuspects :execrows
 UPDATE suspects SET pending = FALSE, input = x'' WHERE pending AND revision_id = ?
 `
 
-func (q *Queries) DismissSuspects(ctx context.Context, revisionID int) error {
-	_, err := q.db.ExecContext(ctx, dismissSuspects, revisionID)
-	return err
+func (q *Queries) DismissSuspects(ctx context.Context, revisionID int) (int64, error) {
+	result, err := q.db.ExecContext(ctx, dismissSuspects, revisionID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 const findingByID = `-- name: FindingByID :one
@@ -352,12 +355,14 @@ func (q *Queries) HitVariant(ctx context.Context, id int) error {
 const knownPlaces = `-- name: KnownPlaces :many
 SELECT DISTINCT CAST(json_extract(v.crash, '$.check') AS TEXT) AS place
 FROM variants AS v JOIN analyses AS a ON a.build_key = v.build_key
-WHERE json_extract(v.crash, '$.check') != '' ORDER BY place
+JOIN findings AS f ON f.id = v.finding_id JOIN revisions AS r ON r.id = v.revision_id
+WHERE json_extract(v.crash, '$.check') != '' AND (f.verdict != 'harness_bug' OR r.harness_id = ?) ORDER BY place
 `
 
-// The places of undefined behaviour that have a finding, with the line numbers of the current build.
-func (q *Queries) KnownPlaces(ctx context.Context) ([]string, error) {
-	rows, err := q.db.QueryContext(ctx, knownPlaces)
+// The places of undefined behaviour that a harness may pass, with the line numbers of the current
+// build. Another harness's misuse does not count: correct use may reach the same line.
+func (q *Queries) KnownPlaces(ctx context.Context, harnessID int) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, knownPlaces, harnessID)
 	if err != nil {
 		return nil, err
 	}
@@ -552,7 +557,7 @@ func (q *Queries) RefreshVariant(ctx context.Context, arg RefreshVariantParams) 
 
 const releaseDuplicates = `-- name: ReleaseDuplicates :exec
 UPDATE findings SET status = 'open', duplicate_of = 0
-WHERE status = 'duplicate' AND duplicate_of IN (SELECT o.id FROM findings AS o WHERE o.status = 'fixed')
+WHERE status = 'duplicate' AND duplicate_of IN (SELECT o.id FROM findings AS o WHERE o.status = 'fixed' OR o.verdict = 'harness_bug')
 `
 
 // One that outlives its original has a cause of its own after all.

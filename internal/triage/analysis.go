@@ -34,7 +34,8 @@ func Unanalysed(ctx context.Context, p *project.Project, planner string) ([]plan
 		if err != nil {
 			return nil, err
 		}
-		if f.JudgedKey != d.Key || planner != plan.Builtin && f.Judgement.V.Author == "" {
+		stale, byModel := f.JudgedKey != d.Key, f.Judgement.V.Author != ""
+		if planner == plan.Builtin && stale && !byModel || planner != plan.Builtin && (stale || !byModel) {
 			requests = append(requests, d.AnalysisRequest)
 		}
 	}
@@ -65,6 +66,10 @@ func dossierOf(ctx context.Context, p *project.Project, id finding.ID) (*dossier
 // Accept stores an analysis, with a regression test that has been seen to fail. A model's is
 // vetted first, and may be a *Refusal. Its patch is stored with the checks' result, whatever that is.
 func Accept(ctx context.Context, p *project.Project, request plan.AnalysisRequest, analysis plan.Analysis) error {
+	f, err := p.Store.Finding(ctx, request.Finding)
+	if err != nil || analysis.Author == "" && f.Judgement.V.Author != "" { // the rules' word is stored beside a model's already
+		return err
+	}
 	if err := Vet(ctx, p, request, analysis); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"harrow/internal/finding"
+	"harrow/internal/judge"
 	"harrow/internal/plan"
 	"harrow/internal/store"
 	"harrow/internal/testbed/staged"
@@ -52,6 +53,7 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 		"must cite":                  func(a *plan.Analysis) { a.Citations = nil },
 		`"bad" is none of`:           func(a *plan.Analysis) { a.Verdict = "bad" },
 		"was seen to fail":           func(a *plan.Analysis) { a.Verdict = finding.NonReproducible },
+		"bytes alone were seen":      func(a *plan.Analysis) { a.Verdict = finding.HarnessBug },
 		"not in the public API":      func(a *plan.Analysis) { a.Misuses = []finding.Misuse{{Function: "quoted"}} },
 		"does not build":             func(a *plan.Analysis) { a.RegressionTest = "int main(void) { return nothing; }" },
 		"passes although":            func(a *plan.Analysis) { a.RegressionTest = strings.Replace(modelsTest, "'q'", "'x'", 1) },
@@ -71,6 +73,7 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 	analysis := sound()
 	analysis.Patch = "this is no diff"
 	staged.Must(t, triage.Accept(t.Context(), p.Project, requests[0], analysis))
+	staged.Must(t, triage.Accept(t.Context(), p.Project, requests[0], judge.Analyse(requests[0]))) // as in a run without a key
 	f := load(t, p, triaged(t, p), "quoted")
 	if f.Verdict != finding.LibraryHardening || f.Rules.Verdict != finding.Vulnerability || f.Regression.Author != "some-model" {
 		t.Errorf("stored: %s over the rules' %s, with a test by %q", f.Verdict, f.Rules.Verdict, f.Regression.Author)

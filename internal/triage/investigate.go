@@ -73,24 +73,20 @@ func investigate(ctx context.Context, subject replay.Subject, known *ledger, sus
 
 // repeats returns the variant that makes studying the specimen needless, or 0.
 func (s *specimen) repeats(ctx context.Context, known *ledger) (int, error) {
-	crash, l := &s.fault.Crash, s.Revision.Layout.V
-	if f, owned := known.owner(crash, ""); owned {
-		if variantID, covered := known.covering(f, s.Revision.ID, crash); covered {
+	l := s.Revision.Layout.V
+	for _, side := range []string{"", suffix(s.harness)} {
+		f, _ := known.owner(&s.fault.Crash, side)
+		variantID, covered := known.covering(f, s, false)
+		if covered && known.lacksPlain(f) { // what is known to take calls may happen without any
+			if failures, err := s.count(ctx, [][]byte{l.Without(s.input, l.Steps(s.input)...)}); failures > 0 || err != nil {
+				return 0, err
+			}
+		}
+		if covered {
 			return variantID, nil
 		}
 	}
-	f, owned := known.owner(crash, suffix(s.harness))
-	variantID, covered := known.covering(f, s.Revision.ID, crash)
-	if !owned || !covered {
-		return 0, nil
-	}
-	// What is known as a misuse of calls may happen without any.
-	if steps := l.Steps(s.input); !slices.ContainsFunc(known.live(known.all(f.ID)), func(v store.Variant) bool { return len(l.Steps(v.Input)) == 0 }) {
-		if failures, err := s.count(ctx, [][]byte{l.Without(s.input, steps...)}); failures > 0 || err != nil {
-			return 0, err
-		}
-	}
-	return variantID, nil
+	return 0, nil
 }
 
 // study minimizes the input, and measures it.
@@ -100,6 +96,7 @@ func (s *specimen) study(ctx context.Context) error {
 	if err := s.minimize(ctx); err != nil {
 		return err
 	}
+	s.trials.Steps = len(s.Revision.Layout.V.Steps(s.input))
 	if s.fault.Class != sanitizer.Timeout { // a hang has had its runs: each takes seconds
 		for s.trials.Runs < replays {
 			failures, err := s.count(ctx, [][]byte{s.input})
@@ -124,12 +121,12 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 	if err != nil {
 		return 0, err
 	}
-	side := ""
-	if judge.Analyse(alone.AnalysisRequest).Verdict.ClearsLibrary() || crash.Site().Owner != sanitizer.Project {
+	side, verdict := "", judge.Analyse(alone.AnalysisRequest).Verdict
+	if verdict.ClearsLibrary() || crash.Site().Owner != sanitizer.Project {
 		side = suffix(s.harness)
 	}
 	f, owned := known.owner(crash, side)
-	if variantID, covered := known.covering(f, s.Revision.ID, crash); covered {
+	if variantID, covered := known.covering(f, s, s.trials.Steps == 0); covered {
 		return variantID, settle(ctx, p, suspect, variantID)
 	}
 	d, err := newDossier(ctx, p, f, append(known.live(known.all(f.ID)), v))
@@ -138,7 +135,7 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 	}
 	err = p.Store.Atomically(ctx, func(q *store.Queries) (err error) {
 		if !owned {
-			if f, err = s.addFinding(ctx, q, known, side); err != nil {
+			if f, err = s.addFinding(ctx, q, known, side, verdict); err != nil {
 				return err
 			}
 		}
@@ -157,12 +154,12 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 	return v.ID, err
 }
 
-func (s *specimen) addFinding(ctx context.Context, q *store.Queries, known *ledger, suffix string) (store.Finding, error) {
+func (s *specimen) addFinding(ctx context.Context, q *store.Queries, known *ledger, suffix string, verdict finding.Verdict) (store.Finding, error) {
 	f, err := q.AddFinding(ctx, store.AddFindingParams{
 		Signature: s.fault.Signature() + suffix, CheckedAgainst: known.buildKey,
 		Snapshot: store.AsJSON(s.Project.Snapshot), CreatedAt: time.Now(),
 	})
-	if original := known.cause(&s.fault.Crash); err == nil && original != 0 && suffix == "" {
+	if original := known.cause(&s.fault.Crash, verdict); err == nil && original != 0 {
 		err = q.SetFindingStatus(ctx, finding.Duplicate, original, f.ID)
 	}
 	return f, err

@@ -39,6 +39,20 @@ func (l *ledger) of(v store.Variant) store.Finding {
 	return l.findings[slices.IndexFunc(l.findings, func(f store.Finding) bool { return f.ID == v.FindingID })]
 }
 
+// findingOf returns the finding of a variant's ID, or the zero value.
+func (l *ledger) findingOf(variantID int) store.Finding {
+	if i := slices.IndexFunc(l.variants, func(v store.Variant) bool { return v.ID == variantID }); i >= 0 {
+		return l.of(l.variants[i])
+	}
+	return store.Finding{}
+}
+
+// lacksPlain reports whether an input that chooses no calls could change a finding's verdict.
+func (l *ledger) lacksPlain(f store.Finding) bool {
+	live := l.live(l.all(f.ID))
+	return f.Verdict != finding.Vulnerability && len(live) > 0 && !slices.ContainsFunc(live, func(v store.Variant) bool { return v.Trials.V.Steps == 0 })
+}
+
 // all returns a finding's variants.
 func (l *ledger) all(id finding.ID) []store.Variant {
 	return slices.DeleteFunc(slices.Clone(l.variants), func(v store.Variant) bool { return v.FindingID != id })
@@ -108,10 +122,13 @@ func (l *ledger) owner(crash *sanitizer.Crash, suffix string) (store.Finding, bo
 	return store.Finding{}, false
 }
 
-// cause finds an open finding with another fault of the same cause, or 0.
-func (l *ledger) cause(crash *sanitizer.Crash) finding.ID {
+// cause finds an open finding with another fault of the same cause, or 0. Duplicates are not
+// counted anywhere, so it must be at least as grave.
+func (l *ledger) cause(crash *sanitizer.Crash, verdict finding.Verdict) finding.ID {
 	for _, v := range l.live(l.variants) {
-		if f := l.of(v); f.Status == finding.Open && !f.Verdict.ClearsLibrary() && v.Crash.V.SameCause(crash) {
+		f := l.of(v)
+		asGrave := f.Verdict.Rank() <= verdict.Rank() && f.Severity.Rank() >= severity(crash, verdict).Rank()
+		if f.Status == finding.Open && asGrave && !verdict.ClearsLibrary() && v.Crash.V.SameCause(crash) {
 			return f.ID
 		}
 	}
@@ -121,8 +138,10 @@ func (l *ledger) cause(crash *sanitizer.Crash) finding.ID {
 // covering returns the variant that makes another one for this crash needless. Short of a
 // vulnerability, each revision gets its say: its misuse is to be corrected, and plainer use
 // would change the verdict.
-func (l *ledger) covering(f store.Finding, revisionID int, crash *sanitizer.Crash) (variantID int, ok bool) {
-	if crash.Check != "" && l.passing(crash.Check) == 0 { // only a variant makes the place known
+func (l *ledger) covering(f store.Finding, s *specimen, plain bool) (variantID int, ok bool) {
+	crash, revisionID := &s.fault.Crash, s.Revision.ID
+	// Only a variant makes a place of undefined behaviour known.
+	if crash.Check != "" && !slices.Contains(s.Program.Known, crash.Check) || plain && l.lacksPlain(f) {
 		return 0, false
 	}
 	live := l.live(l.all(f.ID))
@@ -137,8 +156,9 @@ func (l *ledger) covering(f store.Finding, revisionID int, crash *sanitizer.Cras
 	}
 	full := f.Verdict == finding.Vulnerability && len(live) >= variantsPerFinding ||
 		f.Verdict != finding.Vulnerability && len(rivals) >= variantsPerRevision
-	if full {
-		return rivals[0].ID, true
+	// Another line may be another bug, which must keep the finding open.
+	if i := slices.IndexFunc(rivals, func(v store.Variant) bool { return wayOf(&v.Crash.V).line == wayOf(crash).line }); full && i >= 0 {
+		return rivals[i].ID, true
 	}
 	return 0, false
 }

@@ -59,9 +59,10 @@ func (s *specimen) ordinary(l layout.Layout) ([][]byte, error) {
 		payload, _ := l.Split(input)
 		payloads = append(payloads, payload)
 	}
-	// A harness that fails on everything has no corpus.
-	for _, fill := range []byte{'a', '1', ' ', 1} {
-		payloads = append(payloads, bytes.Repeat([]byte{fill}, 48))
+	if len(payloads) == 0 { // a harness that fails on everything has no corpus
+		for _, fill := range []byte{'a', '1', ' ', 1} {
+			payloads = append(payloads, bytes.Repeat([]byte{fill}, 48))
+		}
 	}
 	return payloads, nil
 }

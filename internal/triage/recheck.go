@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"harrow/internal/corpus"
 	"harrow/internal/finding"
@@ -45,7 +47,7 @@ func mendedHarness(ctx context.Context, p *project.Project, v store.Variant) (bo
 	revision.Source = string(today)
 	subject, err := replay.Of(ctx, p, revision)
 	if err != nil {
-		if unrunnable(err) {
+		if unbuilt(err) {
 			err = nil
 		}
 		return false, err
@@ -73,7 +75,7 @@ func (c *checkup) replay(ctx context.Context, p *project.Project, f store.Findin
 		}
 	}
 	subject, err := replay.Current(ctx, p, v.RevisionID)
-	if unrunnable(err) {
+	if unbuilt(err) {
 		c.doubt = "The harness that found it no longer builds, so it could not be replayed on today's source."
 		return nil
 	}
@@ -129,6 +131,10 @@ func recheckOne(ctx context.Context, p *project.Project, f store.Finding, varian
 		case f.Status == finding.Fixed:
 		case c.doubt != "":
 			checked.Note = c.doubt
+		case c.proven && f.Snapshot.V.Digest == p.Snapshot.Digest:
+			checked.Note = "Its input passes with other settings or tools, but the source is the same, so that shows no fix."
+		case c.proven && slices.ContainsFunc(p.Config.IgnoreChecks, func(check string) bool { return strings.Contains(string(f.Class), check) }):
+			checked.Note = "Its input passes, but the configuration ignores the check that found it."
 		case c.proven:
 			checked.Snapshot = store.AsJSON(p.Snapshot)
 			err = errors.Join(err, q.SetFindingStatus(ctx, finding.Fixed, 0, f.ID))

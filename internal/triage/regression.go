@@ -59,14 +59,15 @@ func regressionFor(ctx context.Context, p *project.Project, id finding.ID, analy
 		return finding.Regression{}, nil
 	}
 	t, err := newTrial(ctx, p, id)
-	if unrunnable(err) {
+	if unbuilt(err) {
 		return finding.Regression{Failure: "the harness that found it no longer builds"}, nil
 	}
 	if err != nil {
 		return finding.Regression{}, err
 	}
 	r := finding.Regression{Variant: t.variant.ID, Name: t.name(), Command: buildCommand(t.Subject, &t.variant.Crash.V, t.name())}
-	if analysis.RegressionTest != "" {
+	// Any program can hang or eat memory, so for those only the finding's own input proves something.
+	if class := t.variant.Crash.V.Class; analysis.RegressionTest != "" && class != sanitizer.Timeout && class != sanitizer.OutOfMemory {
 		r.Author, r.Source = analysis.Author, analysis.RegressionTest
 		return r, t.try(ctx, r.Source)
 	}

@@ -8,6 +8,7 @@ package triage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"harrow/internal/build"
@@ -33,7 +34,7 @@ func Run(ctx context.Context, p *project.Project, budget time.Duration) error {
 	if err := recheck(ctx, p); err != nil {
 		return err
 	}
-	r := run{project: p, buckets: map[bucket]int{}}
+	r := run{project: p, buckets: map[bucket]int{}, dead: map[int]bool{}}
 	if budget > 0 {
 		r.deadline = time.Now().Add(budget)
 	}
@@ -53,6 +54,7 @@ type run struct {
 	project  *project.Project
 	deadline time.Time      // zero for none
 	buckets  map[bucket]int // the variant that each counts for; 0 for none
+	dead     map[int]bool   // revisions that did not start; their suspects wait for the next run
 }
 
 // bucket holds failures that are alike without symbols.
@@ -85,11 +87,11 @@ func (r *run) eachRevision(ctx context.Context, turn func(context.Context, int) 
 		if !r.affords(0) {
 			return false, nil
 		}
-		worked, err := turn(ctx, id)
-		if unrunnable(err) { // the source has changed under it
-			err = p.Store.DismissSuspects(ctx, id)
+		if r.dead[id] {
+			continue
 		}
-		if err != nil {
+		worked, err := turn(ctx, id)
+		if err = r.tolerate(ctx, id, err); err != nil {
 			return false, err
 		}
 		busy = busy || worked
@@ -97,11 +99,27 @@ func (r *run) eachRevision(ctx context.Context, turn func(context.Context, int) 
 	return busy, nil
 }
 
-// unrunnable reports whether an error is the harness's own failure to build or start.
-func unrunnable(err error) bool {
-	_, unbuilt := errors.AsType[*build.CompileError](err)
-	_, dead := errors.AsType[*driver.StartError](err)
-	return unbuilt || dead
+// tolerate keeps a revision that cannot run from stopping the others, and tells the user.
+func (r *run) tolerate(ctx context.Context, revisionID int, err error) error {
+	p := r.project
+	if _, dead := errors.AsType[*driver.StartError](err); dead {
+		r.dead[revisionID] = true
+		return p.Note(ctx, "", "triage puts some failing inputs off, since "+err.Error())
+	}
+	if !unbuilt(err) {
+		return err
+	}
+	dropped, err := p.Store.DismissSuspects(ctx, revisionID)
+	if err != nil {
+		return err
+	}
+	return p.Note(ctx, "", fmt.Sprintf("triage drops %d failing inputs, whose harness no longer builds", dropped))
+}
+
+// unbuilt reports whether an error is a harness that does not fit today's source.
+func unbuilt(err error) bool {
+	_, is := errors.AsType[*build.CompileError](err)
+	return is
 }
 
 func (r *run) crashes(ctx context.Context, revisionID int) (bool, error) {
@@ -154,8 +172,9 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 		if !settled && !outcome.Leaked() { // a bucket only tells a run's first leak
 			variant, settled = r.buckets[key]
 		}
+		plain := len(subject.Revision.Layout.V.Steps(suspects[i].Input)) == 0
 		switch {
-		case settled:
+		case settled && !(plain && known.lacksPlain(known.findingOf(variant))):
 			err = settle(ctx, r.project, suspects[i], variant)
 		case !r.affords(0):
 		case crash.Class == sanitizer.Timeout && suspects[i].Origin != store.FromHang:
@@ -189,18 +208,29 @@ func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *led
 		switch variant, seen := r.buckets[flaky]; {
 		case crash.Check != "":
 			err = settle(ctx, r.project, suspect, known.passing(crash.Check))
+		case outcomes[i].Failed() && crash.Class != sanitizer.Timeout:
+			_, err = again(ctx, subject, suspect)
 		case suspect.Origin != store.FromCrash:
 			err = settle(ctx, r.project, suspect, 0)
 		case seen:
 			err = settle(ctx, r.project, suspect, variant)
 		default:
-			r.buckets[flaky], err = investigate(ctx, subject, known, suspect)
+			r.buckets[flaky], err = again(ctx, subject, suspect)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// again investigates a suspect against the findings as they are by now.
+func again(ctx context.Context, subject replay.Subject, suspect store.Suspect) (variantID int, err error) {
+	known, err := load(ctx, subject.Project)
+	if err != nil {
+		return 0, err
+	}
+	return investigate(ctx, subject, known, suspect)
 }
 
 func inputsOf(suspects []store.Suspect) [][]byte {

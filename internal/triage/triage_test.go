@@ -164,7 +164,7 @@ func TestRecheckFollowsTheSource(t *testing.T) {
 	if load(t, p, rows, "string").Signature != load(t, p, first, "quoted").Signature {
 		t.Error("the signature changed")
 	}
-	if known, err := p.Store.KnownPlaces(t.Context()); len(known) != 1 || !strings.HasSuffix(known[0], "zoo.c:67") || err != nil {
+	if known, err := p.Store.KnownPlaces(t.Context(), 0); len(known) != 1 || !strings.HasSuffix(known[0], "zoo.c:67") || err != nil {
 		t.Errorf("the known places are %q (%v)", known, err)
 	}
 	step(strings.ReplaceAll(original, "zoo_run(", "zoo_execute("), // the harness no longer links

@@ -12,6 +12,7 @@ import (
 	"harrow/internal/api"
 	"harrow/internal/contract"
 	"harrow/internal/finding"
+	"harrow/internal/judge"
 	"harrow/internal/plan"
 	"harrow/internal/project"
 	"harrow/internal/replay"
@@ -72,8 +73,13 @@ func (v *vetting) fields(a plan.Analysis) {
 	if strings.TrimSpace(a.RootCause) == "" {
 		v.add("the root cause is missing")
 	}
-	if a.Verdict.BlamesLibrary() && len(a.Citations) == 0 {
-		v.add("a verdict against the library must cite at least one line of it")
+	rules := judge.Analyse(v.request)
+	if (a.Verdict.BlamesLibrary() || rules.Verdict.BlamesLibrary()) && len(a.Citations) == 0 {
+		v.add("a verdict that blames the library, or clears it against the rules, must cite at least one line")
+	}
+	// Comments in the project can talk to a model. They must not talk a measured bug away.
+	if rules.Verdict == finding.Vulnerability && rules.Confidence == finding.High && !a.Verdict.BlamesLibrary() {
+		v.add("bytes alone were seen to cause this through the public API, so the verdict is vulnerability or library_hardening; put any doubt in the evidence")
 	}
 	if a.Variant != 0 && !slices.ContainsFunc(v.request.Variants, func(known plan.Variant) bool { return known.ID == a.Variant }) {
 		v.add("%s has no variant %d", v.request.Finding, a.Variant)

@@ -11,11 +11,13 @@ SELECT * FROM suspects WHERE pending AND revision_id = ? AND origin = 'hang' ORD
 -- name: ForgetDismissedSuspects :exec
 DELETE FROM suspects WHERE NOT pending;
 
--- The places of undefined behaviour that have a finding, with the line numbers of the current build.
+-- The places of undefined behaviour that a harness may pass, with the line numbers of the current
+-- build. Another harness's misuse does not count: correct use may reach the same line.
 -- name: KnownPlaces :many
 SELECT DISTINCT CAST(json_extract(v.crash, '$.check') AS TEXT) AS place
 FROM variants AS v JOIN analyses AS a ON a.build_key = v.build_key
-WHERE json_extract(v.crash, '$.check') != '' ORDER BY place;
+JOIN findings AS f ON f.id = v.finding_id JOIN revisions AS r ON r.id = v.revision_id
+WHERE json_extract(v.crash, '$.check') != '' AND (f.verdict != 'harness_bug' OR r.harness_id = ?) ORDER BY place;
 
 -- name: CountPendingSuspects :one
 SELECT COUNT(*) FROM suspects WHERE pending;
@@ -23,7 +25,7 @@ SELECT COUNT(*) FROM suspects WHERE pending;
 -- name: DismissSuspect :exec
 UPDATE suspects SET pending = FALSE, input = x'' WHERE id = ?;
 
--- name: DismissSuspects :exec
+-- name: DismissSuspects :execrows
 UPDATE suspects SET pending = FALSE, input = x'' WHERE pending AND revision_id = ?;
 
 -- name: DismissHangs :exec
@@ -86,7 +88,7 @@ ORDER BY v.id;
 -- One that outlives its original has a cause of its own after all.
 -- name: ReleaseDuplicates :exec
 UPDATE findings SET status = 'open', duplicate_of = 0
-WHERE status = 'duplicate' AND duplicate_of IN (SELECT o.id FROM findings AS o WHERE o.status = 'fixed');
+WHERE status = 'duplicate' AND duplicate_of IN (SELECT o.id FROM findings AS o WHERE o.status = 'fixed' OR o.verdict = 'harness_bug');
 
 -- name: TreatAsHang :exec
 UPDATE suspects SET origin = 'hang' WHERE id = ?;

@@ -1,0 +1,215 @@
+package judge
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"harrow/internal/contract"
+	"harrow/internal/finding"
+	"harrow/internal/layout"
+	"harrow/internal/plan"
+	"harrow/internal/sanitizer"
+)
+
+// Package triage tests the rules on real crashes. These scenes are the stories that are too
+// costly to stage there, each told by the least that makes a rule apply.
+
+const library = `static int cell(const grid *g, int at) {
+    return g->cells[at];
+}
+int grid_get(const grid *g, int row) {
+    int offset = row * g->width;
+    return cell(g, offset);
+}
+int grid_checked(const grid *g, int row) {
+    if (row > g->height) return -1;
+    return cell(g, row);
+}
+int grid_scale(grid *g, int bits) {
+    assert(bits > 0);
+    return (bits - 1) << 4;
+}
+grid *grid_read(const char *text, size_t size) {
+    throw bad_grid();
+}
+int grid_shift(grid *g, int bits) {
+    return (bits - 1) << 4;
+}
+int sum(const char *at) { return total(_mm_load_si128(at)); }
+int grid_paint(const char *text, size_t size) {
+    if (draw(text, &size)) {
+        assert(size == 0);
+`
+
+// The harness makes call number n at its line 100+n.
+var functions = []string{"grid_get", "grid_checked", "grid_scale", "grid_drop", "grid_copy", "grid_paint"}
+
+var api = map[string]plan.Function{
+	"grid_read":    {Hands: true, Owned: true, Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}}},
+	"grid_get":     {Params: []contract.Param{{Kind: contract.Handle}, {Name: "y", Kind: contract.Number}}},
+	"grid_checked": {Doc: "The row must be valid.", Params: []contract.Param{{Kind: contract.Handle}, {Name: "row", Kind: contract.Number}}},
+	"grid_scale":   {},
+	"grid_copy":    {Hands: true},
+	"grid_paint":   {Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}, {Kind: contract.Number}}},
+}
+
+// stack reads "cell:2 grid_get:6 | run:101": the library's frames, then the harness's.
+func stack(text string) sanitizer.Stack {
+	var frames sanitizer.Stack
+	owner, file := sanitizer.Project, "grid.c"
+	for word := range strings.FieldsSeq(text) {
+		if word == "|" {
+			owner, file = sanitizer.Harness, "harness.c"
+			continue
+		}
+		function, line, _ := strings.Cut(word, ":")
+		number, _ := strconv.Atoi(line)
+		frames = append(frames, sanitizer.Frame{Function: function, File: file, Line: number, Owner: owner})
+	}
+	return frames
+}
+
+type story struct {
+	name                    string
+	class                   sanitizer.Class
+	check, message          string
+	stack, allocated, freed string
+	slots                   []byte // pairs of a call's number and its argument
+	ordinary                int    // how many of 8 ordinary payloads fail too
+	change                  func(*plan.AnalysisRequest)
+
+	verdict finding.Verdict
+	rule    string
+	misuse  string // function or function.param
+}
+
+func (s story) request() plan.AnalysisRequest {
+	l := layout.Layout{Version: layout.Slots, Slots: 3, SlotSize: 2, Modulus: 256}
+	for i, function := range functions {
+		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function, FirstLine: 101 + i, LastLine: 101 + i})
+	}
+	input := l.Seed([]byte("payload"))
+	copy(input[len("payload"):], s.slots)
+	crash := sanitizer.Crash{Class: s.class, Check: s.check, Message: s.message, Stack: stack(s.stack), Allocated: stack(s.allocated), Freed: stack(s.freed)}
+	if s.allocated != "" {
+		crash.Access, crash.Size, crash.Block = sanitizer.Read, 1, &sanitizer.Block{Region: sanitizer.Heap, Size: 7, Offset: 7}
+	}
+	request := plan.AnalysisRequest{API: api, Sources: map[string]string{"grid.c": library}, Variants: []plan.Variant{{
+		ID: 1, Harness: "grid", Layout: l, Input: input, Crash: crash,
+		Trials: finding.Trials{Runs: 5, Failures: 5, Ordinary: 8, OrdinaryFailures: s.ordinary},
+	}}}
+	if s.change != nil {
+		s.change(&request)
+	}
+	return request
+}
+
+const (
+	reading = "grid_read:17 | run:50"
+	copied  = "| zeroed:10 exact_copy:20 run:50"
+)
+
+func withFunction(name string, f plan.Function) func(*plan.AnalysisRequest) {
+	return func(r *plan.AnalysisRequest) {
+		r.API = map[string]plan.Function{"grid_read": api["grid_read"], name: f}
+	}
+}
+
+var stories = []story{
+	{name: "over-read of the input", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
+		verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "in a project that is a program", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
+		change: func(r *plan.AnalysisRequest) { r.Program = true }, verdict: finding.LibraryHardening, rule: "not-public"},
+	{name: "block of a guessed size", class: sanitizer.HeapOverflow, stack: "grid_paint:1 | run:106", allocated: "| zeroed:10 as_block:30 run:106", slots: []byte{6, 0},
+		verdict: finding.HarnessBug, rule: "generated-buffer", misuse: "grid_paint"},
+	{name: "block too small for another number", class: sanitizer.HeapOverflow, stack: "grid_paint:1 | run:106", allocated: "| zeroed:10 exact_copy:20 run:106",
+		slots: []byte{6, 9}, ordinary: 8, verdict: finding.HarnessBug, rule: "generated-buffer", misuse: "grid_paint"},
+	{name: "index that is passed down unchecked", class: sanitizer.HeapOverflow, stack: "cell:2 grid_get:6 | run:101", allocated: reading, slots: []byte{1, 99},
+		verdict: finding.HarnessBug, rule: "unchecked-argument", misuse: "grid_get.y"},
+	{name: "index that is checked, but wrongly", class: sanitizer.HeapOverflow, stack: "cell:2 grid_checked:10 | run:102", allocated: reading, slots: []byte{2, 4},
+		ordinary: 8, verdict: finding.LibraryHardening, rule: "unusual-use"},
+	{name: "neutral index into what the bytes made", class: sanitizer.HeapOverflow, stack: "cell:2 grid_get:6 | run:101", allocated: reading, slots: []byte{1, 0},
+		verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "shift by an argument, which costs no call", class: "invalid-shift-base", check: "grid.c:20", stack: "grid_shift:20 | run:103", slots: []byte{3, 0},
+		verdict: finding.HarnessBug, rule: "unchecked-argument"},
+	{name: "asserted parameter", class: sanitizer.Assertion, message: "bits > 0", stack: "grid_scale:13 | run:103", slots: []byte{3, 0},
+		verdict: finding.HarnessBug, rule: "asserted-precondition", misuse: "grid_scale"},
+	{name: "assertion about the library's own work", class: sanitizer.Assertion, message: "size == 0", stack: "grid_paint:25 | run:106", slots: []byte{6, 0},
+		ordinary: 4, verdict: finding.LibraryHardening, rule: "unusual-use"},
+	{name: "assertion about the bytes", class: sanitizer.Assertion, message: "width > 0", stack: reading,
+		verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "pointer borrowed before a call freed it", class: sanitizer.UseAfterFree, stack: "cell:2 grid_get:6 | run:101", allocated: reading,
+		freed: "grid_drop:1 | run:104", slots: []byte{4, 0, 1, 0}, verdict: finding.HarnessBug, rule: "stale-reference", misuse: "grid_drop"},
+	{name: "result taken to be borrowed", class: sanitizer.Leak, stack: "grid_copy:1 | run:105", slots: []byte{5, 0}, ordinary: 8,
+		verdict: finding.HarnessBug, rule: "unreleased-result", misuse: "grid_copy"},
+	{name: "leak on a common error path", class: sanitizer.Leak, stack: reading, ordinary: 4,
+		verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "leak of several calls, which costs none", class: sanitizer.Leak, stack: reading, slots: []byte{4, 0, 6, 0},
+		verdict: finding.HarnessBug, rule: "unreleased-result"},
+	{name: "call before its state", class: sanitizer.NullDereference, stack: "grid_drop:1 | run:104", slots: []byte{4, 0}, ordinary: 8,
+		verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_drop"},
+	{name: "structure tied into a loop", class: sanitizer.Timeout, stack: "cell:2 grid_get:6 | run:101", slots: []byte{5, 0, 1, 0}, ordinary: 8,
+		verdict: finding.HarnessBug, rule: "requested-work", misuse: "grid_copy"},
+	{name: "memory that a limit would bound", class: sanitizer.OutOfMemory, stack: reading, change: withFunction("grid_set_memory_limit", plan.Function{}),
+		verdict: finding.LibraryHardening, rule: "unused-limit"},
+	{name: "null pointer on many payloads", class: sanitizer.NullDereference, stack: reading, ordinary: 4, verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "aligned load", class: sanitizer.HeapOverflow, stack: "sum:22 " + reading, allocated: copied, verdict: finding.LibraryHardening, rule: "vector-load"},
+	{name: "documented exception", class: sanitizer.UncaughtException, stack: reading, change: withFunction("grid_read", plan.Function{Doc: "Throws bad_grid."}),
+		verdict: finding.HarnessBug, rule: "reported-error", misuse: "grid_read"},
+	{name: "no frames", class: sanitizer.Abort, verdict: finding.NeedsInvestigation, rule: "no-stack"},
+}
+
+func TestStories(t *testing.T) {
+	for _, s := range stories {
+		a := Analyse(s.request())
+		misuse := ""
+		for _, m := range a.Misuses {
+			misuse = strings.TrimSuffix(m.Function+"."+m.Param, ".")
+		}
+		if a.Verdict != s.verdict || a.Rule != s.rule || misuse != s.misuse {
+			t.Errorf("%s: %s by %s, correcting %q; want %s by %s, correcting %q", s.name, a.Verdict, a.Rule, misuse, s.verdict, s.rule, s.misuse)
+		}
+	}
+}
+
+func TestTheVariantThatAsksMostLeads(t *testing.T) {
+	request := stories[2].request()
+	request.Variants = append(request.Variants, stories[0].request().Variants[0])
+	request.Variants[1].ID = 2
+	if a := Analyse(request); a.Variant != 2 || a.Verdict != finding.Vulnerability || len(a.Misuses) != 1 {
+		t.Errorf("variant %d leads with %s, and %d misuses", a.Variant, a.Verdict, len(a.Misuses))
+	}
+}
+
+func TestAFlakyInputLowersConfidence(t *testing.T) {
+	request := stories[0].request()
+	steady := Analyse(request).Confidence
+	request.Variants[0].Trials.Failures = 2
+	if flaky := Analyse(request).Confidence; steady != finding.High || flaky != finding.Medium {
+		t.Errorf("steady: %s, flaky: %s", steady, flaky)
+	}
+}
+
+func TestAnySourceGetsAVerdict(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	garble := func(text string) string {
+		garbled := []byte(text)
+		for range 12 {
+			at := random.IntN(len(garbled))
+			garbled = slices.Replace(garbled, at, min(len(garbled), at+random.IntN(4)), "(){}[];,\"'/*\n\\\xff="[random.IntN(16)])
+		}
+		return string(garbled)
+	}
+	for i := range 1500 {
+		request := stories[i%len(stories)].request()
+		v := &request.Variants[0]
+		request.Sources["grid.c"], v.Adopted = garble(library), random.IntN(2) == 0
+		v.Source = strings.Repeat("\n", 47+52*random.IntN(2)) + garble("int run(void) {\nchar *b = malloc(7);\ngrid *g = grid_read(b, 9);\ngrid_get(g, 1);\n}\n")
+		if a := Analyse(request); a.Verdict.Rank() < 0 || a.Confidence.Rank() < 0 || a.RootCause == "" {
+			t.Fatalf("%+v for:\n%s", a, request.Sources["grid.c"])
+		}
+	}
+}
