@@ -71,6 +71,7 @@ func withClasses(rulesOfC []rule) []rule {
 			rule{"same-call", (*inference).sameCall},
 			rule{"pair", (*inference).pair},
 			rule{"kept-argument", (*inference).keptArgument},
+			rule{"twin-argument", (*inference).twinArgument},
 			rule{"class-setter", (*inference).classSetter},
 			rule{"view", (*inference).view},
 			rule{"navigation", (*inference).navigation},

@@ -132,8 +132,24 @@ func (in *inference) pair(f *Function) {
 	}
 }
 
+// twinArgument: an object that a call is given while it changes another of its class must not be
+// that one, nor a part of it.
+func (in *inference) twinArgument(f *Function) {
+	first := f.Param(Handle)
+	for i := range f.Params {
+		p := &f.Params[i]
+		if !f.Changes || p.Kind != Handle || p == first || p.Object != first.Object || p.From != "" || in.record(p.Object).Trivial {
+			continue
+		}
+		if p.Type.Const && in.canMake(p.Object, 1) {
+			p.From = Copy
+		} else if in.canMake(p.Object, 0) {
+			p.From = Scratch
+		}
+	}
+}
+
 // keptArgument: an object that a call links in or takes out must be in the right place before.
-// One that the call reads while it changes another of its class must not be a part of that.
 func (in *inference) keptArgument(f *Function) {
 	if f.Form != api.Method {
 		return
@@ -163,12 +179,6 @@ func (in *inference) keptArgument(f *Function) {
 			p.From, p.Transfer, p.Nullable = Scratch, Taken, false
 		case mutable && (p.is(api.Freed) || !f.Result.Loose && !f.Params[0].Type.Const && (p.is(api.Stored) || f.words.has(placing))):
 			f.forbid("nothing says who owns %s afterwards", p.Name)
-		case p.Object == f.Class && f.Changes && !p.Type.Const && in.canMake(p.Object, 0):
-			p.From = Scratch
-		case p.Object == f.Class && f.Changes && p.Type.Const && in.canMake(p.Object, 1):
-			p.From = Copy
-		case p.Object == f.Class && f.Changes && in.canMake(p.Object, 0):
-			p.From = Scratch
 		}
 	}
 }
@@ -191,6 +201,6 @@ func (in *inference) firstChild(class, part string) string {
 func (in *inference) canMake(class string, copied int) bool {
 	return slices.ContainsFunc(in.With(Create, class), func(c *Function) bool {
 		needed := slices.DeleteFunc(slices.Clone(c.Params), func(p Param) bool { return p.Optional })
-		return c.Form == api.Constructor && !in.record(class).Abstract && len(needed) == copied && (copied == 0 || needed[0].Type.Name == class && needed[0].Type.Reference)
+		return c.Form == api.Constructor && !in.record(class).Abstract && !in.record(class).Sealed && len(needed) == copied && (copied == 0 || needed[0].Type.Name == class && needed[0].Type.Reference)
 	})
 }

@@ -201,6 +201,12 @@ std::unique_ptr<Counter> make_counter() { return std::make_unique<Weigher>(); }
 Tags tags_of(const Item &) { return Tags(); }
 Tags *new_tags() { return new Tags; }
 
+void exchange(Tags &a, Tags &b) {
+    REACHED("scratch");
+    assert(&a != &b);
+    a.assign(b);
+}
+
 void announce(const Item &, Listener &listener) {
     if (listener.title("", 0)) REACHED("interface");
 }

@@ -139,6 +139,7 @@ public:
 std::unique_ptr<Counter> make_counter();
 Tags tags_of(const Item &item);
 Tags *new_tags();
+void exchange(Tags &a, Tags &b);
 void announce(const Item &item, Listener &listener);
 
 namespace detail {
