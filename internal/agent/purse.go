@@ -3,12 +3,17 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"harrow/internal/model"
 	"harrow/internal/store"
 )
+
+// longestRequest ends a reply that is kept alive, but never ends.
+const longestRequest = 20 * time.Minute
 
 // leastRequest is the smallest that is worth making.
 var leastRequest = model.Usage{CacheWrite: 4000, Output: 2000}
@@ -89,9 +94,15 @@ func (t *talk) pay(ctx context.Context) (model.Reply, error) {
 	if err != nil {
 		return model.Reply{}, err
 	}
-	reply, err := t.conversation.Next(ctx, maxTokens)
+	limited, cancel := context.WithTimeoutCause(ctx, longestRequest, &model.Failure{Trouble: model.Stalled, Message: fmt.Sprint("no reply ended within ", longestRequest)})
+	defer cancel()
+	reply, err := t.conversation.Next(limited, maxTokens)
 	if err != nil {
-		err = cmp.Or(ctx.Err(), error(model.FailureOf(err)))
+		failure := model.FailureOf(err)
+		if failure.Trouble == model.Stalled || errors.Is(err, model.ErrBrokenOff) { // what was not received may be billed all the same
+			reply.Usage = model.Usage{Input: max(t.length, reply.Usage.Total()-reply.Usage.Output), Output: maxTokens}
+		}
+		err = cmp.Or(ctx.Err(), error(failure))
 	} else if reply.Usage.Total() == 0 { // the endpoint does not count
 		reply.Usage = model.Usage{Input: t.length, Output: guessTokens(reply.Text + asJSON(reply.Calls))}
 	}

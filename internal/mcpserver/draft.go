@@ -189,7 +189,7 @@ func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) 
 	} else if err = errors.New("not admitted: " + r.Reason); r.Compile != nil {
 		d.say("%s", r.Compile.Log)
 	} else if r.Crash != "" {
-		err = errors.Join(err, d.sayReplay(ctx, w, append(w.draft.Seeds, w.draft.Layout.Seed([]byte("a")))[0]))
+		err = errors.Join(err, d.sayReplay(ctx, w, append(w.draft.Seeds, w.draft.Layout.Seed([]byte("a")))[0], true))
 	}
 	if err != nil {
 		return nil, errors.Join(err, candidate.Close())

@@ -146,8 +146,8 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 		if err != nil {
 			return err
 		}
-		d.say("%d of the %d inputs given fail. If the harness is at fault, mend it; otherwise they become findings once handed in.", len(failed), len(files))
-		return d.sayReplay(ctx, w, first)
+		d.say("%d of the %d inputs given fail. If the harness is at fault, mend it; otherwise seeds that fail become findings once handed in, and a trial's crashes when a round meets them again.", len(failed), len(files))
+		return d.sayReplay(ctx, w, first, true)
 	})
 }
 
@@ -156,12 +156,15 @@ func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.p.Box, Tools
 // noise is what a sanitizer's log spends tokens on: addresses of code, and the frames below a harness.
 var noise = regexp.MustCompile(`(?m) 0x[[:xdigit:]]+ in\b| \(BuildId: \w+\)|^ +#\d+ .*(/work/driver/|__libc_start| _start ).*\n`)
 
-func (d *desk) sayReplay(ctx context.Context, w work, whole []byte) error {
-	binary, err := harness.Binary(ctx, d.p, w.revision(), build.Fuzz)
+func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bool) error {
+	program, err := harness.Program(ctx, d.p, w.revision())
 	if err != nil {
 		return err
 	}
-	outcome, err := d.runner().Replay(ctx, driver.Program{Binary: binary}, whole)
+	if !passKnown {
+		program = driver.Program{Binary: program.Binary}
+	}
+	outcome, err := d.runner().Replay(ctx, program, whole)
 	if err != nil {
 		return err
 	}
@@ -190,7 +193,7 @@ func (d *desk) replayInput(ctx context.Context, in replayInput) error {
 		return err
 	}
 	if len(inputs) == 1 {
-		err = d.sayReplay(ctx, w, inputs[0])
+		err = d.sayReplay(ctx, w, inputs[0], false)
 	} else {
 		err = d.sayFailing(ctx, w, inputs)
 	}

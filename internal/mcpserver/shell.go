@@ -24,6 +24,9 @@ type shellInput struct {
 
 func (d *desk) runShell(ctx context.Context, in shellInput) error {
 	box, root := d.p.Box, project.SourceDir
+	if !box.Protects() {
+		return errors.New("there is no shell with --no-sandbox")
+	}
 	if current, err := d.p.Built(ctx); err != nil {
 		return err
 	} else if current { // it has the generated files too

@@ -113,6 +113,8 @@ func (m Model) complete(standard Model) (Model, error) {
 		return m, fmt.Errorf("%s has no price, so --max-cost could not hold", m.ID)
 	case !(min(price.Input, price.Output, price.CacheRead, price.CacheWrite) >= 0) || m.MaxTokens < 0 || m.StallTimeout < 0:
 		return m, errors.New("price, max_tokens and stall_timeout cannot be negative")
+	case (price.Input == 0) != (price.Output == 0):
+		return m, errors.New("price needs both input and output")
 	}
 	m.Price = &price
 	return m, nil

@@ -55,6 +55,9 @@ type Box struct {
 // New returns the sandbox for the workspace at the absolute path root.
 func New(root string, options Options) *Box { return &Box{root, options} }
 
+// Protects is false if the user has switched the sandbox off.
+func (b *Box) Protects() bool { return !b.options.Disabled }
+
 // Path returns where commands see the folder.
 func (b *Box) Path(d Dir) string {
 	if b.options.Disabled {
