@@ -9,7 +9,10 @@ import (
 
 	"harrow/internal/dashboard"
 	"harrow/internal/export"
+	"harrow/internal/finding"
 	"harrow/internal/project"
+	"harrow/internal/report"
+	"harrow/internal/sanitizer"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -36,7 +39,12 @@ func (a *app) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = a.reading(command.Context(), args[0], func(p *project.Project) error { return write(command.Context(), p, dir) })
+			err = a.reading(command.Context(), args[0], func(p *project.Project) error {
+				if err := write(command.Context(), p, dir); err != nil || format == "html" {
+					return err
+				}
+				return a.warnOfLeaks(command.Context(), p)
+			})
 			if err != nil {
 				return err
 			}
@@ -59,6 +67,17 @@ func (a *app) exportOSSFuzz(ctx context.Context, p *project.Project, dir string)
 	todo, err := export.OSSFuzz(ctx, p, dir)
 	if err == nil && len(todo) > 0 {
 		a.warn("Left for you to fill in: %s.", strings.Join(todo, ", and "))
+	}
+	return err
+}
+
+// warnOfLeaks exists because a corpus keeps inputs that leak, which do not hinder AFL++.
+func (a *app) warnOfLeaks(ctx context.Context, p *project.Project) error {
+	rows, err := report.Findings(ctx, p)
+	for _, row := range rows {
+		if row.Class == sanitizer.Leak && row.Status == finding.Open {
+			a.warn("warning: a corpus may hold inputs that leak as in %s; until that is mended, give libFuzzer -detect_leaks=0", row.ID)
+		}
 	}
 	return err
 }
