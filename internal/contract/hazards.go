@@ -68,7 +68,10 @@ func (in *inference) outsideWorld(f *Function) {
 	}
 }
 
-var counting = vocabulary(`incref ref retain addref acquire`)
+var (
+	counting = vocabulary(`incref ref retain addref acquire`)
+	owning   = vocabulary(`free own owns owner ownership`)
+)
 
 // lifetime: it frees, revives or sets up again what the harness is keeping track of.
 func (in *inference) lifetime(f *Function) {
@@ -78,6 +81,8 @@ func (in *inference) lifetime(f *Function) {
 	case f.words.has(dismantling) || f.words.has(allocating) && f.Role != Create && f.Result.Type.Base == api.Void:
 		f.forbid("it only manages memory")
 	case first == nil:
+	case slices.ContainsFunc(f.Params, func(p Param) bool { return p.Kind == Choice && split(p.Values[0]).has(owning) }):
+		f.forbid("it changes who frees what")
 	case f.words.has(counting) && len(f.Params) == 1:
 		f.forbid("it only counts references")
 	case f.words.has(detaching) && len(f.Params) == 1 && f.Result.Type.Spelling == "void":

@@ -54,7 +54,7 @@ func (in *inference) success(f *Function) {
 
 var (
 	allocating  = vocabulary(`\w*alloc`)
-	stringifies = vocabulary(`print\w? dump\w? seriali[sz]e stringify format to\s(str|string) (str|string)\s(from|list) dup strdup encode escape`)
+	stringifies = vocabulary(`print\w? dump\w? seriali[sz]e stringify format to\s(str|string) (str|string)\sfrom dup strdup encode escape`)
 )
 
 // ownedMemory: new memory that is no object goes back to the library's own free, or to the C library's.
@@ -67,6 +67,8 @@ func (in *inference) ownedMemory(f *Function) {
 			f.forbid("nothing is known to free its result")
 		}
 	}
+	// With no object and no input to point into, text that may be changed must be new.
+	makesText = makesText || f.Param(Handle, Bytes, Text) == nil && in.calls(f, api.Allocates)
 	for i := range f.Params {
 		if p := &f.Params[i]; p.Kind == Out && p.Type.Pointers == 2 && !p.Type.Const && !p.words.has(endName) && (p.is(api.Filled) || makesText) {
 			p.Release = in.freeFunction()

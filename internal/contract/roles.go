@@ -59,7 +59,7 @@ func (in *inference) validator(f *Function) {
 	}
 }
 
-var attaching = vocabulary(`input output source src dest io stream read\sfn write\sfn`)
+var attaching = vocabulary(`input output source src dest io stream`)
 
 // attach: it only remembers where an object is to read or write.
 func (in *inference) attach(f *Function) {
@@ -183,9 +183,17 @@ func (in *inference) drive(f *Function) {
 func (in *inference) couldDrive(f *Function) bool {
 	stream := f.Object != "" && in.stream(f.Object) != nil
 	return (f.Role == Use || f.Role == Drive) && f.Obstacle() == "" && len(f.Params) > 0 && f.Params[0].Kind == Handle && f.Changes &&
-		f.words.has(driving) && !f.words.has(setting) && !f.words.has(getting) && !f.words.has(destroying) && !f.words.has(resetting) &&
+		(f.words.has(driving) || in.takesSteps(f)) && !f.words.has(setting) && !f.words.has(getting) && !f.words.has(destroying) && !f.words.has(resetting) &&
 		f.Param(Bytes, Text, File, Descriptor, Path) == nil && (stream || f.Side != Writer) && in.hasSource(f.Object) &&
 		(f.Param(Last) != nil || !stream || len(f.Params) == 1)
+}
+
+// takesSteps reports whether f is built from several public functions that change its object.
+func (in *inference) takesSteps(f *Function) bool {
+	const several = 3
+	return len(slices.DeleteFunc(slices.Clone(in.Functions), func(g *Function) bool {
+		return g == f || g.Object != f.Object || !g.Changes || !in.reaches(f, g)
+	})) >= several
 }
 
 var resetting = vocabulary(`reset rewind pause skip`)

@@ -35,7 +35,7 @@ func constantsOf(index *api.Index) map[string]constant {
 
 var (
 	sentinel  = regexp.MustCompile(`(?i)(^|_)(max\w*|last|count|num|mask|all|next|size|invalid|reserved\w*)$|_(MAX|NUM)_`)
-	flagsName = vocabulary(`flags? options? opts mask transforms features`)
+	flagsName = vocabulary(`flags? options? opts mask features`)
 	upperCase = regexp.MustCompile(`\b[A-Z][A-Z\d]*_\w+`)
 )
 

@@ -97,7 +97,10 @@ func (p *plan) allows(f *contract.Function) bool {
 	if f.Obstacle() != "" || !f.Side.Fits(p.side) || !p.suits(f) {
 		return false
 	}
-	return f.CXX || f.Result.Ownership != contract.Owned || f.Result.Object == "" || p.destructor(f.Result.Object) != nil
+	if made := f.Param(contract.New); made != nil && f.Role != contract.Destroy && !f.CXX && len(p.With(contract.Destroy, made.Object)) > 0 {
+		return p.destructor(made.Object) != nil
+	}
+	return f.CXX || f.Role == contract.Destroy || f.Result.Ownership != contract.Owned || f.Result.Object == "" || p.destructor(f.Result.Object) != nil
 }
 
 func (p *plan) with(role contract.Role, object string) []*contract.Function {
