@@ -22,12 +22,12 @@ func uncheckedArgument(s *scene) opinion {
 	if len(frames) == 0 {
 		return opinion{}
 	}
-	entry, api := frames[0], s.request.API[frames[0].Function]
+	entry, public := frames[0], s.request.API[frames[0].Function]
 	parameters := s.source(entry).parameters(entry.Function, entry.Line)
 	for i, p := range parameters {
-		declared := contract.Param{Name: p.name}                                        // the header may call it something else
-		if skipped := len(api.Params) - len(parameters); skipped == 0 || skipped == 1 { // a method's object comes first
-			declared = api.Params[i+skipped]
+		declared := contract.Param{Name: p.name}                                           // the header may call it something else
+		if skipped := len(public.Params) - len(parameters); skipped == 0 || skipped == 1 { // a method's object comes first
+			declared = public.Params[i+skipped]
 		}
 		if p.pointer || !slices.Contains([]contract.Kind{contract.Number, contract.Choice, ""}, declared.Kind) {
 			continue
@@ -35,7 +35,7 @@ func uncheckedArgument(s *scene) opinion {
 		var o opinion
 		if s.trusted(frames, p.name) {
 			o = misuse(finding.Medium, "`%s` trusts its caller with `%s`, which it never compares with anything, and the harness chose it at random.", entry.Function, p.name)
-		} else if sentence := condition(api.Doc, declared.Name); sentence != "" && chosen(step.Arguments) && s.flows(entry, p.name) && !s.checks(entry, p.name) {
+		} else if sentence := condition(public.Doc, declared.Name); sentence != "" && chosen(step.Arguments) && s.flows(entry, p.name) && !s.checks(entry, p.name) {
 			o = misuse(finding.Low, "The header sets a condition on `%s`, which the harness chose at random: %s", declared.Name, sentence)
 		}
 		if o.verdict != "" {

@@ -137,7 +137,7 @@ func (s *scene) buffer() (buffer, bool) {
 	}
 	b := buffer{line: allocation.Line}
 	for _, allocator := range []string{"malloc", "calloc"} {
-		if arguments, ok := text(s.harness[:min(len(s.harness), b.line)]).arguments(allocator, b.line); ok {
+		if arguments, ok := s.harness[:min(len(s.harness), b.line)].arguments(allocator, b.line); ok {
 			b.name, _ = s.harness.assigned(allocator, b.line)
 			b.size = strings.TrimSuffix(strings.TrimPrefix(bare(strings.Join(arguments, "*")), "1*"), "*1")
 		}

@@ -47,7 +47,7 @@ int grid_paint(const char *text, size_t size) {
 // The harness makes call number n at its line 100+n.
 var functions = []string{"grid_get", "grid_checked", "grid_scale", "grid_drop", "grid_copy", "grid_paint"}
 
-var api = map[string]plan.Function{
+var public = map[string]plan.Function{
 	"grid_read":    {Hands: true, Owned: true, Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}}},
 	"grid_get":     {Params: []contract.Param{{Kind: contract.Handle}, {Name: "y", Kind: contract.Number}}},
 	"grid_checked": {Doc: "The row must be valid.", Params: []contract.Param{{Kind: contract.Handle}, {Name: "row", Kind: contract.Number}}},
@@ -97,7 +97,7 @@ func (s story) request() plan.AnalysisRequest {
 	if s.allocated != "" {
 		crash.Access, crash.Size, crash.Block = sanitizer.Read, 1, &sanitizer.Block{Region: sanitizer.Heap, Size: 7, Offset: 7}
 	}
-	request := plan.AnalysisRequest{API: api, Sources: map[string]string{"grid.c": library}, Variants: []plan.Variant{{
+	request := plan.AnalysisRequest{API: public, Sources: map[string]string{"grid.c": library}, Variants: []plan.Variant{{
 		ID: 1, Harness: "grid", Layout: l, Input: input, Crash: crash,
 		Trials: finding.Trials{Runs: 5, Failures: 5, Ordinary: 8, OrdinaryFailures: s.ordinary},
 	}}}
@@ -114,7 +114,7 @@ const (
 
 func withFunction(name string, f plan.Function) func(*plan.AnalysisRequest) {
 	return func(r *plan.AnalysisRequest) {
-		r.API = map[string]plan.Function{"grid_read": api["grid_read"], name: f}
+		r.API = map[string]plan.Function{"grid_read": public["grid_read"], name: f}
 	}
 }
 
@@ -151,6 +151,8 @@ var stories = []story{
 		verdict: finding.HarnessBug, rule: "unreleased-result"},
 	{name: "call before its state", class: sanitizer.NullDereference, stack: "grid_drop:1 | run:104", slots: []byte{4, 0}, ordinary: 8,
 		verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_drop"},
+	{name: "workhorse on what a small call left unfinished", class: sanitizer.NullDereference, stack: "grid_drop:1 | run:104", slots: []byte{5, 0, 4, 0}, ordinary: 8,
+		change: withFunction("grid_drop", plan.Function{Lines: 900}), verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_copy"},
 	{name: "structure tied into a loop", class: sanitizer.Timeout, stack: "cell:2 grid_get:6 | run:101", slots: []byte{5, 0, 1, 0}, ordinary: 8,
 		verdict: finding.HarnessBug, rule: "requested-work", misuse: "grid_copy"},
 	{name: "memory that a limit would bound", class: sanitizer.OutOfMemory, stack: reading, change: withFunction("grid_set_memory_limit", plan.Function{}),

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 
+	"harrow/internal/api"
+	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/layout"
 	"harrow/internal/sanitizer"
@@ -30,6 +32,8 @@ func unusualUse(s *scene) opinion {
 		return opinion{}
 	case !s.Trials.NeedsPayload():
 		return hardening(finding.Medium, "It takes no particular bytes, only calls and arguments that the header does not forbid.")
+	case slices.ContainsFunc(s.request.API[s.call.function].Params, func(p contract.Param) bool { return p.Kind == contract.Bytes && p.Type.Base == api.Real }):
+		return hardening(finding.Medium, "It takes unusual numbers from the caller of `%s`, which the header does not forbid.", s.call.function)
 	case len(s.steps) > 2 || slices.ContainsFunc(s.steps, func(step layout.Step) bool { return chosen(step.Arguments) }):
 		return hardening(finding.Medium, "It takes particular bytes and also particular calls or arguments, which the header does not forbid.")
 	}

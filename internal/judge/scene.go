@@ -82,11 +82,18 @@ func (s *scene) step(stack sanitizer.Stack) (layout.Step, bool) {
 // suspect returns the function to drop when a rule names none. It is never the one that
 // cleans up, which only meets the damage.
 func (s *scene) suspect() string {
-	if step, ok := s.step(s.Crash.Stack); ok {
-		return step.Call.Function
-	}
 	if len(s.steps) > 0 {
-		return s.steps[len(s.steps)-1].Call.Function
+		last, ok := s.step(s.Crash.Stack)
+		if !ok {
+			last = s.steps[len(s.steps)-1]
+		}
+		// The fault needs every step, so a far smaller one can go in place of a library's workhorse.
+		const farSmaller = 5
+		worth := func(step layout.Step) int { return s.request.API[sanitizer.Name(step.Call.Function)].Lines }
+		if least := slices.MinFunc(s.steps, func(a, b layout.Step) int { return worth(a) - worth(b) }); farSmaller*worth(least) < worth(last) {
+			return least.Call.Function
+		}
+		return last.Call.Function
 	}
 	if s.releases(s.call.function) || s.Trials.NeedsPayload() && s.options {
 		return ""

@@ -61,7 +61,7 @@ func handleNotSetUp(s *scene) opinion {
 	for i, argument := range arguments {
 		name := strings.TrimPrefix(bare(argument), "&")
 		// Later arguments are often results, which need no setting up.
-		if identifier.FindString(name) != name || name == "" || i > 0 && !(wild && !s.Trials.NeedsPayload()) {
+		if identifier.FindString(name) != name || name == "" || i > 0 && (!wild || s.Trials.NeedsPayload()) {
 			continue
 		}
 		if (wild || !s.Trials.NeedsPayload()) && s.untouched(name) {

@@ -29,6 +29,7 @@ type Function struct {
 	Releases bool // it ends the life of an argument
 	Hands    bool // it returns a pointer
 	Owned    bool // the contract has the caller release that
+	Lines    int  // of all the code that it can reach
 	Params   []contract.Param
 }
 

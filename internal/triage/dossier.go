@@ -79,6 +79,7 @@ func describe(index *api.Index, model *contract.Model) map[string]plan.Function 
 			Releases: known.Releases || f.Role == contract.Destroy,
 			Hands:    known.Hands || f.Result.Type.Pointers > 0,
 			Owned:    known.Owned || f.Result.Ownership == contract.Owned,
+			Lines:    max(known.Lines, f.Lines),
 			Params:   append(known.Params, f.Params...),
 		}
 	}

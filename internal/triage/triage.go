@@ -174,7 +174,7 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 		}
 		plain := len(subject.Revision.Layout.V.Steps(suspects[i].Input)) == 0
 		switch {
-		case settled && !(plain && known.lacksPlain(known.findingOf(variant))):
+		case settled && (!plain || !known.lacksPlain(known.findingOf(variant))):
 			err = settle(ctx, r.project, suspects[i], variant)
 		case !r.affords(0):
 		case crash.Class == sanitizer.Timeout && suspects[i].Origin != store.FromHang:
