@@ -69,7 +69,7 @@ func (s *scene) trusted(frames sanitizer.Stack, name string) bool {
 	arguments, _ := s.source(frame).arguments(frames[1].Function, frame.Line)
 	parameters := s.source(frames[1]).parameters(frames[1].Function, frames[1].Line)
 	if len(arguments) != len(parameters) || len(arguments) == 0 { // a macro, or a call through a pointer
-		return !s.Trials.NeedsPayload()
+		return !s.needsPayload()
 	}
 	for i, argument := range arguments {
 		if mentionsAny(argument, s.derived(frame, name)) && s.trusted(frames[1:], parameters[i].name) {

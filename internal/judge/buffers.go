@@ -50,7 +50,7 @@ var arithmetic = regexp.MustCompile(`\w\s*[+*]\s*\w`)
 // function has a place for one. A function without must be given as much as it expects.
 func unmeasuredInput(s *scene, arguments []string) opinion {
 	terminated := s.Crash.Block.Size > int64(len(s.payload))
-	if terminated || len(arguments) == 0 || s.Trials.NeedsPayload() {
+	if terminated || len(arguments) == 0 || s.needsPayload() {
 		return opinion{}
 	}
 	if slices.ContainsFunc(arguments, measure.MatchString) {
@@ -67,7 +67,7 @@ func indirectBuffer(s *scene, b buffer) opinion {
 	switch {
 	case b.input:
 		return opinion{}
-	case !s.Trials.NeedsPayload() || !s.plain():
+	case !s.needsPayload() || !s.plain():
 		return misuse(finding.Medium, "The block is the harness's own, of %s and not the input. It is too small for what the harness asks of the library.", bytes(s.Crash.Block.Size))
 	case b.name != "" && s.statesSize(b):
 		return opinion{}

@@ -183,7 +183,7 @@ func (s *scene) exploitability(verdict finding.Verdict) string {
 	if c.Access != "" && c.Size > 0 {
 		harm += fmt.Sprintf(" The sanitizer stopped at the first bad %s, of %s; more may follow.", c.Access, bytes(c.Size))
 	}
-	if !s.Trials.NeedsPayload() {
+	if !s.needsPayload() {
 		return harm + " The input's bytes have little say in it."
 	}
 	if own, ok := s.ownBuffer(); ok && own.input {

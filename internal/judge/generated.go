@@ -39,9 +39,9 @@ func generatedBuffer(s *scene) opinion {
 		return misuse(finding.Medium, "`%s` takes the size of a block for granted, and the harness's guess of %s is too small.", name, size).blaming(taker)
 	case s.plain():
 		return opinion{}
-	case name != s.call.function && !s.Trials.NeedsPayload():
+	case name != s.call.function && !s.needsPayload():
 		return misuse(finding.Medium, "`%s` keeps the harness's block of %s, which is too small for the later call of `%s`.", name, size, s.call.function).blaming(taker)
-	case len(s.steps) > 0 && s.takes(name, contract.Number) && (!s.Trials.NeedsPayload() || s.Crash.Access == sanitizer.Write):
+	case len(s.steps) > 0 && s.takes(name, contract.Number) && (!s.needsPayload() || s.Crash.Access == sanitizer.Write):
 		return misuse(finding.Medium, "The block is the harness's own, of %s. That is too small for the numbers that it also gives `%s`.", size, name).blaming(taker)
 	}
 	return opinion{}

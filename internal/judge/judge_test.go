@@ -153,6 +153,8 @@ var stories = []story{
 		verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_drop"},
 	{name: "workhorse on what a small call left unfinished", class: sanitizer.NullDereference, stack: "grid_drop:1 | run:104", slots: []byte{5, 0, 4, 0}, ordinary: 8,
 		change: withFunction("grid_drop", plan.Function{Lines: 900}), verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_copy"},
+	{name: "blank object", class: sanitizer.NullDereference, stack: "grid_drop:1 | run:104", slots: []byte{5, 0, 4, 0},
+		change: withFunction("grid_copy", plan.Function{Creates: true}), verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_copy"},
 	{name: "structure tied into a loop", class: sanitizer.Timeout, stack: "cell:2 grid_get:6 | run:101", slots: []byte{5, 0, 1, 0}, ordinary: 8,
 		verdict: finding.HarnessBug, rule: "requested-work", misuse: "grid_copy"},
 	{name: "memory that a limit would bound", class: sanitizer.OutOfMemory, stack: reading, change: withFunction("grid_set_memory_limit", plan.Function{}),

@@ -30,11 +30,11 @@ func unusualUse(s *scene) opinion {
 		return hardening(finding.Medium, "The library ends its caller's process instead of returning an error.")
 	case s.plain():
 		return opinion{}
-	case !s.Trials.NeedsPayload():
+	case !s.needsPayload():
 		return hardening(finding.Medium, "It takes no particular bytes, only calls and arguments that the header does not forbid.")
 	case slices.ContainsFunc(s.request.API[s.call.function].Params, func(p contract.Param) bool { return p.Kind == contract.Bytes && p.Type.Base == api.Real }):
 		return hardening(finding.Medium, "It takes unusual numbers from the caller of `%s`, which the header does not forbid.", s.call.function)
-	case len(s.steps) > 2 || slices.ContainsFunc(s.steps, func(step layout.Step) bool { return chosen(step.Arguments) }):
+	case len(s.steps) > 1 || slices.ContainsFunc(s.steps, func(step layout.Step) bool { return chosen(step.Arguments) }):
 		return hardening(finding.Medium, "It takes particular bytes and also particular calls or arguments, which the header does not forbid.")
 	}
 	return opinion{}
@@ -56,7 +56,7 @@ func vectorLoad(s *scene) opinion {
 // outsideBytes is the conclusion when nothing excuses the library.
 func outsideBytes(s *scene) opinion {
 	confidence := finding.High
-	if !s.plain() || s.family == sanitizer.Time || s.family == sanitizer.Memory || !s.Trials.NeedsPayload() {
+	if !s.plain() || s.family == sanitizer.Time || s.family == sanitizer.Memory || !s.needsPayload() {
 		confidence = finding.Medium
 	}
 	if s.plain() {

@@ -36,7 +36,7 @@ func unreleasedResult(s *scene) opinion {
 			return misuse(finding.Medium, "The harness discards the pointer that `%s` returns.", s.call.function)
 		}
 		holders = append(holders, result)
-	} else if len(arguments) > 0 && s.offersRelease() && (s.creates(s.call.function) || !s.Trials.NeedsPayload()) {
+	} else if len(arguments) > 0 && s.offersRelease() && (s.creates(s.call.function) || !s.needsPayload()) {
 		for _, argument := range arguments {
 			holders = append(holders, identifier.FindAllString(bare(argument), 1)...)
 		}
@@ -77,7 +77,7 @@ func (s *scene) releasedLater(variable string) bool {
 // A leak that takes a chosen call then shows that the contract is wrong about that call.
 func lostBySteps(s *scene) opinion {
 	function, always := s.request.API[s.call.function], s.Trials.OrdinaryFailures == s.Trials.Ordinary
-	if _, inStep := s.step(s.Crash.Stack); function.Hands && !function.Owned && !s.Trials.NeedsPayload() && (inStep || len(s.steps) == 0) {
+	if _, inStep := s.step(s.Crash.Stack); function.Hands && !function.Owned && !s.needsPayload() && (inStep || len(s.steps) == 0) {
 		return misuse(finding.Medium, "The harness takes what `%s` returns to be borrowed, and does not release it.", s.call.function)
 	}
 	if len(s.steps) == 0 && always {
@@ -146,7 +146,7 @@ func foreignFree(s *scene) opinion {
 	if s.family != sanitizer.Lifetime || len(s.Crash.Allocated.Of(sanitizer.Project)) > 0 || len(s.Crash.Allocated) == 0 {
 		return opinion{}
 	}
-	if s.Crash.Block != nil && s.Crash.Block.Region == sanitizer.Heap && s.Trials.NeedsPayload() && !s.releases(s.call.function) && s.plain() {
+	if s.Crash.Block != nil && s.Crash.Block.Region == sanitizer.Heap && s.needsPayload() && !s.releases(s.call.function) && s.plain() {
 		return doubt("The library frees the caller's block, but only on some inputs. Check who is meant to own it.")
 	}
 	return misuse(finding.Medium, "The block is the harness's own. The library takes ownership of it, or keeps it for longer than the harness allows for.")

@@ -65,6 +65,12 @@ func chosen(choices []byte) bool {
 // plain reports whether the harness did nothing but feed the bytes.
 func (s *scene) plain() bool { return len(s.steps) == 0 && !s.options }
 
+// needsPayload reports whether it takes particular bytes. No bytes at all are particular only
+// to a call that is there to take them.
+func (s *scene) needsPayload() bool {
+	return s.Trials.NeedsPayload() && (len(s.payload) > 0 || len(s.steps) < 2)
+}
+
 // step returns the needed step that a stack passes through.
 func (s *scene) step(stack sanitizer.Stack) (layout.Step, bool) {
 	for _, frame := range stack.Of(sanitizer.Harness) {
@@ -95,7 +101,7 @@ func (s *scene) suspect() string {
 		}
 		return last.Call.Function
 	}
-	if s.releases(s.call.function) || s.Trials.NeedsPayload() && s.options {
+	if s.releases(s.call.function) || s.needsPayload() && s.options {
 		return ""
 	}
 	return s.call.function

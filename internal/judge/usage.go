@@ -38,9 +38,9 @@ func faultInHarness(s *scene) opinion {
 	switch {
 	case inCallback && (s.family == sanitizer.Memory || s.family == sanitizer.Time):
 		return opinion{} // it allocates or reads on the library's behalf
-	case s.family == sanitizer.Stop && s.Adopted && s.Trials.NeedsPayload() && s.Crash.Class != sanitizer.UncaughtException:
+	case s.family == sanitizer.Stop && s.Adopted && s.needsPayload() && s.Crash.Class != sanitizer.UncaughtException:
 		return doubt("A check of the harness's own fails at line %d. Either the library's result or the check is wrong.", at.Line)
-	case librarysBlock && s.Trials.NeedsPayload() && (inCallback || s.family == sanitizer.Bounds && s.plain()):
+	case librarysBlock && s.needsPayload() && (inCallback || s.family == sanitizer.Bounds && s.plain()):
 		return doubt("The harness faults at line %d on a block that the library gave it. Check whether the pointer and length that it was given are right.", at.Line)
 	}
 	return misuse(finding.High, "The faulting code is the harness's own, at line %d.", at.Line)
@@ -53,7 +53,7 @@ func handleNotSetUp(s *scene) opinion {
 	if !s.Adopted || s.creates(s.call.function) || s.family == sanitizer.Lost || s.family == sanitizer.Recursion {
 		return opinion{}
 	}
-	if s.Crash.Block != nil && s.Crash.Class != sanitizer.BadFree && s.Trials.NeedsPayload() {
+	if s.Crash.Block != nil && s.Crash.Class != sanitizer.BadFree && s.needsPayload() {
 		return opinion{} // a pointer to a real block is no garbage
 	}
 	arguments, _ := s.harness.arguments(s.call.function, s.call.from.Line)
@@ -61,10 +61,10 @@ func handleNotSetUp(s *scene) opinion {
 	for i, argument := range arguments {
 		name := strings.TrimPrefix(bare(argument), "&")
 		// Later arguments are often results, which need no setting up.
-		if identifier.FindString(name) != name || name == "" || i > 0 && (!wild || s.Trials.NeedsPayload()) {
+		if identifier.FindString(name) != name || name == "" || i > 0 && (!wild || s.needsPayload()) {
 			continue
 		}
-		if (wild || !s.Trials.NeedsPayload()) && s.untouched(name) {
+		if (wild || !s.needsPayload()) && s.untouched(name) {
 			return misuse(finding.High, "The harness passes `%s` to `%s` without having the library set it up.", name, s.call.function)
 		}
 	}
@@ -94,10 +94,10 @@ func assertedPrecondition(s *scene) opinion {
 	// One deep in a function checks the library's own work, and a lone call that is only fed bytes cannot be blamed for it.
 	opening := s.opens()
 	onlyFed := len(s.steps) == 1 && !chosen(s.steps[0].Arguments) && s.takes(s.call.function, contract.Bytes, contract.Text)
-	if !s.Trials.NeedsPayload() && !s.plain() && (opening || !onlyFed) {
+	if !s.needsPayload() && !s.plain() && (opening || !onlyFed) {
 		return misuse(finding.Medium, "The library asserts `%s`, and the harness's choice of calls and arguments breaks that whatever the bytes are.", s.Crash.Message)
 	}
-	if !s.inEntry() || !opening || s.Trials.NeedsPayload() && s.plain() {
+	if !s.inEntry() || !opening || s.needsPayload() && s.plain() {
 		return opinion{}
 	}
 	for _, p := range s.source(s.site).parameters(s.site.Function, s.site.Line) {
@@ -120,7 +120,16 @@ var work = regexp.MustCompile(`\b(?:for|while)\b|[;}]\s*\w+\s*=\s*\w+\(`)
 // missingState: a null pointer that no input is needed for means that a call came before the
 // one that prepares for it.
 func missingState(s *scene) opinion {
-	if s.family != sanitizer.Null || s.Trials.NeedsPayload() || s.Adopted {
+	if s.family != sanitizer.Null || s.Adopted {
+		return opinion{}
+	}
+	for _, step := range s.steps[:max(0, len(s.steps)-1)] {
+		maker := sanitizer.Name(step.Call.Function)
+		if s.request.API[maker].Creates && !s.takes(maker, contract.Bytes, contract.Text, contract.Source, contract.File, contract.Descriptor, contract.Path) {
+			return misuse(finding.Medium, "`%s` is given the blank object that `%s` makes, with nothing that fills it in between.", s.call.function, maker).blaming(step.Call.Function)
+		}
+	}
+	if s.needsPayload() {
 		return opinion{}
 	}
 	if s.plain() && s.Trials.OrdinaryFailures < s.Trials.Ordinary {
@@ -153,7 +162,7 @@ func requestedWork(s *scene) opinion {
 	exhausting := s.family == sanitizer.Time || s.family == sanitizer.Memory || s.family == sanitizer.Recursion
 	step, inStep := s.step(s.Crash.Stack)
 	numbered := inStep && chosen(step.Arguments) && s.takes(s.call.function, contract.Number)
-	if !exhausting || s.plain() || s.Trials.NeedsPayload() && len(s.steps) < 2 && !numbered {
+	if !exhausting || s.plain() || s.needsPayload() && len(s.steps) < 2 && !numbered {
 		return opinion{}
 	}
 	o := misuse(finding.Medium, "The harness's own calls and arguments ask for this much work, or tie the object into a loop.")

@@ -47,10 +47,10 @@ type Row struct {
 	Report      string             `json:"report"`
 }
 
-// Position returns file:line, or "" if no frame is known.
+// Position returns file:line, or as much of it as is known.
 func (r Row) Position() string {
-	if r.File == "" {
-		return ""
+	if r.Line == 0 {
+		return r.File
 	}
 	return fmt.Sprintf("%s:%d", r.File, r.Line)
 }

@@ -33,7 +33,8 @@ func (s Stack) Origin() (Frame, bool) {
 func samePlace(a, b Stack) bool {
 	one, ok := a.Origin()
 	other, _ := b.Origin()
-	return ok && one.Line > 0 && one.Position() == other.Position()
+	// An optimizer may leave a frame without its line.
+	return ok && one.Position() == other.Position() && (one.Line > 0 || one.Function == other.Function)
 }
 
 // SameFault reports whether two crashes of one source are the same line's fault, whoever called it.

@@ -45,3 +45,11 @@ func TestSameCause(t *testing.T) {
 		t.Error("uses of a dead block have one cause just if the same calls freed it")
 	}
 }
+
+func TestAHangOutlivesAnEmptySample(t *testing.T) {
+	const opening = "==2==ERROR: harrow: timeout after using up its CPU time\n"
+	crash, _ := Parse(opening + "    #0 0x1234 in spin /src/spin.c:3:1\n\n" + opening + "    <empty stack>\n\n")
+	if len(crash.Stack) != 1 || crash.Stack[0].Function != "spin" {
+		t.Errorf("the stack is %+v", crash.Stack)
+	}
+}

@@ -70,6 +70,9 @@ func inUBSan(f Frame) bool { return strings.HasPrefix(f.Function, "__ubsan") }
 
 // shared returns the outer calls that two samples of one run have in common.
 func shared(a, b Stack) Stack {
+	if len(a) == 0 { // the timer struck where the stack cannot be walked
+		return b
+	}
 	n := 0
 	for n < min(len(a), len(b)) && a[len(a)-1-n].Function == b[len(b)-1-n].Function {
 		n++
