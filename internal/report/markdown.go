@@ -23,6 +23,7 @@ var templateFiles embed.FS
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"text": escape, "prose": prose, "code": code, "cell": cell, "fenced": block, "detail": detail,
 	"listing": listing, "language": language, "head": head, "word": shellquote.Join,
+	"short":   func(source string) bool { return strings.Count(source, "\n") <= 120 },
 	"comma":   humanize.Comma,
 	"count":   func(n int, noun string) string { return english.Plural(n, noun, "") },
 	"inc":     func(i int) int { return i + 1 },
