@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	example, err := filepath.Abs("../../example")
+	here, err := os.Getwd()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,8 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HARROW_HOME", filepath.Join(env.WorkDir, "état du home"))
 			env.Setenv("XDG_CONFIG_HOME", filepath.Join(env.WorkDir, "config"))
-			env.Setenv("EXAMPLE", example)
+			env.Setenv("EXAMPLE", filepath.Join(here, "..", "..", "example"))
+			env.Setenv("FORMATS", filepath.Join(here, "testdata", "formats"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"maps"
 	"mime"
 	"net/http"
 	"slices"
@@ -26,7 +27,7 @@ type findingPage struct {
 	Scenes    []scene
 	Stacks    []stackView
 	Payload   hexDump
-	Downloads []download
+	Downloads []string
 }
 
 type analysisView struct {
@@ -89,7 +90,11 @@ func (v *visit) finding() (p findingPage, err error) {
 		return p, err
 	}
 	v.title = fmt.Sprintf("%v %s", id, p.Title)
-	p.FoundBy, p.Site, p.Downloads = ref(p.Harness), c.place(p.File, p.Line), downloads(p.Finding)
+	files, err := p.Files()
+	if err != nil {
+		return p, err
+	}
+	p.FoundBy, p.Site, p.Downloads = ref(p.Harness), c.place(p.File, p.Line), slices.Sorted(maps.Keys(files))
 	p.Moved = p.Status == finding.Fixed || row.Snapshot.V.Digest != v.project.Snapshot.Digest
 	p.Payload = newHexDump(p.Reproducer.Bytes[:p.Reproducer.PayloadSize])
 	if p.Model != nil {
@@ -144,29 +149,6 @@ func (c *code) stack(title string, stack sanitizer.Stack, revision int) stackVie
 	return view
 }
 
-// download is a file of a report. It is made from the database, never read from a path.
-type download struct {
-	Label, Name string
-	content     func() (string, error)
-}
-
-func downloads(f *report.Finding) []download {
-	stored := func(text string) func() (string, error) { return func() (string, error) { return text, nil } }
-	files := []download{
-		{"Report", "report.md", f.Markdown},
-		{"Input", "input.bin", stored(string(f.Reproducer.Bytes))},
-		{"Log", "sanitizer.log", stored(f.Log)},
-	}
-	if f.Regression.Source != "" {
-		files = append(files, download{"Test", f.Regression.Name, stored(f.Regression.Source)})
-	}
-	for i, patch := range f.Patches {
-		number := len(f.Patches) - i
-		files = append(files, download{fmt.Sprint("Patch ", number), fmt.Sprintf("patch-%d.diff", number), stored(patch.Diff)})
-	}
-	return files
-}
-
 // PatchNumber counts patches from the oldest, as their downloads do.
 func (p findingPage) PatchNumber(index int) int { return len(p.Patches) - index }
 
@@ -177,10 +159,9 @@ func (s *site) download(w http.ResponseWriter, r *http.Request) {
 		if err != nil {
 			return "", err
 		}
-		for _, file := range downloads(f) {
-			if file.Name == name {
-				return file.content()
-			}
+		files, err := f.Files() // made from the database, never read from a path
+		if content, ok := files[name]; ok || err != nil {
+			return content, err
 		}
 		return "", store.ErrNotFound
 	})

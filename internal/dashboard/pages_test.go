@@ -126,7 +126,7 @@ func TestStaticCopyHasEveryFileThatItLinksTo(t *testing.T) {
 			t.Errorf("%s would ask a server for updates", page)
 		}
 	}
-	if input := must(fs.ReadFile(copied, "files/F1/input.bin")); string(input) != fixtureInput {
+	if input := must(fs.ReadFile(copied, "files/F1/input")); string(input) != fixtureInput {
 		t.Errorf("the input became %q", input)
 	}
 }

@@ -95,7 +95,7 @@ func TestServesNothingByPathAndChangesNothing(t *testing.T) {
 	before := must(f.Store.DataVersion(f.ctx))
 	for _, address := range []string{
 		base + "source?id=secret.txt", base + "source?id=" + fileID("secret.txt"), base + "source?id=../" + store.FileName,
-		base + "files/F1/..%2F..%2F" + store.FileName, base + "files/F9/input.bin", base + store.FileName,
+		base + "files/F1/..%2F..%2F" + store.FileName, base + "files/F9/input", base + store.FileName,
 		base + "finding?id=F9", base + "finding?id=x", base + "harness?id=x", base + "revision?id=99", base + "graph", base + "transcript",
 		server.URL() + "projects/..%2F" + f.ID + "/", server.URL() + "projects/absent/", server.URL() + "api/projects/absent",
 	} {
@@ -143,8 +143,8 @@ func sameJSON[T any](t *testing.T, got string, want T) {
 func TestDownloadsAreExactAndNeverShown(t *testing.T) {
 	f := newFixture(t, small)
 	files := serve(t, f.home).ProjectURL(f.ID) + "files/F1/"
-	r := request(t, http.MethodGet, files+"input.bin", "")
-	if r.body != fixtureInput || r.header.Get("Content-Disposition") != "attachment; filename=F1-input.bin" {
+	r := request(t, http.MethodGet, files+"input", "")
+	if r.body != fixtureInput || r.header.Get("Content-Disposition") != "attachment; filename=F1-input" {
 		t.Errorf("got %q as %v", r.body, r.header)
 	}
 	wantAll(t, get(t, files+"patch-1.diff"), "-old\n+"+markup)

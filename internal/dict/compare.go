@@ -169,10 +169,12 @@ func (s *comparisons) extendRun(test byteTest, subject code) {
 		return
 	}
 	for _, l := range subject {
-		if l.kind == identifier {
+		switch l.kind {
+		case identifier:
 			test.names += l.text
-		} else if l.kind == number {
+		case number:
 			test.offset, _ = integerLiteral(l.text) // anything else counts as 0
+		default:
 		}
 	}
 	if len(s.run) > 0 && !s.continues(s.run[len(s.run)-1], test) {
