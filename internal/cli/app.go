@@ -12,6 +12,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"harrow/internal/hint"
@@ -134,14 +135,7 @@ func (a *app) tools(ctx context.Context, install bool) (tools toolchain.Tools, e
 // reference spells a project for a command that the user can paste.
 func (a *app) reference(spelling string) string {
 	if a.name != "" {
-		return shellWord(spelling) + " --name " + shellWord(a.name)
+		return shellquote.Join(spelling, "--name", a.name)
 	}
-	return shellWord(spelling)
-}
-
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t\n'\"\\$`!*?[]{}()<>|&;#~") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return shellquote.Join(spelling)
 }

@@ -1,13 +1,11 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"iter"
 	"slices"
-	"time"
 
 	"harrow/internal/afl"
 	"harrow/internal/build"
@@ -52,43 +50,6 @@ func Suspect(ctx context.Context, p *project.Project, r store.Revision, roundID 
 	}
 	return nil
 }
-
-// screening is what running a folder of inputs under the sanitizers showed.
-type screening struct {
-	clean, slow []sandbox.File // slow ones would time out in afl-fuzz
-	failed      []sandbox.File
-	leaked      []sandbox.File // also among clean: a leak does not hinder fuzzing
-	firstLog    string
-	complete    bool // every input was run
-}
-
-// screenBudget keeps a folder full of hanging inputs from holding up the campaign.
-const screenBudget = 2 * time.Minute
-
-func screen(ctx context.Context, p *project.Project, program driver.Program, inputs corpus.Corpus) (screening, error) {
-	var s screening
-	files, err := inputs.Files()
-	if err != nil {
-		return s, err
-	}
-	outcomes, err := driver.Runner{Box: p.Box, Tools: p.Tools}.Screen(ctx, program, driver.Batch{Inputs: files, Leaks: true, Budget: screenBudget})
-	s.complete = len(outcomes) == len(files)
-	for i, outcome := range outcomes {
-		switch file := files[i]; {
-		case outcome.Leaked():
-			s.clean, s.leaked = append(s.clean, file), append(s.leaked, file)
-		case outcome.Failed():
-			s.failed, s.firstLog = append(s.failed, file), cmp.Or(s.firstLog, outcome.Log)
-		case outcome.CPU > afl.InputTimeout/2:
-			s.slow = append(s.slow, file)
-		default:
-			s.clean = append(s.clean, file)
-		}
-	}
-	return s, err
-}
-
-func (s screening) suspects() []sandbox.File { return slices.Concat(s.failed, s.leaked) }
 
 // minimize drops the inputs that add nothing. If afl-cmin fails, all stay, and warning says so.
 func minimize(ctx context.Context, p *project.Project, program driver.Program, inputs corpus.Corpus, edgesOnly bool) (warning string, err error) {
