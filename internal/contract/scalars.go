@@ -271,6 +271,8 @@ func numberFor(p *Param) {
 		p.Min, p.Max = new(int64(0)), new(int64(2)) // the higher ones only cost time and memory
 	case p.words.has(effortName):
 		p.Min, p.Max = new(int64(0)), new(int64(9))
+	case !p.Type.Unsigned && !p.is(api.NullChecked) && (p.words.has(indexName) || p.words.has(countName)):
+		p.Min, p.Max = new(int64(0)), new(int64(math.MaxUint8)) // it never asks whether this is negative
 	case p.Type.Bits == 64 && (limited || !costly && !p.is(api.Masked)), p.Type.Bits == 32 && !costly && p.is(api.Compared):
 	default:
 		p.Min, p.Max = new(int64(0)), new(int64(math.MaxUint8))
