@@ -160,7 +160,7 @@ var stories = []story{
 	{name: "memory that a limit would bound", class: sanitizer.OutOfMemory, stack: reading, change: withFunction("grid_set_memory_limit", plan.Function{}),
 		verdict: finding.LibraryHardening, rule: "unused-limit"},
 	{name: "null pointer on many payloads", class: sanitizer.NullDereference, stack: reading, ordinary: 4, verdict: finding.Vulnerability, rule: "outside-bytes"},
-	{name: "aligned load", class: sanitizer.HeapOverflow, stack: "sum:22 " + reading, allocated: copied, verdict: finding.LibraryHardening, rule: "vector-load"},
+	{name: "aligned load", class: sanitizer.HeapOverflow, stack: "sum:22 " + reading, allocated: copied, verdict: finding.NeedsInvestigation, rule: "vector-load"},
 	{name: "documented exception", class: sanitizer.UncaughtException, stack: reading, change: withFunction("grid_read", plan.Function{Doc: "Throws bad_grid."}),
 		verdict: finding.HarnessBug, rule: "reported-error", misuse: "grid_read"},
 	{name: "no frames", class: sanitizer.Abort, verdict: finding.NeedsInvestigation, rule: "no-stack"},

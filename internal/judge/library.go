@@ -49,8 +49,8 @@ func vectorLoad(s *scene) opinion {
 	if s.family != sanitizer.Bounds || s.Crash.Access != sanitizer.Read || !near || !alignedLoad.MatchString(s.source(s.site).line(s.site.Line)) {
 		return opinion{}
 	}
-	return hardening(finding.Low, "The read is an aligned vector load, which cannot cross a page, so it is probably deliberate and harmless. "+
-		"It stops every program built with AddressSanitizer until the function is exempted.")
+	return doubt("The read is an aligned vector load, which cannot cross a page, so it is probably deliberate and harmless. " +
+		"Check that the bytes outside the block are ignored; if so, exempt the function from AddressSanitizer, which stops here.")
 }
 
 // outsideBytes is the conclusion when nothing excuses the library.
