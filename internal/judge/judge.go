@@ -67,6 +67,7 @@ var rules = []struct {
 	{"reported-error", reportedError},
 	{"requested-work", requestedWork},
 	{"unused-limit", unusedLimit},
+	{"stored-number", storedNumber},
 	{"not-public", notPublic},
 	{"unusual-use", unusualUse},
 	{"outside-bytes", outsideBytes},

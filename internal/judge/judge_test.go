@@ -160,6 +160,8 @@ var stories = []story{
 	{name: "memory that a limit would bound", class: sanitizer.OutOfMemory, stack: reading, change: withFunction("grid_set_memory_limit", plan.Function{}),
 		verdict: finding.LibraryHardening, rule: "unused-limit"},
 	{name: "null pointer on many payloads", class: sanitizer.NullDereference, stack: reading, ordinary: 4, verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "arithmetic on an earlier call's number", class: "signed-integer-overflow", stack: "grid_drop:1 | run:104", slots: []byte{5, 9, 4, 0}, ordinary: 8,
+		verdict: finding.NeedsInvestigation, rule: "stored-number"},
 	{name: "aligned load", class: sanitizer.HeapOverflow, stack: "sum:22 " + reading, allocated: copied, verdict: finding.NeedsInvestigation, rule: "vector-load"},
 	{name: "documented exception", class: sanitizer.UncaughtException, stack: reading, change: withFunction("grid_read", plan.Function{Doc: "Throws bad_grid."}),
 		verdict: finding.HarnessBug, rule: "reported-error", misuse: "grid_read"},
