@@ -114,6 +114,7 @@ func (b *Box) nearlyFull() bool {
 // start starts cmd and reports its end on the channel. The parent-death signal follows the
 // starting thread, so one goroutine keeps that thread until the command is over.
 func start(cmd *exec.Cmd) (<-chan error, error) {
+	startGuardian()
 	started, exited := make(chan error), make(chan error, 1)
 	go func() {
 		runtime.LockOSThread() // never unlocked: the thread's personality must not be reused
@@ -121,11 +122,15 @@ func start(cmd *exec.Cmd) (<-chan error, error) {
 		// addresses let crashes be compared without symbols. Some containers refuse; that is harmless.
 		const noRandomize = 0x40000
 		_, _, _ = unix.Syscall(unix.SYS_PERSONALITY, noRandomize, 0, 0)
-		err := cmd.Start()
-		started <- err
-		if err == nil {
-			exited <- cmd.Wait()
+		if err := cmd.Start(); err != nil {
+			started <- err
+			return
 		}
+		release := guard(cmd.Process.Pid)
+		started <- nil
+		err := cmd.Wait()
+		release()
+		exited <- err
 	}()
 	return exited, <-started
 }
