@@ -2,48 +2,43 @@ package sandbox
 
 import (
 	"fmt"
-	"io"
+	"os"
 	"os/exec"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 )
 
-// guardian is a shell that outlives a killed Harrow just long enough to end its commands'
+// The guardian is a shell that outlives a killed Harrow just long enough to end its commands'
 // process groups. The parent-death signal alone is not enough: a bwrap that dies while it is
 // starting leaves a child that waits for it for ever.
-var guardian struct {
-	sync.Mutex
-	input  io.Writer // each line lists all the groups that run
-	groups []int
-}
+const guardianScript = `while read -r change group; do
+	case "$change$groups" in
+	+*) groups="$groups<$group>" ;;
+	*"<$group>"*) groups="${groups%%"<$group>"*}${groups#*"<$group>"}" ;;
+	esac
+done
+IFS='<>'
+for group in $groups; do [ -z "$group" ] || kill -s KILL -- "-$group"; done`
 
-const guardianScript = `while read -r line; do groups=$line; done; for group in $groups; do kill -s KILL -- "-$group"; done`
-
-// guard has a process group ended if Harrow dies before it calls release. The guardian is a
-// second line of defence, so commands run even if it cannot.
-func guard(group int) (release func()) {
-	tellGuardian(func(groups []int) []int { return append(groups, group) })
-	return func() {
-		tellGuardian(func(groups []int) []int { return slices.DeleteFunc(groups, func(g int) bool { return g == group }) })
+// guardian starts it on first use, and returns its input.
+var guardian = sync.OnceValues(func() (*os.File, error) {
+	output, input, err := os.Pipe()
+	if err != nil {
+		return nil, err
 	}
-}
-
-func tellGuardian(change func([]int) []int) {
-	guardian.Lock()
-	defer guardian.Unlock()
-	guardian.groups = change(guardian.groups)
-	if guardian.input != nil {
-		_, _ = fmt.Fprintln(guardian.input, strings.Trim(fmt.Sprint(guardian.groups), "[]"))
-	}
-}
-
-// startGuardian must come before the first command, which would be unguarded meanwhile.
-var startGuardian = sync.OnceFunc(func() {
 	cmd := exec.Command("/bin/sh", "-c", guardianScript)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
-	if input, err := cmd.StdinPipe(); err == nil && cmd.Start() == nil {
-		guardian.input = input
+	cmd.Stdin, cmd.Dir, cmd.Env, cmd.SysProcAttr = output, "/", []string{}, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return nil, err
 	}
+	return input, output.Close()
 })
+
+// guard makes cmd report to the guardian before it does anything else, so that there is no
+// moment at which it is unknown. Call release once it has ended.
+func guard(cmd *exec.Cmd) (release func(), err error) {
+	input, err := guardian()
+	cmd.Args = append([]string{"sh", "-c", `echo + $$ >&3; unset PWD; exec "$@" 3>&-`, "sh", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path, cmd.ExtraFiles = "/bin/sh", []*os.File{input}
+	return func() { _, _ = fmt.Fprintln(input, "-", cmd.Process.Pid) }, err // a guardian that is gone needs no telling
+}

@@ -114,7 +114,10 @@ func (b *Box) nearlyFull() bool {
 // start starts cmd and reports its end on the channel. The parent-death signal follows the
 // starting thread, so one goroutine keeps that thread until the command is over.
 func start(cmd *exec.Cmd) (<-chan error, error) {
-	startGuardian()
+	release, err := guard(cmd)
+	if err != nil {
+		return nil, err
+	}
 	started, exited := make(chan error), make(chan error, 1)
 	go func() {
 		runtime.LockOSThread() // never unlocked: the thread's personality must not be reused
@@ -126,7 +129,6 @@ func start(cmd *exec.Cmd) (<-chan error, error) {
 			started <- err
 			return
 		}
-		release := guard(cmd.Process.Pid)
 		started <- nil
 		err := cmd.Wait()
 		release()
