@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/ianlancetaylor/demangle"
+	"github.com/kballard/go-shellquote"
 
 	"harrow/internal/hint"
 )
@@ -87,7 +88,7 @@ func diagnose(output string, network bool) diagnosis {
 	for _, symptom := range symptoms {
 		if match := symptom.pattern.FindStringSubmatch(output); match != nil {
 			name := demangle.Filter(cmp.Or(match[1:]...))
-			return diagnosis{fmt.Sprintf(symptom.cause, name), strings.ReplaceAll(symptom.cure, "%s", quote(name))}
+			return diagnosis{fmt.Sprintf(symptom.cause, name), strings.ReplaceAll(symptom.cure, "%s", shellquote.Join(name))}
 		}
 	}
 	return diagnosis{}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"golang.org/x/sync/errgroup"
 
 	"harrow/internal/sandbox"
@@ -153,7 +154,7 @@ func (p project) countCompiles() func() []string {
 	log := path.Join(p.TempDir(), "log")
 	spy := sandbox.Dir("spy").File("cc")
 	*p.Box = *sandbox.New(p.Box.Host(""), sandbox.Options{Disabled: true})
-	p.must(p.Box.WriteProgram(spy, fmt.Appendf(nil, "#!/bin/sh\necho \"$@\" >>%s\nexec %s \"$@\"\n", quote(log), p.Tools.AFLFast)))
+	p.must(p.Box.WriteProgram(spy, fmt.Appendf(nil, "#!/bin/sh\necho \"$@\" >>%s\nexec %s \"$@\"\n", shellquote.Join(log), p.Tools.AFLFast)))
 	p.Tools.AFLFast = p.Box.HostFile(spy)
 	return func() []string {
 		text, err := os.ReadFile(log)

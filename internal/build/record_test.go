@@ -2,9 +2,12 @@ package build
 
 import (
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"harrow/internal/sandbox"
@@ -99,6 +102,7 @@ add_dependencies(tally use)
 func TestAutotoolsWithoutConfigure(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, with(tally, files{
+		"GNUmakefile":  "include Makefile\n",
 		"configure.ac": "AC_INIT([tally],[1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\nAC_PROG_RANLIB\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
 		"Makefile.am": "AM_CPPFLAGS = -Iinclude\nlib_LIBRARIES = libtally.a\nlibtally_a_SOURCES = src/tally.c src/weight.c\n" +
 			"pkginclude_HEADERS = include/tally.h\nLDADD = libtally.a\nbin_PROGRAMS = count\ncount_SOURCES = tools/count.c\n" +
@@ -272,6 +276,25 @@ func TestFailures(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADownloadNeedsTheNetwork(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{"weight.c": {Data: []byte(tally["src/weight.c"])}}))
+	defer server.Close()
+	p := newProject(t, with(tally, files{"src/weight.c": "", "CMakeLists.txt": `cmake_minimum_required(VERSION 3.10)
+project(tally C)
+file(DOWNLOAD ` + server.URL + `/weight.c ${CMAKE_BINARY_DIR}/weight.c STATUS status)
+if(NOT status MATCHES "^0;")
+  message(FATAL_ERROR "${status}")
+endif()
+include_directories(include src)
+add_library(tally STATIC src/tally.c ${CMAKE_BINARY_DIR}/weight.c)
+`}))
+	_, advice := p.failure(p.firstRecipe())
+	contains(t, advice, "--build-network")
+	p.Network = true
+	equal(t, p.evaluate(p.record(p.firstRecipe()), `tally("ax")`), 3)
 }
 
 func TestEndlessBuildIsStopped(t *testing.T) {

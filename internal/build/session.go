@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"text/template"
 	"time"
+
+	"github.com/kballard/go-shellquote"
 
 	"harrow/internal/hint"
 	"harrow/internal/sandbox"
@@ -23,7 +23,7 @@ import (
 //go:embed shim.sh
 var shimText string
 
-var shim = template.Must(template.New("shim").Funcs(template.FuncMap{"quote": quote}).Parse(shimText))
+var shim = template.Must(template.New("shim").Funcs(template.FuncMap{"quote": shellquote.Join}).Parse(shimText))
 
 // shimNames are the compilers that builds call by name, whatever CC says.
 var shimNames = map[Language][]string{
@@ -147,7 +147,7 @@ func (s *session) attempt(ctx context.Context, env []string, args ...string) (st
 }
 
 func (s *session) note(args []string, result sandbox.Result) step {
-	done := step{strings.Join(collect(args, quote), " "), result}
+	done := step{shellquote.Join(args...), result}
 	fmt.Fprintf(&s.log, "$ %s\n%s[status %d after %.1f s]\n\n", done.command, result.Output, result.ExitCode, result.Duration.Seconds())
 	return done
 }
@@ -183,13 +183,4 @@ func (s *session) end(err *error) {
 	if failure := s.Box.WriteFile(s.logFile(), s.log.Bytes()); failure != nil {
 		*err = errors.Join(*err, failure)
 	}
-}
-
-var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func quote(word string) string {
-	if shellWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 )
 
 // system is how one kind of build is driven.
@@ -144,11 +145,9 @@ func (s *session) buildMake(ctx context.Context) error {
 	return err
 }
 
+// makefile returns the text of all that there are, since a GNUmakefile often just includes the Makefile.
 func (s *session) makefile() string {
-	if i := slices.IndexFunc(makefiles, s.has); i >= 0 {
-		return s.text(path.Join(s.recipe.Dir, makefiles[i]))
-	}
-	return ""
+	return strings.Join(collect(filter(makefiles, s.has), func(name string) string { return s.text(path.Join(s.recipe.Dir, name)) }), "\n")
 }
 
 var relocatable = regexp.MustCompile(`DESTDIR|PREFIX|prefix`)
@@ -156,7 +155,7 @@ var relocatable = regexp.MustCompile(`DESTDIR|PREFIX|prefix`)
 func (s *session) installMake(ctx context.Context) error {
 	into, makefile := s.path(installFolder), s.makefile()
 	// Without the sandbox, a makefile that ignores or splits the path would write elsewhere.
-	if !relocatable.MatchString(makefile) || !shellWord.MatchString(into) {
+	if !relocatable.MatchString(makefile) || shellquote.Join(into) != into {
 		return nil
 	}
 	args := s.makeCommand("install", "DESTDIR="+into)
