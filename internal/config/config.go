@@ -22,7 +22,7 @@ type Project struct {
 	Contracts    []contract.Correction `yaml:"contracts"`
 	Seeds        []string              `yaml:"seeds"`
 	Dictionaries []string              `yaml:"dictionaries"`
-	Harnesses    []Harness             `yaml:"harnesses"`
+	Harnesses    []source.Harness      `yaml:"harnesses"`
 	IgnoreChecks []string              `yaml:"ignore_checks"` // of UBSan
 	ReadOnly     []string              `yaml:"read_only"`     // host paths; only the user's own file may have them
 }
@@ -42,14 +42,6 @@ type Build struct {
 type Functions struct {
 	Include []string `yaml:"include"`
 	Exclude []string `yaml:"exclude"`
-}
-
-// Harness is one of the project's own.
-type Harness struct {
-	File         string   `yaml:"file"`
-	Flags        []string `yaml:"flags"`
-	Seeds        []string `yaml:"seeds"`
-	Dictionaries []string `yaml:"dictionaries"`
 }
 
 // With lays the user's file over the project's. A section that the user has replaces the
@@ -74,9 +66,9 @@ func (p Project) With(user Project) Project {
 
 // OwnHarnesses lists the harnesses that are named.
 func (p Project) OwnHarnesses() []source.Harness {
-	var harnesses []source.Harness
-	for _, h := range p.Harnesses {
-		harnesses = append(harnesses, source.Harness{File: path.Clean(h.File), Flags: h.Flags, Seeds: h.Seeds, Dictionaries: h.Dictionaries})
+	harnesses := slices.Clone(p.Harnesses)
+	for i := range harnesses {
+		harnesses[i].File = path.Clean(harnesses[i].File)
 	}
 	return harnesses
 }

@@ -11,10 +11,10 @@ import (
 
 // Harness is a fuzz target that the project brings. Names are relative to its root.
 type Harness struct {
-	File         string   `json:"file"`
-	Flags        []string `json:"flags,omitempty"`
-	Seeds        []string `json:"seeds,omitempty"`        // patterns for [Glob]
-	Dictionaries []string `json:"dictionaries,omitempty"` // patterns for [Glob]
+	File         string   `json:"file" yaml:"file"`
+	Flags        []string `json:"flags,omitempty" yaml:"flags"`
+	Seeds        []string `json:"seeds,omitempty" yaml:"seeds"`               // patterns for [Glob]
+	Dictionaries []string `json:"dictionaries,omitempty" yaml:"dictionaries"` // patterns for [Glob]
 }
 
 const maxHarnessBytes = 1 << 20
