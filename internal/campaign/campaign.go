@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"time"
 
+	"harrow/internal/finding"
 	"harrow/internal/harness"
 	"harrow/internal/plan"
 	"harrow/internal/project"
@@ -160,7 +161,9 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 	if err := triage.Run(ctx, c.p, 0); err != nil {
 		return err
 	}
-	if err := c.analyse(ctx); err != nil {
+	if err := analyse(ctx, c.p, c.options.Planner, func(id finding.ID, err error) error {
+		return c.tolerate(ctx, "", "analysing "+id.String(), err)
+	}); err != nil {
 		return err
 	}
 	if err := c.enter(ctx, store.StageReport); err != nil {
@@ -175,23 +178,6 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 		return err
 	}
 	return c.p.Store.SetSummary(ctx, summary.Signed(), c.ID)
-}
-
-func (c *Campaign) analyse(ctx context.Context) error {
-	requests, err := triage.Unanalysed(ctx, c.p, c.options.Planner.Name())
-	if err != nil {
-		return err
-	}
-	for _, request := range requests {
-		analysis, err := c.options.Planner.Analyse(ctx, request)
-		if err == nil {
-			err = triage.Accept(ctx, c.p, request, analysis)
-		}
-		if err := c.tolerate(ctx, "", "analysing "+request.Finding.String(), err); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // End records how the campaign ended, writes the reports, and returns cause with any trouble of its own.

@@ -3,6 +3,7 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -128,10 +129,8 @@ func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Ha
 			if err == nil || ctx.Err() != nil || store.DiskFull(err) {
 				return err
 			}
-			if err := c.setAside(ctx, h, err.Error()); err != nil {
-				return err
-			}
-			return c.p.Store.SetHarnessAside(ctx, store.SetHarnessAsideParams{ID: h.ID, State: store.Rejected, Reason: err.Error()})
+			rejection := store.SetHarnessAsideParams{ID: h.ID, State: store.Rejected, Reason: err.Error()}
+			return errors.Join(c.p.Store.SetHarnessAside(ctx, rejection), c.logRejection(ctx, h, rejection.Reason))
 		})
 	}
 	return group.Wait()
@@ -252,6 +251,10 @@ func (c *Campaign) setAside(ctx context.Context, h store.Harness, reason string)
 	if err := harness.SetAside(ctx, c.p, h, store.Rejected, reason); err != nil {
 		return err
 	}
+	return c.logRejection(ctx, h, reason)
+}
+
+func (c *Campaign) logRejection(ctx context.Context, h store.Harness, reason string) error {
 	return c.p.Log(ctx, store.Action{Harness: h.Name, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "rejected: " + reason})
 }
 

@@ -14,9 +14,7 @@ import (
 	"harrow/internal/campaign"
 	"harrow/internal/finding"
 	"harrow/internal/hint"
-	"harrow/internal/judge"
 	"harrow/internal/patch"
-	"harrow/internal/plan"
 	"harrow/internal/project"
 	"harrow/internal/report"
 	"harrow/internal/rules"
@@ -43,14 +41,7 @@ func (a *app) recheck(ctx context.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	if err := p.Fetch(ctx); err != nil {
-		return err
-	}
-	if err := campaign.Rebuild(ctx, p, rules.New(p)); err != nil {
-		return err
-	}
-	// An input may now get further than it did, and meet a bug that was hidden.
-	if err := errors.Join(triage.Run(ctx, p, 0), analyseNew(ctx, p), report.WriteAll(ctx, p)); err != nil {
+	if err := campaign.Recheck(ctx, p, rules.New(p)); err != nil {
 		return err
 	}
 	rows, err := report.Findings(ctx, p)
@@ -70,20 +61,6 @@ func (a *app) recheck(ctx context.Context, p *project.Project) error {
 	for _, r := range rows {
 		if r.Note != "" {
 			a.say("%s: %s", r.ID, report.Line(r.Note))
-		}
-	}
-	return nil
-}
-
-// analyseNew gives regression tests to the findings that no model has analysed.
-func analyseNew(ctx context.Context, p *project.Project) error {
-	requests, err := triage.Unanalysed(ctx, p, plan.Builtin)
-	if err != nil {
-		return err
-	}
-	for _, request := range requests {
-		if err := triage.Accept(ctx, p, request, judge.Analyse(request)); err != nil {
-			return err
 		}
 	}
 	return nil
