@@ -29,6 +29,9 @@ func TestSplice(t *testing.T) {
 	b.expect(payloads, 1, "takes nothing but payloads", regexp.MustCompile(`^[-a-z0-9]*$`).Match)
 	b.expect(payloads, 0.1, "cuts short", regexp.MustCompile(`^a[a-y]*$`).Match)
 	b.expect(payloads, 0.1, "embeds a slice", regexp.MustCompile(`^a[a-z]*\d\d+[a-z]*z$|^0[-\d]*[a-z]{2,}[-\d]*9$`).Match)
+	payloads = b.payloads(texts("head\x04ABCDtail, and some more to edit", "another input to take slices from"), 1)
+	b.expect(payloads, 0, "shortens a field with its length", contains("head\x02ABtail"))
+	b.expect(payloads, 0, "lengthens one", regexp.MustCompile(`(?s)^head\x05ABCD.tail,`).Match)
 }
 
 func TestCalls(t *testing.T) {

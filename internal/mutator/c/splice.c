@@ -1,6 +1,6 @@
-/* For any format: embeds slices of another input, or cuts the payload short. AFL++'s own
- * splicing only joins one input's head to another's tail, and it seldom ends a payload in the
- * middle of a construct, which is where parsers read too far. */
+/* For any format: embeds slices of another input, cuts the payload short, or resizes a field.
+ * AFL++'s own splicing only joins one input's head to another's tail, and it seldom ends a
+ * payload in the middle of a construct, which is where parsers read too far. */
 #include "mutator.h"
 
 enum { LONGEST_SLICE = 256 };
@@ -11,7 +11,25 @@ static size_t align(const Buffer *b, size_t at, uint8_t first) {
   return found ? (size_t)(found - b->data) : at;
 }
 
+/* Takes a control byte for the length of what follows it, and changes the two together, so that
+ * the rest of the payload stays in step. Two unrelated mutations would hardly ever agree. */
+static bool resize_field(Buffer *b) {
+  Draw draw = {0};
+  Span near = random_span(b->size, LONGEST_SLICE);
+  for (size_t at = one_in(2) ? 0 : near.start, end = min(b->size, at + LONGEST_SLICE); at < end; at++)
+    if (b->data[at] > 0 && b->data[at] < ' ' && b->data[at] < b->size - at) offer(&draw, at + 1, at + 1 + b->data[at]);
+  if (!draw.offered) return false;
+  Span field = draw.span;
+  size_t size = one_in(3) ? length(field) + small(256 - length(field)) : below(length(field));
+  LOCAL_BUFFER(resized, 256);
+  append_number(&resized, (uint32_t)size, 1, true);
+  append(&resized, (Bytes){b->data + field.start, min(size, length(field))});
+  append_random(&resized, size + 1 - resized.size);
+  return replace(b, (Span){field.start - 1, field.end}, all_of(&resized));
+}
+
 static void graft(Buffer *b, Bytes other) {
+  if (one_in(3) && resize_field(b)) return;
   if (one_in(3)) {
     b->size = below(b->size);
     return;
