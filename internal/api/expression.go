@@ -137,7 +137,9 @@ func (l *lowering) unary(n *node) []term {
 		if strings.HasSuffix(n.typ, "*") {
 			return l.load(n)
 		}
-		return derive(l.address(n), pointee)
+		pointer := l.address(n)
+		l.mark(pointer, Loaded)
+		return derive(pointer, pointee)
 	case "&":
 		if operand.kind == "DeclRefExpr" {
 			return derive(l.value(operand), offset)

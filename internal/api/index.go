@@ -145,6 +145,7 @@ const (
 	Path
 	Descriptor
 	Format // of printf
+	Loaded // what it points to directly is read
 )
 
 // Has reports whether any of the given uses is in the set.

@@ -59,7 +59,7 @@ func (in *inference) buffer(f *Function, p *Param) {
 	switch {
 	case p.Type.Pointers != 1 || !in.isPlain(p.Type):
 		p.Kind = Null
-	case !p.Type.Const && (p.words.has(outputName) || p.words.has(errorName) || f.Object != "" && f.words.has(getting) ||
+	case !p.Type.Const && (f.writesTo(p) || f.Param(Bytes) != nil && f.Param(Bytes).Type.IsBytes() && f.Param(Bytes).Type.Const || p.words.has(errorName) || f.Object != "" && f.words.has(getting) ||
 		f.words.has(writing) && slices.ContainsFunc(f.Params, func(q Param) bool { return q.Kind == Handle && (q.Type.Const || !q.is(api.Written)) }) ||
 		f.Role != Create && f.words.has(reading) && f.Object != "" && p.is(api.Written) || f.words.has(setting) && f.words.has(writing)):
 		p.Kind = Output
@@ -68,90 +68,11 @@ func (in *inference) buffer(f *Function, p *Param) {
 	}
 }
 
-// beginAndEnd: two pointers of one type, the second named as an end. More of them point in between.
-func (in *inference) beginAndEnd(f *Function) {
-	for i, p := range open(f.Params) {
-		if i+1 == len(f.Params) || p.Type.Pointers != 1 {
-			continue
-		}
-		end := &f.Params[i+1]
-		if end.Kind != "" || end.Type.Pointers != 1 || end.Type.Name != p.Type.Name || !end.words.has(endName) || !p.Type.IsBytes() && !p.is(api.Indexed) {
-			continue
-		}
-		in.buffer(f, p)
-		end.Kind, end.Of = End, p.Name
-		for _, inside := range open(f.Params[i+2:]) {
-			if inside.Type.Spelling == p.Type.Spelling && inside.words.has(insideName) {
-				inside.Kind, inside.Of = Inside, p.Name
-			}
-		}
-	}
-}
-
-var positionName = vocabulary(`pos position offset`)
-
-// pointerAndLength: an integer beside a pointer is named as its length.
-func (in *inference) pointerAndLength(f *Function) {
-	for i, p := range open(f.Params) {
-		array := p.Type.Pointers > 0 && p.Type.Base != api.Func && (p.is(api.Indexed) || !p.is(api.Written) && !p.is(api.Copied))
-		if !p.Type.IsBytes() && !array || p.is(api.Freed) && !p.Type.Const {
-			continue
-		}
-		places := []int{i + 1, i - 1}
-		if i+1 < len(f.Params) && f.Params[i+1].Type.Pointers == 1 && f.Params[i+1].words.has(positionName) {
-			places[0]++
-		}
-		places = append(places, slices.IndexFunc(f.Params, func(q Param) bool { return countsByName(&q, p) }))
-		for _, at := range places {
-			if at < 0 || at >= len(f.Params) || !measures(&f.Params[at], p, at > i) {
-				continue
-			}
-			length := &f.Params[at]
-			in.buffer(f, p)
-			length.Kind, length.Of = Length, p.Name
-			if length.is(api.Reassigned) && length.is(api.NullChecked) && p.Kind != Null && !p.is(api.CString) {
-				length.Min = new(int64(1)) // zero stands for some other length
-			}
-			if at+1 < len(f.Params) && at > i && f.Params[at+1].Kind == "" && isInteger(f.Params[at+1].Type) && f.Params[at+1].words.has(elementCount) {
-				f.Params[at+1].Kind, f.Params[at+1].Values = Choice, []string{"1"}
-			}
-			break
-		}
-	}
-}
-
-var (
-	elementCount = vocabulary(`nmemb nitems count`)
-	indexName    = vocabulary(`index idx i offset id`)
-	byteCount    = vocabulary(`bytes chars octets`)
-)
-
-func countsByName(count, array *Param) bool {
-	return count.words == "num "+array.words || count.words == "n"+array.words || count.words == "n "+array.words
-}
-
-func measures(length, buffer *Param, follows bool) bool {
-	t := length.Type
-	if length.Kind != "" || t.Base != api.Integer || t.Bits == 8 && t.Pointers > 0 || t.Pointers > 1 {
-		return false
-	}
-	if countsByName(length, buffer) {
-		return t.Pointers == 0
-	}
-	if buffer.is(api.Indexed) && length.facts.Uses&^api.Masked == 0 {
-		return false // the buffer is read without regard to it
-	}
-	if t.Pointers == 1 {
-		return follows && buffer.Type.IsBytes() && length.words.has(lengthName)
-	}
-	if !buffer.Type.IsBytes() {
-		return (length.words.has(countName) || length.words.has(lengthName)) && buffer.is(api.Indexed)
-	}
-	if length.words.has(countName) && !length.words.has(lengthName) && !length.words.has(byteCount) {
-		return false // it may count anything
-	}
-	return length.words.has(lengthName) && (follows || !buffer.is(api.CString)) ||
-		follows && t.Name == "size_t" && !buffer.is(api.CString) && !length.words.has(flagsName) && !length.words.has(insideName) && !length.words.has(indexName)
+// writesTo reports whether a parameter is named as f's result, as `encoded` is in a function that encodes.
+func (f *Function) writesTo(p *Param) bool {
+	return p.words.has(outputName) || slices.ContainsFunc(strings.Fields(string(f.words)), func(verb string) bool {
+		return p.words == words(strings.TrimSuffix(verb, "e")+"ed")
+	})
 }
 
 // context: untyped memory that the library only hands back to callbacks.
@@ -173,7 +94,7 @@ func (in *inference) cString(f *Function) {
 			continue
 		}
 		inPlace := p.is(api.Written) && len(f.Params) == 1 && !p.words.has(outputName) && f.Result.Type.Base == api.Void
-		if !p.Type.Const && (p.is(api.Written) && !inPlace || !p.is(api.CString) && !inPlace && !f.words.has(parsing)) {
+		if !p.Type.Const && (p.is(api.Written) && !inPlace || !p.is(api.CString) && !inPlace && (!f.words.has(parsing) || f.writesTo(p) || f.Param(Bytes) != nil)) {
 			continue
 		}
 		if isCharacters(p.Type) || p.is(api.CString) {
@@ -225,54 +146,4 @@ func (in *inference) optionalPointer(f *Function) {
 			p.Kind = Null
 		}
 	}
-}
-
-var versionName = vocabulary(`ver version`)
-
-// headerVersion: a string that tells the library which header the caller was built with.
-func (in *inference) headerVersion(f *Function) {
-	for i, p := range open(f.Params) {
-		if !isCharacters(p.Type) || !p.Type.Const || !p.words.has(versionName) || f.Role != Create {
-			continue
-		}
-		for _, m := range in.index.Macros {
-			if in.isStringMacro(m.Name) && split(m.Name).has(versionName) && (p.Values == nil || slices.Contains(in.passed(f, i), m.Name)) {
-				p.Kind, p.Values = Choice, []string{m.Name}
-			}
-		}
-	}
-}
-
-// usualText: options that are strings get the ones that the project passes.
-func (in *inference) usualText(f *Function) {
-	const maxValues = 16
-	for i := range f.Params {
-		p := &f.Params[i]
-		if p.Kind != Text || f.Role != Create && f.Role != Configure {
-			continue
-		}
-		passed := slices.DeleteFunc(slices.Clone(in.passed(f, i)), func(value string) bool {
-			return value != "NULL" && value[0] != '"' && !in.isStringMacro(value) || value == "NULL" && !p.mayBeNull()
-		})
-		switch {
-		case f.Parses && f.Input() == p && len(in.With(Create, f.Object)) > 1:
-		case f.Role == Create && !in.IsMachine(f.Object) && !f.Parses:
-		default:
-			if at := slices.Index(passed, "NULL"); at > 0 {
-				passed[0], passed[at] = passed[at], passed[0]
-			} else if at < 0 && p.is(api.NullChecked) && p.mayBeNull() && !f.Parses {
-				passed = slices.Insert(passed, 0, "NULL")
-			}
-			if len(passed) == 1 && passed[0] == "NULL" {
-				passed = append(passed, `""`)
-			}
-			if len(passed) > 0 {
-				p.Values = passed[:min(len(passed), maxValues)]
-			}
-		}
-	}
-}
-
-func (in *inference) isStringMacro(name string) bool {
-	return slices.ContainsFunc(in.index.Macros, func(m api.Macro) bool { return m.Name == name && m.Params == nil && m.Body[0] == '"' })
 }

@@ -13,8 +13,19 @@ var memoryHook = vocabulary(`\w*alloc\w* free \w*free\w* destructor destroy dtor
 // compute something are left alone.
 func (in *inference) callback(f *Function) {
 	for _, p := range open(f.Params) {
-		in.callbackFor(f, p)
+		if !in.decides(p) || !p.is(api.NullChecked) {
+			in.callbackFor(f, p)
+		}
 	}
+}
+
+// decides reports whether a callback picks among enumerators of which none says "go on".
+func (in *inference) decides(p *Param) bool {
+	if p.Type.Signature == nil {
+		return false
+	}
+	answers := in.enumerators(p.Type.Signature.Result)
+	return len(answers) > 0 && !slices.ContainsFunc(answers, isSuccessName)
 }
 
 func (in *inference) callbackFor(f *Function, p *Param) {

@@ -39,7 +39,7 @@ func (m *Model) IsA(class, base string) bool {
 }
 
 // sharedRules are the rules of C that hold for C++ too. The others guess at what classes state.
-var sharedRules = strings.Fields(`success callback file begin-and-end pointer-and-length context c-string out-parameter
+var sharedRules = strings.Fields(`success callback file begin-and-end several-buffers pointer-and-length context c-string out-parameter
 	filled-struct optional-pointer constants number owned-memory not-a-call global-state outside-world assertion stated-precondition`)
 
 // withClasses returns the rules of C among those of C++, each kept to the functions that it is for.
@@ -69,7 +69,9 @@ func withClasses(rulesOfC []rule) []rule {
 			rule{"implementation-detail", (*inference).implementationDetail},
 			rule{"interface", (*inference).callbackInterface},
 			rule{"same-call", (*inference).sameCall},
-			rule{"pair", (*inference).pair},
+		),
+		[]rule{{"pair", (*inference).pair}},
+		only(true,
 			rule{"kept-argument", (*inference).keptArgument},
 			rule{"twin-argument", (*inference).twinArgument},
 			rule{"class-setter", (*inference).classSetter},
@@ -190,7 +192,11 @@ func (in *inference) classResult(f *Function) {
 	}
 }
 
-var streamsOut = vocabulary(`printer writer emitter serializer output`)
+var (
+	streamsOut  = vocabulary(`printer writer emitter serializer output`)
+	interpreter = vocabulary(`parser reader lexer scanner interpreter evaluator`)
+	givesText   = vocabulary(`set\s(expr|expression|formula|input|source|text|script)`) // to be parsed when it is first used
+)
 
 // classRole: a function that makes an object creates, one that interprets outside bytes
 // feeds the object that it fills.
@@ -206,6 +212,7 @@ func (in *inference) classRole(f *Function) {
 	source := f.Param(Source, File, Descriptor, Path)
 	f.Parses = f.Input() != nil && (source == f.Input() || name.has(parsing) && f.Lines >= minParser || f.Form == api.Constructor && f.Lines >= 25*minParser ||
 		f.Input().Kind == Bytes && f.Lines >= minParser && name.has(feeding) && !name.has(writing) && !name.has(placing))
+	f.Parses = f.Parses && f.Input().Type.Base != api.Real || f.Form == api.Method && name.has(givesText) && split(f.Class).has(interpreter) && f.Param(Text) != nil
 	switch {
 	case f.Form != api.Method && f.Result.Ownership == Owned && f.Result.Object != "" && (f.Form == api.Constructor || !f.Changes), f.Result.Loose:
 		f.Role, f.Object = Create, f.Result.Object

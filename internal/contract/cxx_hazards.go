@@ -38,7 +38,7 @@ func (in *inference) implementationDetail(f *Function) {
 		f.forbid("its operator takes for granted that there is something to refer to")
 	case f.Class != "" && f.Form == api.Free && in.mentions(f.Name) == 0 && f.Result.Object == "" && in.hasUsage() && in.isCalled(f, ""):
 		f.forbid("only the library itself uses it")
-	case f.Class != "" && f.Form != api.Free && in.isHelper(f.Class):
+	case f.Class != "" && f.Form != api.Free && in.isHelper(f.Class, f.Changes):
 		f.forbid("only the library itself uses a %s", api.Unqualified(f.Class))
 	}
 }
@@ -56,10 +56,11 @@ func (in *inference) isCalled(f *Function, outside string) bool {
 }
 
 // isHelper reports whether a class is used by the library, but by no test, example or other public function.
-func (in *inference) isHelper(class string) bool {
+// Lending it as const only invites callers to look at it.
+func (in *inference) isHelper(class string, changing bool) bool {
 	return in.hasUsage() && in.mentions(class) == 0 &&
 		!slices.ContainsFunc(in.Functions, func(f *Function) bool {
-			return f.Class != class && (f.Result.Object == class || slices.ContainsFunc(f.Takes(), func(taken string) bool { return in.IsA(class, taken) && taken != f.Class }) || in.IsA(f.Class, class) && in.mentions(f.Class) > 0)
+			return f.Class != class && (f.Result.Object == class && (!f.Result.Type.Const || !changing) || slices.ContainsFunc(f.Takes(), func(taken string) bool { return in.IsA(class, taken) && taken != f.Class }) || in.IsA(f.Class, class) && in.mentions(f.Class) > 0)
 		}) &&
 		slices.ContainsFunc(in.Functions, func(f *Function) bool {
 			return f.Class == class && f.Form == api.Method && !f.Parses && in.isCalled(f, class)
@@ -110,24 +111,6 @@ func (in *inference) sameCall(f *Function) {
 			g.Changes, g.Frees, g.Lines = g.Changes || f.Changes, g.Frees || f.Frees && !g.Result.Loose, max(g.Lines, f.Lines)
 		case g.Class == f.Class && f.Params[0].Type.Const && g.Obstacle() == "" && (in.definition(f).Lines() <= short || in.reaches(g, f)):
 			f.forbid("its overload that is not const does the same")
-		}
-	}
-}
-
-var (
-	closingWord = regexp.MustCompile(`^(close|end|pop|leave|exit|finish)\b`)
-	openingWord = regexp.MustCompile(`^(open|begin|start|push|enter)\b`)
-)
-
-// pair: a method that closes something needs one that opened it.
-func (in *inference) pair(f *Function) {
-	if f.Form != api.Method || !f.Changes || f.Never != "" || !closingWord.MatchString(string(f.words)) {
-		return
-	}
-	what := closingWord.ReplaceAllString(string(f.words), "")
-	for _, g := range in.Functions {
-		if g.Class == f.Class && g.Changes && openingWord.MatchString(string(g.words)) && openingWord.ReplaceAllString(string(g.words), "") == what {
-			f.Closes, in.Object(f.Class).Class.Single = g.Name, true
 		}
 	}
 }

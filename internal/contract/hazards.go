@@ -45,9 +45,10 @@ func (in *inference) globalState(f *Function) {
 		return
 	}
 	changesGlobal := slices.ContainsFunc(f.Params, func(p Param) bool {
-		return p.Kind == Choice && p.Object != "" && p.is(api.Written) || f.Object == "" && p.is(api.StoredGlobally)
+		return p.Kind == Choice && p.Object != "" && p.is(api.Written) || f.Object == "" && p.is(api.StoredGlobally) && !f.Parses
 	})
-	if changesGlobal || f.Object == "" && f.words.has(globalChange) && f.Param(Out, Output) == nil {
+	fillsBlock := f.Param(Block) != nil && f.Param(Block).is(api.Written)
+	if changesGlobal || f.Object == "" && f.words.has(globalChange) && f.Param(Out, Output) == nil && !fillsBlock {
 		f.forbid("it changes the state of the whole library")
 	}
 }
@@ -71,21 +72,24 @@ func (in *inference) outsideWorld(f *Function) {
 var (
 	counting = vocabulary(`incref ref retain addref acquire`)
 	owning   = vocabulary(`free own owns owner ownership`)
+	winding  = vocabulary(`close fini`) // which may only end a piece of work
 )
+
+func closes(name string) bool { return api.Frees(name) || strings.HasSuffix(name, "close") }
 
 // lifetime: it frees, revives or sets up again what the harness is keeping track of.
 func (in *inference) lifetime(f *Function) {
 	first := f.Param(Handle)
 	switch {
 	case f.Role == Destroy || f.Role == Setup:
-	case f.words.has(dismantling) || f.words.has(allocating) && f.Role != Create && f.Result.Type.Base == api.Void:
+	case f.words.has(dismantling) && (!f.words.has(winding) || in.calls(f, closes)) || f.words.has(allocating) && f.Role != Create && f.Result.Type.Base == api.Void:
 		f.forbid("it only manages memory")
 	case first == nil:
 	case slices.ContainsFunc(f.Params, func(p Param) bool { return p.Kind == Choice && split(p.Values[0]).has(owning) }):
 		f.forbid("it changes who frees what")
-	case f.words.has(counting) && len(f.Params) == 1:
+	case len(f.Params) == 1 && (f.words.has(counting) || strings.HasSuffix(string(f.words), " get") && f.Changes && f.facts.Returns.Argument):
 		f.forbid("it only counts references")
-	case f.words.has(detaching) && len(f.Params) == 1 && f.Result.Type.Spelling == "void":
+	case len(f.Params) == 1 && f.Result.Type.Spelling == "void" && (f.words.has(detaching) || strings.HasSuffix(string(f.words), " remove") && !f.Frees):
 		f.forbid("it leaves %s without an owner", first.Name)
 	case f.Role != Create && first.is(api.Freed) && !first.Type.Const && !first.IsTaken():
 		f.forbid("it may free %s", first.Name)
@@ -113,7 +117,8 @@ func (in *inference) aliasing(f *Function) {
 			f.forbid("it overwrites %s, whose contents would be lost", p.Name)
 		case (twin || f.Gives() == p.Object) && (f.words.has(referring) || p.Type.Const && p.is(api.Stored|api.Copied) && f.Result.Ownership != Borrowed):
 			f.forbid("what it makes shares memory with %s", p.Name)
-		case p != first && f.words.has(erasing) && p.is(api.Freed),
+		case twin && f.Changes && slices.ContainsFunc(f.Params[i+1:], func(q Param) bool { return q.Kind == Handle && q.Object == p.Object }),
+			p != first && f.words.has(erasing) && p.is(api.Freed),
 			twin && !p.IsTaken() && p.is(api.Written) && f.facts.Returns.Argument && !p.Type.Const,
 			twin && p.IsTaken() && !p.is(api.Stored) && slices.ContainsFunc(f.Params[i+1:], func(q Param) bool { return q.IsTaken() }):
 			f.forbid("%s must be a part of %s", p.Name, first.Name)

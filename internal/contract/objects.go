@@ -68,7 +68,9 @@ func (in *inference) destructor(f *Function) {
 	if !f.words.has(destroying) || f.Result.Type.Pointers > 0 && objectName(f.Result.Type) == "" {
 		return
 	}
-	if slices.ContainsFunc(f.Params, func(p Param) bool { return p.Type.HasScalarBase() && p.words.has(countName) }) {
+	if slices.ContainsFunc(f.Params, func(p Param) bool {
+		return p.Type.HasScalarBase() && p.words.has(countName) && (p.Type.Pointers == 0 || p.is(api.Loaded))
+	}) {
 		return // it frees an array
 	}
 	for _, p := range open(f.Params) {
@@ -78,6 +80,10 @@ func (in *inference) destructor(f *Function) {
 		if name == "" || !p.is(api.Freed|api.ContentFreed) && !evident {
 			continue
 		}
+		provided := in.record(name) != nil && !in.isAllocated(name) && in.hasInitializer(name)
+		if p.is(api.Freed) && provided {
+			return // it is for those who took the struct from the heap themselves
+		}
 		if p.is(api.Freed) || p.Type.Pointers == 2 && p.is(api.Written) {
 			in.object(name)
 		} else if in.isAllocated(name) {
@@ -85,7 +91,7 @@ func (in *inference) destructor(f *Function) {
 				return
 			}
 			in.object(name)
-		} else if in.record(name) != nil && !in.isSeenFreed(name, api.Freed) && !slices.ContainsFunc(f.Params, isSelector) {
+		} else if in.record(name) != nil && (provided || !in.isSeenFreed(name, api.Freed)) && !slices.ContainsFunc(f.Params, isSelector) {
 			in.object(name).InPlace = 1
 			if p.is(api.Indexed) {
 				in.object(name).InPlace = terminatedArray
@@ -136,6 +142,17 @@ func (in *inference) constructor(f *Function) {
 	for _, p := range open(f.Params) {
 		if objectName(p.Type) == name && p.is(api.Reassigned) && p.mayBeNull() && f.facts.Returns.Argument && f.words.has(initializing) {
 			p.Kind = Null // an old one to use again
+		}
+	}
+}
+
+var parentName = vocabulary(`parent top owner`)
+
+// optionalParent: a constructor that can add its object to another is given none, so that the caller is the owner.
+func (in *inference) optionalParent(f *Function) {
+	for _, p := range open(f.Params) {
+		if f.Role == Create && objectName(p.Type) == f.Object && p.Type.Pointers == 1 && p.words.has(parentName) && p.is(api.NullChecked) && p.mayBeNull() {
+			p.Kind = Null
 		}
 	}
 }
@@ -225,6 +242,8 @@ func (in *inference) usualOwner(f *Function) {
 	}
 }
 
+var settingsName = vocabulary(`\w?context options opts settings config allocator`)
+
 // objectArgument: it is given an object. The first is the one that the function is about.
 func (in *inference) objectArgument(f *Function) {
 	for i, p := range open(f.Params) {
@@ -232,7 +251,8 @@ func (in *inference) objectArgument(f *Function) {
 		if in.Object(name) == nil || p.Type.Pointers != 1 || !in.isObtainable(name) {
 			continue
 		}
-		p.Kind, p.Object, p.Nullable = Handle, name, i > 0 && p.mayBeNull() && slices.Contains(in.passed(f, i), "NULL")
+		settings := p.words.has(settingsName) && p.is(api.NullChecked) && (i > 0 || f.Role == Create)
+		p.Kind, p.Object, p.Nullable = Handle, name, p.mayBeNull() && (settings || i > 0 && slices.Contains(in.passed(f, i), "NULL"))
 		f.Object = cmp.Or(f.Object, name)
 	}
 }

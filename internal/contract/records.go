@@ -17,7 +17,7 @@ func (in *inference) filledStruct(f *Function) {
 	for _, p := range open(f.Params) {
 		r := in.record(p.Type.Name)
 		if r == nil || p.Type.Base != api.Struct || p.Type.Pointers > 1 || r.Class || r.Union || in.Object(r.Name) != nil && in.isObtainable(r.Name) ||
-			p.is(api.Indexed|api.Filled|api.ContentFreed) || !p.Type.Const && p.is(api.Freed) {
+			p.is(api.Indexed) && !holdsCallbacks(r) || p.is(api.Filled|api.ContentFreed) || !p.Type.Const && p.is(api.Freed) {
 			continue
 		}
 		preset := in.presetOf(r.Name)
@@ -29,6 +29,11 @@ func (in *inference) filledStruct(f *Function) {
 			in.Records = append(in.Records, in.describeRecord(f, r, preset))
 		}
 	}
+}
+
+// holdsCallbacks tells a table that is copied whole from an array.
+func holdsCallbacks(r *api.Record) bool {
+	return 2*len(slices.DeleteFunc(slices.Clone(r.Fields), func(field api.Param) bool { return field.Type.Base != api.Func })) > len(r.Fields)
 }
 
 func (in *inference) presetOf(name string) *Function {

@@ -218,10 +218,43 @@ func (m *Model) IsMachine(object string) bool {
 	})
 }
 
+// Advances reports whether f moves a reader or a writer on, and no rule has found its place in their order.
+func (m *Model) Advances(f *Function) bool {
+	return f.Role == Use && f.Changes && !f.CXX && !split(f.Name).has(setting) && m.IsMachine(f.Object)
+}
+
 // configure: a setter of such an object comes before its input.
 func (in *inference) configure(f *Function) {
 	if f.Role == Use && f.words.has(setting) && f.Changes && len(f.Takes()) == 1 && in.IsMachine(f.Object) {
 		f.Role = Configure
+	}
+}
+
+var (
+	closingWord = vocabulary(`close end pop leave exit finish`)
+	openingWord = vocabulary(`open begin start push enter`)
+)
+
+// pair: a call that closes something inside an object needs one that opened it. A harness counts
+// them, so it may have only one such object.
+func (in *inference) pair(f *Function) {
+	if f.Role != Use || f.CXX && f.Form != api.Method || !f.Changes || f.Never != "" || !f.words.has(closingWord) {
+		return
+	}
+	what := closingWord.ReplaceAllString(string(f.words), "")
+	opener := find(in.With(Use, f.Object), func(g *Function) bool {
+		return g.Changes && g.words.has(openingWord) && openingWord.ReplaceAllString(string(g.words), "") == what
+	})
+	if opener == nil {
+		return
+	}
+	f.Closes = opener.Name
+	if class := in.Object(f.Object).Class; class != nil {
+		class.Single = true
+		return
+	}
+	for _, maker := range in.With(Create, f.Object) {
+		maker.Once = true
 	}
 }
 

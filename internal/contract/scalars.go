@@ -36,6 +36,7 @@ func constantsOf(index *api.Index) map[string]constant {
 var (
 	sentinel  = regexp.MustCompile(`(?i)(^|_)(max\w*|last|count|num|mask|all|next|size|invalid|reserved\w*)$|_(MAX|NUM)_`)
 	flagsName = vocabulary(`flags? options? opts mask features`)
+	vouching  = regexp.MustCompile(`_NO_\w+_CHECK$|_UNCHECKED|_TRUSTED`) // the caller answers for the input
 	upperCase = regexp.MustCompile(`\b[A-Z][A-Z\d]*_\w+`)
 )
 
@@ -170,7 +171,7 @@ func (in *inference) constantsFor(p *Param, related []string) {
 	if slices.ContainsFunc(p.Type.Aliases, isBoolName) || p.is(api.LoopBound|api.AllocationSize) || p.words.has(lengthName) || p.words.has(dimensionName) || p.words.has(effortName) {
 		return
 	}
-	if bits := slices.DeleteFunc(slices.Clone(related), func(v string) bool { return in.valueOf(v) <= 0 }); len(bits) > 0 && (p.is(api.Masked) && len(bits) > 1 || p.words.has(flagsName)) {
+	if bits := slices.DeleteFunc(slices.Clone(related), func(v string) bool { return in.valueOf(v) <= 0 || vouching.MatchString(v) }); len(bits) > 0 && (p.is(api.Masked) && len(bits) > 1 || p.words.has(flagsName)) {
 		// A flag that a well-tested library never passes itself is not meant for callers.
 		if used := slices.DeleteFunc(slices.Clone(bits), func(v string) bool { return in.mentions(macroName(v)) == 0 }); len(used)*3 >= len(bits)*2 {
 			bits = used
@@ -269,6 +270,8 @@ func numberFor(p *Param) {
 		p.Min, p.Max = new(int64(0)), new(int64(1))
 	case p.words == "preset" || p.words == "threads":
 		p.Min, p.Max = new(int64(0)), new(int64(2)) // the higher ones only cost time and memory
+	case p.words.has(flagsName) && p.Type.Bits > 16:
+		p.Min, p.Max = new(int64(0)), new(int64(math.MaxUint16))
 	case p.words.has(effortName):
 		p.Min, p.Max = new(int64(0)), new(int64(9))
 	case !p.Type.Unsigned && !p.is(api.NullChecked) && (p.words.has(indexName) || p.words.has(countName)):

@@ -11,12 +11,13 @@ import (
 type words string
 
 var (
+	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
 	afterWord    = regexp.MustCompile(`([a-z\d])([A-Z])`)
 	afterAcronym = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
 )
 
-func split(identifier string) words {
-	spaced := afterAcronym.ReplaceAllString(afterWord.ReplaceAllString(api.Unqualified(identifier), "$1 $2"), "$1 $2")
+func split(name string) words {
+	spaced := afterAcronym.ReplaceAllString(afterWord.ReplaceAllString(api.Unqualified(name), "$1 $2"), "$1 $2")
 	return words(strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(spaced, "_", " "))), " "))
 }
 
@@ -35,7 +36,7 @@ var (
 	dismantling  = vocabulary(`free destroy close dispose cleanup deinit fini unref decref`)
 	getting      = vocabulary(`get find lookup peek is has`)
 	setting      = vocabulary(`set use enable disable permit allow register`)
-	parsing      = vocabulary(`parse[bfns]? load\w{0,2} read\w? decode decoder decompress uncompress inflate unpack deseriali[sz]e unmarshal scan compile tokeni[sz]e lex import unescape eval from\s(str|string|text|buffer|memory|bytes) str\sto`)
+	parsing      = vocabulary(`parse[bfns]? load\w{0,2} read\w? decode decoder decompress uncompress inflate unpack deseriali[sz]e unmarshal scan compile tokeni[sz]e lex import unescape eval from\s(str|string|text|buffer|memory|bytes) (str|string)\sto`)
 	reading      = vocabulary(`read\w? reader load\w{0,2} parse decode decoder decompress uncompress inflate input`)
 	writing      = vocabulary(`write\w? writer dump\w{0,2} save print\w? emit emitter output encode encoder compress deflate seriali[sz]e export`)
 	driving      = vocabulary(`read parse load scan decode decompress inflate encode compress deflate code process run next pull fetch`)

@@ -19,7 +19,7 @@ import (
 
 // analysisVersion must change with the shape or meaning of the stored library, index or model,
 // and with the driver, so that they are derived again.
-const analysisVersion = 1
+const analysisVersion = 2
 
 // BinDir holds the binaries of the current build.
 const BinDir sandbox.Dir = WorkDir + "/bin"
