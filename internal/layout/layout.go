@@ -39,6 +39,16 @@ type Call struct {
 	LastLine  int    `json:"last_line,omitempty"`
 	Disabled  string `json:"disabled,omitempty"` // why it is left out
 	Early     bool   `json:"early,omitempty"`    // it is made before the payload is read, wherever its slot is
+
+	Numbers []Number `json:"numbers,omitempty"`
+}
+
+// Number is a parameter that may get values which the library never named, and the bytes of a
+// step's arguments that choose them.
+type Number struct {
+	Param string `json:"param"`
+	At    int    `json:"at"`
+	Size  int    `json:"size"`
 }
 
 // Step is a call that an input makes.
@@ -46,6 +56,18 @@ type Step struct {
 	Slot      int
 	Call      Call
 	Arguments []byte
+}
+
+// ChosenNumbers names the numbers that the step does not leave at their plain value.
+func (s Step) ChosenNumbers() (params []string) {
+	for _, n := range s.Call.Numbers {
+		for i, choice := range s.Arguments {
+			if choice != 0 && n.At <= i && i < n.At+n.Size {
+				params = append(params, n.Param)
+			}
+		}
+	}
+	return slices.Compact(params)
 }
 
 // TrailerSize returns how many bytes at the end of an input are choices.
@@ -115,13 +137,17 @@ func (l Layout) slot(trailer []byte, slot int) []byte {
 }
 
 // Convert turns an input of another layout into one of this. If their trailers are shaped
-// differently, only the payload carries over.
+// differently, other than by more slots, only the payload carries over.
 func (l Layout) Convert(input []byte, from Layout) []byte {
 	if l.SameShape(from) {
 		return input
 	}
-	payload, _ := from.Split(input)
-	return l.Seed(payload)
+	payload, trailer := from.Split(input)
+	converted := l.Seed(payload)
+	if l.Options == from.Options && l.SlotSize == from.SlotSize && l.Slots > from.Slots {
+		copy(converted[len(payload):], trailer)
+	}
+	return converted
 }
 
 // SameShape reports whether the layouts' trailers are divided alike.

@@ -36,3 +36,16 @@ func FuzzThePayloadSurvives(f *testing.F) {
 		}
 	})
 }
+
+func TestMoreSlotsKeepTheCalls(t *testing.T) {
+	input := sample.Seed([]byte("payload"))
+	input[len("payload")+sample.Options] = byte(sample.Calls[0].Number)
+	longer, other := sample, sample
+	longer.Slots, other.Options = 2*sample.Slots, sample.Options+1
+	if steps := longer.Steps(longer.Convert(input, sample)); len(steps) != 1 || steps[0].Call.Function != sample.Calls[0].Function {
+		t.Errorf("with more slots it makes %+v", steps)
+	}
+	if converted := other.Convert(input, sample); !bytes.Equal(converted, other.Seed([]byte("payload"))) {
+		t.Errorf("in another shape it became %q", converted)
+	}
+}

@@ -13,6 +13,9 @@ import (
 
 // argument returns the expression to pass, and adds what it needs to the call.
 func (c *call) argument(p *contract.Param) string {
+	if p.Kind == contract.Number || p.Kind == contract.Filled {
+		defer c.noteNumber(p, c.next)
+	}
 	switch p.Kind {
 	case contract.Handle:
 		return c.handle(p)
@@ -64,6 +67,9 @@ func (c *call) declareSpan(p *contract.Param) {
 	c.spans[p.Name] = name
 	if p.Kind == contract.Output {
 		c.before.add("byte_span %s = any_room(%s);", name, c.byte())
+		if c.input == "" && !c.plain && p == product(c.f) && slices.ContainsFunc(c.g.calls, readsBack) {
+			c.passOn = name
+		}
 		return
 	}
 	c.before.add("byte_span %s = exact_copy(%s);", name, c.content(p))

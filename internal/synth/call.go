@@ -7,6 +7,7 @@ import (
 
 	"harrow/internal/api"
 	"harrow/internal/contract"
+	"harrow/internal/layout"
 )
 
 // call is one call being written.
@@ -16,18 +17,21 @@ type call struct {
 	input string // the span that its input is; empty lets the fuzzer choose
 	plain bool   // it has no choices to go by
 
-	next   int // the first byte of arg that nothing uses yet
-	size   int // of arg
-	locals []string
-	needs  []string // conditions without which it is skipped
-	before code
-	after  code
-	gave   code // what follows if the library took its arguments
+	next int // the first byte of arg that nothing uses yet
+	size int // of arg
+	// numbers says which of those bytes decide the numbers that are left to the fuzzer.
+	numbers []layout.Number
+	locals  []string
+	needs   []string // conditions without which it is skipped
+	before  code
+	after   code
+	gave    code // what follows if the library took its arguments
 
 	given  map[string]string          // objects that are not in the harness's variables
 	fixed  map[*contract.Param]string // arguments that are settled already
 	passed map[*contract.Param]string // the variables that objects came from
 	spans  map[string]string          // by the name of a buffer parameter
+	passOn string                     // the span of output that later calls get to read
 	made   string                     // the local that receives a new object
 }
 
@@ -54,6 +58,16 @@ func (c *call) byte() string {
 		return "0"
 	}
 	return fmt.Sprintf("arg[%d]", c.take(1))
+}
+
+// noteNumber records that the bytes taken since c.next was at from are the choice of a parameter.
+func (c *call) noteNumber(p *contract.Param, from int) {
+	if from > c.next {
+		from = 1
+	}
+	if isFlag := p.Max != nil && *p.Max <= 1; from < c.next && !isFlag {
+		c.numbers = append(c.numbers, layout.Number{Param: p.Name, At: from - 1, Size: c.next - from})
+	}
 }
 
 func (c *call) bit() string {
@@ -202,6 +216,12 @@ func (c *call) finish(statements ...string) code {
 		}
 		lines.when(strings.Join(missing, " || "), "return;")
 	}
+	if c.input == "" && !c.plain {
+		c.g.numbers[c.f.ID] = c.numbers
+	}
+	if c.passOn != "" {
+		c.after.add("pass_on(%s, %s);", c.passOn, c.bytes(2))
+	}
 	return slices.Concat(lines, c.before, statements, c.after)
 }
 
@@ -243,5 +263,17 @@ func (c *call) order() {
 	}
 	if c.f.Once || slices.ContainsFunc(c.g.calls, func(f *contract.Function) bool { return slices.Contains(f.After, c.f.ID) }) {
 		c.after.add("%s = 1;", called(c.f.ID))
+	}
+	c.balance()
+}
+
+// balance counts what is open, so that nothing is closed too often.
+func (c *call) balance() {
+	depth := func(opener string) string { return c.g.variable("int", noun(opener)+"_depth", "0") }
+	if c.f.Closes != "" {
+		c.require(depth(c.f.Closes))
+		c.before.add("%s--;", depth(c.f.Closes))
+	} else if slices.ContainsFunc(c.g.calls, func(f *contract.Function) bool { return f.Closes == c.f.Name }) {
+		c.after.add("%s++;", depth(c.f.Name))
 	}
 }

@@ -16,7 +16,6 @@ func (x *classGenerator) statements(f *contract.Function, input string) (body co
 	c := x.newCall(f, input)
 	c.locals = slices.Collect(maps.Values(x.pools))
 	c.order()
-	x.balance(c)
 	invocation := x.invoke(c)
 	if slices.Contains(c.needs, "") {
 		return nil, false // nothing gives one of its objects any more
@@ -59,17 +58,6 @@ func (x *classGenerator) pointer(f *contract.Function, invocation string) string
 
 func (x *classGenerator) keep(f *contract.Function, pointer string) string {
 	return x.keeper(f) + "(" + pointer + when(x.lasts(f), ", LASTING") + ");"
-}
-
-// balance counts what is open, so that nothing is closed too often.
-func (x *classGenerator) balance(c *call) {
-	depth := func(opener string) string { return x.variable("int", noun(opener)+"_depth", "0") }
-	if c.f.Closes != "" {
-		c.require(depth(c.f.Closes))
-		c.before.add("%s--;", depth(c.f.Closes))
-	} else if slices.ContainsFunc(x.calls, func(f *contract.Function) bool { return f.Closes == c.f.Name }) {
-		c.after.add("%s++;", depth(c.f.Name))
-	}
 }
 
 func (x *classGenerator) invoke(c *call) string {

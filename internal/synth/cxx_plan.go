@@ -63,7 +63,7 @@ func (p *plan) makers(class string, making []string) []*contract.Function {
 	return makers
 }
 
-// needs lists the classes of which a call must find an object.
+// needs lists the types of which a call must find an object.
 func needs(f *contract.Function) (classes []string) {
 	for _, p := range f.Params {
 		if p.Kind == contract.Handle && !p.Nullable && p.From != contract.Scratch && p.From != contract.Child {
@@ -210,8 +210,11 @@ func (p *plan) findClasses() {
 func (p *plan) findClassCalls() {
 	stateless := p.root == "" || slices.Contains(p.target.Extra, "")
 	candidates := slices.DeleteFunc(slices.Clone(p.Functions), func(f *contract.Function) bool {
+		if !p.inScope(f) {
+			return true
+		}
 		second := f.Role == contract.Create && !f.Result.Loose && p.Object(f.Object).Class.Single
-		return !p.inScope(f) || second || f.Role == contract.Setup || f.Object == "" && f.Gives() == "" && (!stateless || len(f.Params) == 0)
+		return second || f.Role == contract.Setup || f.Object == "" && f.Gives() == "" && (!stateless || len(f.Params) == 0)
 	})
 	for before := -1; before != len(p.calls); {
 		before = len(p.calls)

@@ -52,6 +52,41 @@ func readOutline(t *testing.T) *outline {
 	return o
 }
 
+func TestALibraryOfClassesAndOfC(t *testing.T) {
+	t.Parallel()
+	library := apitest.Read(t, testbed.Files{"both.h": `#include <stddef.h>
+struct box;
+box *box_parse(const char *data, size_t size);
+void box_free(box *b);
+class SumParser {
+public:
+    SumParser();
+    void SetExpr(const char *text);
+    int Eval() const;
+private:
+    char first;
+};
+`, "both.cc": `#include "both.h"
+#include <stdlib.h>
+struct box { int value; };
+box *box_parse(const char *data, size_t size) { return size && *data ? (box *)calloc(1, sizeof(box)) : NULL; }
+void box_free(box *b) { free(b); }
+SumParser::SumParser() : first(0) {}
+void SumParser::SetExpr(const char *text) { first = *text; }
+int SumParser::Eval() const { return first; }
+`})
+	model, err := contract.Infer(library.Index, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range []string{"box_parse", "SumParser::SetExpr"} {
+		h, err := Generate(model, Target{Name: "both", Entry: []string{entry}}, layout.Layout{})
+		if err != nil || !model.Function(entry).Parses || strings.Contains(h.Source, "box_parse") == strings.Contains(h.Source, "SetExpr") {
+			t.Errorf("%s (%v):\n%s", entry, err, h.Source)
+		}
+	}
+}
+
 func TestClasses(t *testing.T) {
 	t.Parallel()
 	o := readOutline(t)

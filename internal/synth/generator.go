@@ -25,10 +25,11 @@ type generator struct {
 	defined     map[string]string // their names, by their content
 	taken       map[string]bool   // names
 	variables   map[string]*variables
+	numbers     map[string][]layout.Number // of each call that the input lists, by its function
 }
 
 func newGenerator(p *plan) *generator {
-	return &generator{plan: p, defined: map[string]string{}, taken: map[string]bool{}, variables: map[string]*variables{}}
+	return &generator{plan: p, defined: map[string]string{}, taken: map[string]bool{}, variables: map[string]*variables{}, numbers: map[string][]layout.Number{}}
 }
 
 // fresh returns a name that nothing else in the harness has.
@@ -169,10 +170,8 @@ func (g *generator) prepare(object string) (run code) {
 		}
 	}
 	for _, f := range g.with(contract.Setup, object) {
-		if statements := g.setup(f); len(f.Takes()) == 1 && object == g.root {
-			run = append(run, statements...)
-		} else if len(f.Takes()) == 1 {
-			run.when(name, statements...)
+		if len(f.Takes()) == 1 {
+			run = append(run, g.setup(f)...)
 		}
 	}
 	return run

@@ -131,7 +131,7 @@ func (p *plan) findScope() {
 	for next := 0; next < len(p.scope); next++ {
 		for _, f := range p.Functions {
 			objects := append(f.Takes(), f.Gives())
-			if !p.allows(f) || !slices.Contains(objects, p.scope[next]) {
+			if !p.allows(f) || !slices.Contains(objects, p.scope[next]) && (next > 0 || !p.writesForRoot(f)) {
 				continue
 			}
 			for _, object := range objects {
@@ -260,7 +260,7 @@ func (p *plan) findCalls() {
 		}
 		p.calls = slices.DeleteFunc(p.calls, func(f *contract.Function) bool {
 			follows := func(g *contract.Function) bool { return slices.Contains(f.After, g.ID) }
-			return len(f.After) > 0 && !slices.ContainsFunc(all, follows) || slices.ContainsFunc(f.Takes(), func(object string) bool {
+			return len(f.After) > 0 && !slices.ContainsFunc(all, follows) || slices.ContainsFunc(needs(f), func(object string) bool {
 				return !slices.ContainsFunc(all, func(g *contract.Function) bool { return g.Gives() == object && !slices.Contains(g.Takes(), object) })
 			})
 		})

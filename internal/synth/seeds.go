@@ -17,15 +17,14 @@ const marker = "\n--8<--\n"
 
 // Every seed is run once, so their number is bounded.
 const (
-	maxLiterals   = 3000
-	maxSeedBytes  = 24 << 20
-	smallPayload  = 8 << 10 // those up to this size are also tried with other choices
-	seedsPerWay   = 60
-	seedsPerCall  = 4
-	randomSeeds   = 600
-	widePayloads  = 300
-	orderedSeeds  = 200
-	maxCallsAtOne = 10
+	maxLiterals  = 3000
+	maxSeedBytes = 24 << 20
+	smallPayload = 8 << 10 // those up to this size are also tried with other choices
+	seedsPerWay  = 60
+	seedsPerCall = 4
+	randomSeeds  = 600
+	widePayloads = 300
+	orderedSeeds = 200
 )
 
 // Seeds returns candidate inputs for a target's harness: the samples and the strings of the
@@ -53,6 +52,7 @@ func Seeds(model *contract.Model, target Target, l layout.Layout, samples [][]by
 	s.everyWay()
 	s.everyCall()
 	s.usualOrders()
+	s.roundTrips()
 	s.mixtures()
 	s.pairs()
 	return s.seeds
@@ -155,7 +155,7 @@ func (s *seeder) everyWay() {
 	}
 	if s.validator != nil {
 		for n := range len(s.validator.Params[0].Values) * seedsPerWay / 3 {
-			trailer := s.trailer(s.some(maxCallsAtOne)...)
+			trailer := s.trailer(s.some()...)
 			trailer[s.layout.Options-slotSize] = byte(n % len(s.validator.Params[0].Values))
 			s.add(s.payload(), trailer)
 		}
@@ -195,6 +195,10 @@ func (s *seeder) isPlainer(a, b *contract.Function) bool {
 	return plainestFirst(s.Model, []*contract.Function{b, a})[0] == a
 }
 
+func (s *seeder) callsOf(fits func(*contract.Function) bool) []layout.Call {
+	return slices.DeleteFunc(slices.Clone(s.calls), func(c layout.Call) bool { return s.Function(c.Function) == nil || !fits(s.Function(c.Function)) })
+}
+
 // providers picks calls that give f the objects which no stage makes, and that must come before it.
 func (s *seeder) providers(f *contract.Function) []layout.Call {
 	if s.classes {
@@ -202,8 +206,7 @@ func (s *seeder) providers(f *contract.Function) []layout.Call {
 	}
 	var calls []layout.Call
 	pick := func(fits func(*contract.Function) bool) {
-		found := slices.DeleteFunc(slices.Clone(s.calls), func(c layout.Call) bool { return s.Function(c.Function) == nil || !fits(s.Function(c.Function)) })
-		if len(found) > 0 {
+		if found := s.callsOf(fits); len(found) > 0 {
 			calls = append(calls, found[s.random.IntN(len(found))])
 		}
 	}
@@ -212,7 +215,7 @@ func (s *seeder) providers(f *contract.Function) []layout.Call {
 			pick(func(g *contract.Function) bool { return g.Gives() == object && g.Role == contract.Create })
 		}
 	}
-	pick(func(g *contract.Function) bool { return slices.Contains(f.After, g.ID) })
+	pick(func(g *contract.Function) bool { return g.Name == f.Closes || slices.Contains(f.After, g.ID) })
 	return calls
 }
 
@@ -254,10 +257,10 @@ func (s *seeder) usualOrders() {
 	}
 }
 
-// some picks up to count calls, each with its providers. Half are among those that the target aims at.
-func (s *seeder) some(count int) (calls []layout.Call) {
+// some picks a few calls, each with its providers. Half are among those that the target aims at.
+func (s *seeder) some() (calls []layout.Call) {
 	aimed := slices.DeleteFunc(slices.Clone(s.calls), func(c layout.Call) bool { return !slices.Contains(s.target.Aim, c.Function) })
-	for n := s.random.IntN(count); n >= 0 && len(s.calls) > 0; n-- {
+	for n := s.random.IntN(1 + s.layout.Slots*3/5); n >= 0 && len(s.calls) > 0; n-- {
 		call := s.calls[s.random.IntN(len(s.calls))]
 		if len(aimed) > 0 && n%2 == 0 {
 			call = aimed[s.random.IntN(len(aimed))]
@@ -271,6 +274,6 @@ func (s *seeder) some(count int) (calls []layout.Call) {
 
 func (s *seeder) mixtures() {
 	for range randomSeeds {
-		s.addCalls(s.some(maxCallsAtOne))
+		s.addCalls(s.some())
 	}
 }

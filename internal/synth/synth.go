@@ -89,6 +89,9 @@ func Generate(model *contract.Model, target Target, previous layout.Layout) (Har
 	}
 	h := Harness{Source: fold(source.String()), Language: model.Language, Flags: model.Flags, Layout: content.Layout}
 	locateCalls(h.Source, h.Layout.Calls)
+	for i, call := range h.Layout.Calls {
+		h.Layout.Calls[i].Numbers = g.numbers[call.Function]
+	}
 	return h, nil
 }
 

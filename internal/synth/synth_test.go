@@ -150,6 +150,31 @@ func TestBothHarnessesCatchAReadOneBytePastTheInput(t *testing.T) {
 	}
 }
 
+func TestADecoderGetsWhatTheEncoderWrote(t *testing.T) {
+	t.Parallel()
+	s := readSpecimen(t, "codec")
+	target := Target{Name: "codec", Entry: []string{"crate_decode"}}
+	if result := s.fuzz(t, target); !result.OK() || !regexp.MustCompile(`(?m)^COVERED_FUNC: .* crate_accept `).MatchString(result.Output) {
+		t.Errorf("no input passed the checksum:\n%s", result.Output)
+	}
+	h := s.generate(t, target, layout.Layout{})
+	encode := h.Layout.Calls[slices.IndexFunc(h.Layout.Calls, func(c layout.Call) bool { return c.Function == "crate_encode" })]
+	if len(encode.Numbers) != 1 || encode.Numbers[0].Param != "tag" || !strings.Contains(h.Source, fmt.Sprintf("any_number(arg + %d)", 1+encode.Numbers[0].At)) {
+		t.Errorf("its numbers are %+v in:\n%s", encode.Numbers, h.Source)
+	}
+}
+
+func TestEachWayInGetsAHarness(t *testing.T) {
+	t.Parallel()
+	var entries []string
+	for _, target := range Targets(readSpecimen(t, "codec").model, Focus{}) {
+		entries = append(entries, target.Entry...)
+	}
+	if !slices.Contains(entries, "crate_decode") || !slices.Contains(entries, "crate_reader_feed") {
+		t.Errorf("the entries are %v", entries)
+	}
+}
+
 func TestRevisions(t *testing.T) {
 	t.Parallel()
 	s := readSpecimen(t, "tree")

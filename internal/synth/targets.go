@@ -51,8 +51,30 @@ func Targets(model *contract.Model, focus Focus) []Target {
 	if len(chosen) == 0 {
 		return nil
 	}
+	chosen = withOtherDoors(chosen, candidates, total)
 	adoptLeftovers(model, chosen)
 	return aim(chosen, focus.Prefer)
+}
+
+// withOtherDoors adds the targets whose entry leads into much code, and is called by no
+// chosen one. The code behind is shared, but a parser that is fed in pieces goes wrong in its own ways.
+func withOtherDoors(chosen, candidates []*plan, total int) []*plan {
+	enough := min(total/6, 400)
+	for _, p := range candidates {
+		i := slices.IndexFunc(p.entries(), func(f *contract.Function) bool {
+			takesInput := f.Parses || f.Role == contract.Drive && p.side != contract.Writer
+			return takesInput && f.Lines >= enough && !slices.ContainsFunc(chosen, func(other *plan) bool { return other.makes(f, p.side) })
+		})
+		if i >= 0 && p.readsPayload() && len(chosen) < maxTargets {
+			p.target.Weight, p.target.Why = 2, p.entries()[i].Name+" can be given outside bytes, and no earlier target calls it."
+			chosen = append(chosen, p)
+		}
+	}
+	return chosen
+}
+
+func (p *plan) makes(f *contract.Function, side contract.Side) bool {
+	return p.side.Fits(side) && slices.Contains(p.functions(), f)
 }
 
 // reached is a set of definitions, by symbol.
@@ -104,6 +126,9 @@ func candidates(model *contract.Model, focus Focus) []*plan {
 	var plans []*plan
 	add := func(name string, entries []*contract.Function) {
 		target := Target{Name: name}
+		if slices.ContainsFunc(plans, func(p *plan) bool { return p.target.Name == name }) { // a struct of C and the class around it
+			target.Name = fmt.Sprint(name, "_", len(plans)+1)
+		}
 		for _, f := range entries {
 			if !slices.Contains(focus.Exclude, f.ID) {
 				target.Entry = append(target.Entry, f.ID)

@@ -125,6 +125,16 @@ static byte_span any_room(uint8_t choice) {
     return span_of(zeroed(size), size);
 }
 
+/* What a call wrote becomes the second payload, for a later call to read back. Its end is taken
+ * to be the last byte that is not zero. The choice can damage one byte. */
+static void pass_on(byte_span room, const uint8_t *choice) {
+    uint8_t *written = (uint8_t *)room.data;
+    while (room.size && !written[room.size - 1]) room.size--;
+    if (!room.size) return;
+    second_payload = exact_copy(room);
+    ((uint8_t *)second_payload.data)[choice[0] % room.size] ^= choice[1];
+}
+
 /* The first byte is the number. The second can shift it, take one off and negate it. */
 static int64_t any_number(const uint8_t *choice) {
     uint64_t number = ((uint64_t)choice[0] << (choice[1] & 63)) - (choice[1] >> 6 & 1);
