@@ -18,6 +18,9 @@ const (
 	maxBorrowed, maxBorrowedSize = 1000, 16 << 10
 	// stalled is the gain in branches below which a round has stopped paying.
 	stalled = 5
+	// Longer sequences are worth a trial where there are manyCalls to choose from. Past maxSlots they only slow every input.
+	manyCalls, maxSlots = 12, 64
+	lengthening         = "it has stalled, and longer sequences of calls may get further"
 )
 
 // Improve applies each rule of improvement to a harness that has just had a round.
@@ -27,7 +30,7 @@ func (r *Planner) Improve(ctx context.Context, request plan.ImproveRequest) (pro
 		return proposal, err
 	}
 	s := situation{r, request, current}
-	for _, rule := range []func(context.Context) ([]plan.Action, error){s.mendMisuse, s.borrowSeeds, s.aimAtGaps, s.widen} {
+	for _, rule := range []func(context.Context) ([]plan.Action, error){s.mendMisuse, s.borrowSeeds, s.aimAtGaps, s.lengthen, s.widen} {
 		actions, err := rule(ctx)
 		if err != nil {
 			return proposal, err
@@ -62,6 +65,22 @@ func (s situation) mendMisuse(ctx context.Context) ([]plan.Action, error) {
 	}
 	slices.Sort(functions)
 	return []plan.Action{{Kind: store.ReviseHarness, Reason: "it misused " + strings.Join(slices.Compact(functions), ", "), Revision: revision}}, nil
+}
+
+// lengthen proposes a rival that makes twice as many calls, once a round has gained nothing. It
+// must win a trial, which it gets once a campaign.
+func (s situation) lengthen(ctx context.Context) ([]plan.Action, error) {
+	longer := s.current.Layout.V
+	longer.Slots *= 2
+	tried := slices.ContainsFunc(s.request.History, func(a store.Action) bool { return a.Reason == lengthening })
+	if tried || s.request.Round.ProjectGain > 0 || len(s.request.Misuses) > 0 || s.current.Author != plan.Builtin || len(longer.Calls) < manyCalls || longer.Slots > maxSlots {
+		return nil, nil
+	}
+	rival, err := s.Harness(ctx, plan.HarnessRequest{Target: s.request.Harness.Target.V, Previous: longer})
+	if err != nil || len(rival.Drafts) == 0 {
+		return nil, err
+	}
+	return []plan.Action{{Kind: store.ReviseHarness, Reason: lengthening, Revision: rival}}, nil
 }
 
 // borrowSeeds offers the payloads of harnesses that feed the same functions, if they have found any since.
