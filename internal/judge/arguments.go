@@ -7,6 +7,7 @@ import (
 
 	"harrow/internal/contract"
 	"harrow/internal/finding"
+	"harrow/internal/plan"
 	"harrow/internal/sanitizer"
 )
 
@@ -29,7 +30,8 @@ func uncheckedArgument(s *scene) opinion {
 		if skipped := len(public.Params) - len(parameters); skipped == 0 || skipped == 1 { // a method's object comes first
 			declared = public.Params[i+skipped]
 		}
-		if p.pointer || !slices.Contains([]contract.Kind{contract.Number, contract.Choice, ""}, declared.Kind) {
+		plain := declared.Kind == contract.Number && len(step.ChosenNumbers()) > 0 && !slices.Contains(step.ChosenNumbers(), declared.Name)
+		if plain || p.pointer || !slices.Contains([]contract.Kind{contract.Number, contract.Choice, ""}, declared.Kind) {
 			continue
 		}
 		var o opinion
@@ -39,13 +41,20 @@ func uncheckedArgument(s *scene) opinion {
 			o = misuse(finding.Low, "The header sets a condition on `%s`, which the harness chose at random: %s", declared.Name, sentence)
 		}
 		if o.verdict != "" {
-			if declared.Kind == contract.Number && (declared.Max == nil || *declared.Max != 0) {
+			if isFree(public, declared.Name) {
 				o.param = declared.Name
 			}
 			return o
 		}
 	}
 	return opinion{}
+}
+
+// isFree reports whether a parameter is a number that no correction holds at zero yet.
+func isFree(f plan.Function, name string) bool {
+	return slices.ContainsFunc(f.Params, func(p contract.Param) bool {
+		return p.Name == name && p.Kind == contract.Number && (p.Max == nil || *p.Max != 0)
+	})
 }
 
 // calledFrames returns the library's frames from the function that the harness called down to the fault.

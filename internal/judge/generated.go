@@ -5,6 +5,7 @@ import (
 
 	"harrow/internal/contract"
 	"harrow/internal/finding"
+	"harrow/internal/layout"
 	"harrow/internal/sanitizer"
 )
 
@@ -34,9 +35,19 @@ func generatedBuffer(s *scene) opinion {
 	if step, ok := s.step(s.Crash.Allocated); ok {
 		taker = step.Call.Function
 	}
-	switch name := sanitizer.Name(taker); {
+	name := sanitizer.Name(taker)
+	overwritten, rival := s.Crash.Access == sanitizer.Write && helper != "any_room", s.unclaimedSize(name)
+	switch {
 	case !slices.Contains(measuring, helper):
 		return misuse(finding.Medium, "`%s` takes the size of a block for granted, and the harness's guess of %s is too small.", name, size).blaming(taker)
+	case overwritten && (s.inputsOf(name) > 1 || helper == "as_text" && !s.needsPayload()):
+		return misuse(finding.Medium, "`%s` writes its result to a block that the harness takes for input, and so gave no room: %s.", name, size).blaming(taker)
+	case overwritten && helper == "as_text":
+		return doubt("`%s` writes past the end of a string. Check whether that is its input, or room whose size it takes for granted.", name)
+	case rival != "" && s.needsPayload() && !slices.ContainsFunc(s.steps, func(step layout.Step) bool { return chosen(step.Arguments) }):
+		return doubt("The block is the harness's, of %s. Check whether `%s` takes `%s` for its size, which the harness does not.", size, name, rival)
+	case rival != "":
+		return misuse(finding.Medium, "The block is the harness's, of %s, and `%s` may take `%s` for its size, which the harness chose at random.", size, name, rival).blaming(taker)
 	case s.plain():
 		return opinion{}
 	case name != s.call.function && !s.needsPayload():
@@ -45,4 +56,18 @@ func generatedBuffer(s *scene) opinion {
 		return misuse(finding.Medium, "The block is the harness's own, of %s. That is too small for the numbers that it also gives `%s`.", size, name).blaming(taker)
 	}
 	return opinion{}
+}
+
+func (s *scene) inputsOf(function string) int {
+	return len(slices.DeleteFunc(slices.Clone(s.request.API[function].Params), func(p contract.Param) bool { return !slices.Contains(inputs, p.Kind) }))
+}
+
+// unclaimedSize returns a parameter that is named as a size, though the contract ties it to no buffer.
+func (s *scene) unclaimedSize(function string) string {
+	for _, p := range s.request.API[function].Params {
+		if p.Kind == contract.Number && hasWord(p.Name, "size", "len", "length", "capacity") {
+			return p.Name
+		}
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -42,18 +43,24 @@ int sum(const char *at) { return total(_mm_load_si128(at)); }
 int grid_paint(const char *text, size_t size) {
     if (draw(text, &size)) {
         assert(size == 0);
+    }
+}
+int grid_find(grid *g, list *hits) {
+    return hits->items[0];
 `
 
 // The harness makes call number n at its line 100+n.
-var functions = []string{"grid_get", "grid_checked", "grid_scale", "grid_drop", "grid_copy", "grid_paint"}
+var functions = []string{"grid_get", "grid_checked", "grid_scale", "grid_drop", "grid_copy", "grid_paint", "grid_set_depth", "grid_find"}
 
 var public = map[string]plan.Function{
-	"grid_read":    {Hands: true, Owned: true, Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}}},
-	"grid_get":     {Params: []contract.Param{{Kind: contract.Handle}, {Name: "y", Kind: contract.Number}}},
-	"grid_checked": {Doc: "The row must be valid.", Params: []contract.Param{{Kind: contract.Handle}, {Name: "row", Kind: contract.Number}}},
-	"grid_scale":   {},
-	"grid_copy":    {Hands: true},
-	"grid_paint":   {Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}, {Kind: contract.Number}}},
+	"grid_read":      {Hands: true, Owned: true, Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}}},
+	"grid_get":       {Params: []contract.Param{{Kind: contract.Handle}, {Name: "y", Kind: contract.Number}}},
+	"grid_checked":   {Doc: "The row must be valid.", Params: []contract.Param{{Kind: contract.Handle}, {Name: "row", Kind: contract.Number}}},
+	"grid_scale":     {},
+	"grid_set_depth": {Params: []contract.Param{{Kind: contract.Handle}, {Name: "depth", Kind: contract.Number}}},
+	"grid_find":      {Blanks: []string{"hits"}, Params: []contract.Param{{Kind: contract.Handle}, {Name: "hits", Kind: contract.Handle}}},
+	"grid_copy":      {Hands: true},
+	"grid_paint":     {Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}, {Kind: contract.Number}}},
 }
 
 // stack reads "cell:2 grid_get:6 | run:101": the library's frames, then the harness's.
@@ -89,7 +96,11 @@ type story struct {
 func (s story) request() plan.AnalysisRequest {
 	l := layout.Layout{Version: layout.Slots, Slots: 3, SlotSize: 2, Modulus: 256}
 	for i, function := range functions {
-		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function, FirstLine: 101 + i, LastLine: 101 + i})
+		call := layout.Call{Number: i + 1, Function: function, FirstLine: 101 + i, LastLine: 101 + i}
+		if at := slices.IndexFunc(public[function].Params, func(p contract.Param) bool { return p.Kind == contract.Number }); at >= 0 {
+			call.Numbers = []layout.Number{{Param: public[function].Params[at].Name, Size: 1}}
+		}
+		l.Calls = append(l.Calls, call)
 	}
 	input := l.Seed([]byte("payload"))
 	copy(input[len("payload"):], s.slots)
@@ -114,9 +125,23 @@ const (
 
 func withFunction(name string, f plan.Function) func(*plan.AnalysisRequest) {
 	return func(r *plan.AnalysisRequest) {
-		r.API = map[string]plan.Function{"grid_read": public["grid_read"], name: f}
+		r.API = maps.Clone(public)
+		r.API[name] = f
 	}
 }
+
+// writing makes the fault a write, in a function with these parameters.
+func writing(name string, params ...contract.Param) func(*plan.AnalysisRequest) {
+	return func(r *plan.AnalysisRequest) {
+		withFunction(name, plan.Function{Params: params})(r)
+		r.Variants[0].Crash.Access = sanitizer.Write
+	}
+}
+
+var (
+	oneObject = plan.Function{Changes: true, Params: []contract.Param{{Kind: contract.Handle}}}
+	twoSizes  = plan.Function{Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}, {Name: "srcSize", Kind: contract.Number}}}
+)
 
 var stories = []story{
 	{name: "over-read of the input", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
@@ -160,8 +185,32 @@ var stories = []story{
 	{name: "memory that a limit would bound", class: sanitizer.OutOfMemory, stack: reading, change: withFunction("grid_set_memory_limit", plan.Function{}),
 		verdict: finding.LibraryHardening, rule: "unused-limit"},
 	{name: "null pointer on many payloads", class: sanitizer.NullDereference, stack: reading, ordinary: 4, verdict: finding.Vulnerability, rule: "outside-bytes"},
-	{name: "arithmetic on an earlier call's number", class: "signed-integer-overflow", stack: "grid_drop:1 | run:104", slots: []byte{5, 9, 4, 0}, ordinary: 8,
+	{name: "number that an earlier call took on trust", class: sanitizer.HeapOverflow, stack: reading, allocated: reading, slots: []byte{7, 99}, ordinary: 8,
+		verdict: finding.HarnessBug, rule: "stored-number", misuse: "grid_set_depth.depth"},
+	{name: "the same with particular bytes", class: sanitizer.HeapOverflow, stack: reading, allocated: reading, slots: []byte{7, 99},
 		verdict: finding.NeedsInvestigation, rule: "stored-number"},
+	{name: "number that an earlier call accepted", class: sanitizer.HeapOverflow, stack: reading, allocated: reading, slots: []byte{7, 99},
+		change: withFunction("grid_set_depth", plan.Function{Checks: []string{"depth"}}), verdict: finding.LibraryHardening, rule: "unusual-use"},
+	{name: "second object that nothing filled", class: sanitizer.NullDereference, stack: "grid_find:29 | run:108", slots: []byte{8, 0},
+		verdict: finding.HarnessBug, rule: "blank-argument", misuse: "grid_find"},
+	{name: "call that fails on every input", class: sanitizer.HeapOverflow, stack: "grid_drop:1 | run:104", allocated: reading, slots: []byte{4, 0}, ordinary: 8,
+		verdict: finding.HarnessBug, rule: "made-up-state", misuse: "grid_drop"},
+	{name: "state without outside bytes", class: sanitizer.HeapOverflow, stack: "grid_copy:1 | run:105", allocated: reading, slots: []byte{4, 0, 5, 0}, ordinary: 8,
+		change: withFunction("grid_drop", oneObject), verdict: finding.HarnessBug, rule: "made-up-state", misuse: "grid_drop"},
+	{name: "state that many payloads allow", class: sanitizer.HeapOverflow, stack: "grid_copy:1 | run:105", allocated: reading, slots: []byte{4, 0, 5, 0}, ordinary: 4,
+		change: withFunction("grid_drop", oneObject), verdict: finding.NeedsInvestigation, rule: "made-up-state"},
+	{name: "object that an earlier call parsed", class: sanitizer.HeapOverflow, stack: "grid_drop:1 | run:104", allocated: reading, slots: []byte{6, 0, 4, 0}, ordinary: 8,
+		change: withFunction("grid_paint", plan.Function{Creates: true, Params: []contract.Param{{Kind: contract.Bytes}}}), verdict: finding.LibraryHardening, rule: "unusual-use"},
+	{name: "reading on after another call", class: sanitizer.HeapOverflow, stack: "grid_copy:1 | run:105", allocated: reading, slots: []byte{4, 0, 5, 0},
+		change: withFunction("grid_drop", plan.Function{Advances: true}), verdict: finding.NeedsInvestigation, rule: "unknown-order"},
+	{name: "pointer left dangling in the only object", class: sanitizer.UseAfterFree, stack: "cell:2 grid_get:6 | run:101", allocated: reading, freed: "grid_drop:1 | run:104",
+		slots: []byte{4, 0, 1, 0}, change: withFunction("grid_drop", oneObject), verdict: finding.NeedsInvestigation, rule: "stale-reference"},
+	{name: "output taken for a second input", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
+		change: writing("grid_read", contract.Param{Kind: contract.Bytes}, contract.Param{Kind: contract.Text}), verdict: finding.HarnessBug, rule: "generated-buffer", misuse: "grid_read"},
+	{name: "write past the only input", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
+		change: writing("grid_read", contract.Param{Kind: contract.Bytes}), verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "size that no buffer claims", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
+		change: withFunction("grid_read", twoSizes), verdict: finding.NeedsInvestigation, rule: "generated-buffer"},
 	{name: "aligned load", class: sanitizer.HeapOverflow, stack: "sum:22 " + reading, allocated: copied, verdict: finding.NeedsInvestigation, rule: "vector-load"},
 	{name: "documented exception", class: sanitizer.UncaughtException, stack: reading, change: withFunction("grid_read", plan.Function{Doc: "Throws bad_grid."}),
 		verdict: finding.HarnessBug, rule: "reported-error", misuse: "grid_read"},

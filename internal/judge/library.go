@@ -23,16 +23,6 @@ func notPublic(s *scene) opinion {
 	return hardening(finding.Medium, "The harness calls `%s`, which no public header declares.", s.call.function)
 }
 
-// storedNumber: arithmetic goes wrong on what an earlier call was given. A setter's range often
-// depends on the input, and is stated in a manual rather than the header.
-func storedNumber(s *scene) opinion {
-	i := slices.IndexFunc(s.steps, func(step layout.Step) bool { return step.Call.Function != s.call.function && chosen(step.Arguments) })
-	if s.family != sanitizer.Undefined || s.needsPayload() || i < 0 {
-		return opinion{}
-	}
-	return doubt("It takes no particular bytes, but the arguments that the harness chose for `%s` earlier. Check whether the library allows them.", s.steps[i].Call.Function)
-}
-
 // unusualUse: the fault comes from the caller's choices, which nothing forbids, more than from the bytes.
 func unusualUse(s *scene) opinion {
 	switch {

@@ -137,8 +137,25 @@ func staleReference(s *scene) opinion {
 	if !callIn(s.Crash.Freed).differs(s.call) && s.Crash.Stack.Actor() == sanitizer.Project && len(s.steps) == 1 && freedByStep {
 		return opinion{} // one call tripped over its own feet
 	}
+	if freedByStep && s.holdsOneObject() {
+		return doubt("`%s` frees the block, and the harness holds nothing but the one object. Check whether that call ends the object's life, or leaves a dangling pointer in it.", step.Call.Function)
+	}
 	return misuse(finding.Medium, "`%s` frees a block that the harness still reaches through another handle or a borrowed pointer.",
 		step.Call.Function).blaming(step.Call.Function)
+}
+
+// holdsOneObject reports whether every step takes the same one object, and none hands out a pointer.
+func (s *scene) holdsOneObject() bool {
+	var objects []string
+	for _, step := range s.steps {
+		f := s.function(step)
+		handles := slices.DeleteFunc(slices.Clone(f.Params), func(p contract.Param) bool { return p.Kind != contract.Handle })
+		if len(handles) != 1 || handles[0].Name == "this" || f.Hands || f.Creates { // methods pick from a pool of parts
+			return false
+		}
+		objects = append(objects, handles[0].Object)
+	}
+	return len(slices.Compact(objects)) == 1
 }
 
 // foreignFree: the library was made to free, or to keep, memory that is the harness's.

@@ -68,7 +68,7 @@ func (s *scene) plain() bool { return len(s.steps) == 0 && !s.options }
 // needsPayload reports whether it takes particular bytes. No bytes at all are particular only
 // to a call that is there to take them.
 func (s *scene) needsPayload() bool {
-	return s.Trials.NeedsPayload() && (len(s.payload) > 0 || len(s.steps) < 2)
+	return s.Trials.NeedsPayload() && (len(s.payload) > 0 || len(s.steps) < 2 && len(s.earlier()) == 0)
 }
 
 // step returns the needed step that a stack passes through.
@@ -95,7 +95,7 @@ func (s *scene) suspect() string {
 		}
 		// The fault needs every step, so a far smaller one can go in place of a library's workhorse.
 		const farSmaller = 5
-		worth := func(step layout.Step) int { return s.request.API[sanitizer.Name(step.Call.Function)].Lines }
+		worth := func(step layout.Step) int { return s.function(step).Lines }
 		if least := slices.MinFunc(s.steps, func(a, b layout.Step) int { return worth(a) - worth(b) }); farSmaller*worth(least) < worth(last) {
 			return least.Call.Function
 		}

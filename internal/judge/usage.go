@@ -117,30 +117,6 @@ func (s *scene) opens() bool {
 
 var work = regexp.MustCompile(`\b(?:for|while)\b|[;}]\s*\w+\s*=\s*\w+\(`)
 
-// missingState: a null pointer that no input is needed for means that a call came before the
-// one that prepares for it.
-func missingState(s *scene) opinion {
-	if s.family != sanitizer.Null || s.Adopted {
-		return opinion{}
-	}
-	for _, step := range s.steps[:max(0, len(s.steps)-1)] {
-		maker := sanitizer.Name(step.Call.Function)
-		if s.request.API[maker].Creates && !s.takes(maker, contract.Bytes, contract.Text, contract.Source, contract.File, contract.Descriptor, contract.Path) {
-			return misuse(finding.Medium, "`%s` is given the blank object that `%s` makes, with nothing that fills it in between.", s.call.function, maker).blaming(step.Call.Function)
-		}
-	}
-	if s.needsPayload() {
-		return opinion{}
-	}
-	if s.plain() && s.Trials.OrdinaryFailures < s.Trials.Ordinary {
-		return opinion{}
-	}
-	if s.plain() {
-		return doubt("The pointer is null whatever the bytes are. Check whether `%s` needs an argument or an earlier call that the harness does not supply.", s.call.function)
-	}
-	return misuse(finding.Medium, "The pointer is null whatever the bytes are: `%s` assumes an argument or an earlier call that the harness does not supply.", s.call.function)
-}
-
 var throws = regexp.MustCompile(`(?i)\bthrow|exception`)
 
 // reportedError: the exception is the library's way of saying no.

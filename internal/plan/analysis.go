@@ -30,7 +30,11 @@ type Function struct {
 	Hands    bool // it returns a pointer
 	Owned    bool // the contract has the caller release that
 	Lines    int  // of all the code that it can reach
+	Changes  bool // it modifies an object, and is no mere option
+	Advances bool // it moves a reader or a writer on, in an order that the contract does not know
 	Params   []contract.Param
+	Checks   []string // the parameters that it compares with something
+	Blanks   []string // those, after its first object, of a type that nothing makes from input
 }
 
 // Variant is one way to a finding's fault: a harness, a minimized input and what it does.

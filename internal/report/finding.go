@@ -156,6 +156,8 @@ func state(f store.Finding) Prose {
 	switch {
 	case f.Status == finding.Fixed:
 		sentence = "Fixed: it no longer fails as of " + source + "."
+	case f.Status == finding.Duplicate && f.Class == sanitizer.Leak:
+		sentence = fmt.Sprintf("A duplicate of %s: in the same call, both lose an object that one line allocates.", f.DuplicateOf)
 	case f.Status == finding.Duplicate:
 		sentence = fmt.Sprintf("A duplicate of %s: both use a block that is allocated and freed at the same places.", f.DuplicateOf)
 	case f.Verdict == finding.NonReproducible:

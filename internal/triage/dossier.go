@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"harrow/internal/api"
-	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/judge"
 	"harrow/internal/plan"
@@ -61,29 +59,6 @@ func newDossier(ctx context.Context, p *project.Project, f store.Finding, varian
 	}
 	d.Key = fmt.Sprintf("%.8x", key.Sum(nil))
 	return d, nil
-}
-
-// describe tells the judge what the headers say and the contract holds.
-func describe(index *api.Index, model *contract.Model) map[string]plan.Function {
-	docs := map[string]string{}
-	for _, f := range index.Functions {
-		docs[f.ID] = f.Comment
-	}
-	functions := map[string]plan.Function{}
-	for _, f := range model.Functions {
-		name := sanitizer.Name(f.Name)
-		known := functions[name] // overloads share a name in a stack
-		functions[name] = plan.Function{
-			Doc:      known.Doc + docs[f.ID],
-			Creates:  known.Creates || f.Role == contract.Create,
-			Releases: known.Releases || f.Role == contract.Destroy,
-			Hands:    known.Hands || f.Result.Type.Pointers > 0,
-			Owned:    known.Owned || f.Result.Ownership == contract.Owned,
-			Lines:    max(known.Lines, f.Lines),
-			Params:   append(known.Params, f.Params...),
-		}
-	}
-	return functions
 }
 
 // judge stores what the built-in rules conclude. A model's analysis stays in force while its variant still fails.

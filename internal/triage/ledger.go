@@ -3,6 +3,7 @@ package triage
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -128,12 +129,27 @@ func (l *ledger) cause(crash *sanitizer.Crash, verdict finding.Verdict) finding.
 	for _, v := range l.live(l.variants) {
 		f := l.of(v)
 		asGrave := f.Verdict.Rank() <= verdict.Rank() && f.Severity.Rank() >= severity(crash, verdict).Rank()
-		if f.Status == finding.Open && asGrave && !verdict.ClearsLibrary() && v.Crash.V.SameCause(crash) {
+		if f.Status == finding.Open && asGrave && !verdict.ClearsLibrary() && (v.Crash.V.SameCause(crash) || losesAlike(v, crash)) {
 			return f.ID
 		}
 	}
 	return 0
 }
+
+// losesAlike reports whether a leak loses what a variant does, in the same call of the harness. Blocks
+// of one type count as alike; those of a general allocator may be anything.
+func losesAlike(v store.Variant, crash *sanitizer.Crash) bool {
+	known := &v.Crash.V
+	if known.Class != sanitizer.Leak || crash.Class != sanitizer.Leak || known.Site().Position() != crash.Site().Position() || wayOf(known).entry != wayOf(crash).entry {
+		return false
+	}
+	return slices.ContainsFunc(v.Excerpts.V, func(e finding.Excerpt) bool {
+		at := e.Mark - e.First
+		return e.File == known.Site().File && e.Mark == known.Site().Line && 0 <= at && at < len(e.Lines) && oneStruct.MatchString(e.Lines[at])
+	})
+}
+
+var oneStruct = regexp.MustCompile(`alloc\w*\s*\((1,\s*)?sizeof|\bnew\s+[\w:]+\s*[(;{]`)
 
 // covering returns the variant that makes another one for this crash needless. Short of a
 // vulnerability, each revision gets its say: its misuse is to be corrected, and plainer use

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
@@ -262,4 +263,26 @@ func TestInterruptedTriageLosesAndDoublesNothing(t *testing.T) {
 		variants := load(t, p, rows, r.Function).Variants
 		return fmt.Sprint(r.Function, " ", len(variants), " ", variants[0].Hits)
 	}, "quoted 1 120", "forget 1 1", "version 1 1")
+}
+
+func TestLeaksOfOneObjectAreDuplicates(t *testing.T) {
+	t.Parallel()
+	p := staged.New(t, fstest.MapFS{
+		"list.h": {Data: []byte("int list_read(const char *text, unsigned long size);\n")},
+		"list.c": {Data: []byte(`#include <stdlib.h>
+#include "list.h"
+struct item { long value; } *volatile last;
+static void alloc_item(int value) { (last = malloc(sizeof *last))->value = value; last = NULL; }
+static void word(void) { alloc_item(1); }
+static void number(void) { alloc_item(2); }
+int list_read(const char *text, unsigned long size) {
+    if (size && *text == 'w') word();
+    if (size && *text == 'n') number();
+    return 0;
+}
+`)},
+		"fuzz/read.c": {Data: []byte("#include \"list.h\"\nint LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return list_read(data, size); }\n")},
+	})
+	p.Suspect(p.Adopt("fuzz/read.c", "a", "b"), store.FromReplay, "w", "n")
+	expect(t, triaged(t, p), status, "open", "duplicate")
 }
