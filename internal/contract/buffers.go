@@ -49,7 +49,7 @@ func (in *inference) isPlain(t api.Type) bool {
 	}
 	r := in.record(t.Name)
 	return r != nil && !r.Class && len(r.Fields) > 0 && !slices.ContainsFunc(r.Fields, func(field api.Param) bool {
-		return field.Type.Pointers > 0 && (!field.Type.Array || field.Type.Pointers > 1) || field.Type.Name == t.Name ||
+		return field.Type.Reference || field.Type.Pointers > 0 && (!field.Type.Array || field.Type.Pointers > 1) || field.Type.Name == t.Name ||
 			field.Type.Base != api.Enumerated && field.Type.Base != api.Bool && !in.isPlain(field.Type)
 	})
 }

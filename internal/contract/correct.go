@@ -101,6 +101,12 @@ func (in *inference) correctResult(f *Function, ownership Ownership) error {
 
 // settle finds the object that a corrected role is about.
 func (in *inference) settle(f *Function) error {
+	switch {
+	case f.Role == Validate && !f.couldValidate():
+		return errors.New("the role validate needs three parameters: an exported global, bytes, and their length or end")
+	case f.Param(New) != nil && f.Result.Ownership == Owned && f.Result.Object != "":
+		return errors.New("it cannot make one object as its result and another through a parameter")
+	}
 	switch f.Role {
 	case Create:
 		f.Object = f.Gives()
@@ -111,7 +117,7 @@ func (in *inference) settle(f *Function) error {
 		if len(f.Takes()) == 0 && len(f.Params) > 0 && objectName(f.Params[0].Type) != "" {
 			f.Params[0].Kind, f.Params[0].Object = Handle, in.object(objectName(f.Params[0].Type)).Name
 		}
-		if !slices.Contains(f.Takes(), f.Object) {
+		if f.Object == "" || !slices.Contains(f.Takes(), f.Object) && (!f.CXX || f.Object != f.Result.Object) {
 			f.Object = append(f.Takes(), "")[0]
 		}
 	}

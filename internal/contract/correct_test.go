@@ -26,6 +26,7 @@ func TestCorrections(t *testing.T) {
 		{Correction{Function: "box_gone"}, `no public function "box_gone"`},
 		{Correction{Function: "box_fill", Role: "paint"}, `the contract of box_fill: role "paint" is not one of setup validate create`},
 		{Correction{Function: "box_fill", Role: Create}, "its result is no pointer"},
+		{Correction{Function: "box_fill", Role: Validate}, "needs three parameters"},
 		{Correction{Function: "box_fill", Role: Pull}, "needs a parameter of kind new"},
 		{Correction{Function: "box_fill", After: []string{"box_gone"}}, `cannot come after "box_gone"`},
 		{param(ParamCorrection{Name: "size"}), `it has no parameter "size"`},

@@ -170,7 +170,7 @@ func (in *inference) classResult(f *Function) {
 		return
 	}
 	r.Release, r.Success = "", ""
-	if f.Never == "nothing is known to free its result" {
+	if f.Never == unfreeable {
 		f.Never = ""
 	}
 	class, returns := in.record(r.Object), f.facts.Returns

@@ -46,8 +46,6 @@ func commonest(counts map[string]int) string {
 	return best
 }
 
-var inputName = vocabulary(`in input src`)
-
 // stream finds a pointer and a length for input, and the same for output.
 func (in *inference) stream(name string) *Stream {
 	r := in.record(name)

@@ -30,7 +30,6 @@ func (in *inference) beginAndEnd(f *Function) {
 
 var (
 	capacityName = vocabulary(`capacity cap max avail`)
-	sourceName   = vocabulary(`in input src source`)
 	notASubject  = regexp.MustCompile(`^(max|target|num|n|p|ptr)$|(len|length|size|capacity|buf|buffer)$`)
 )
 
@@ -38,7 +37,7 @@ var (
 func (p *Param) subject() string {
 	for word := range strings.FieldsSeq(string(p.words)) {
 		switch stem := words(notASubject.ReplaceAllString(word, "")); {
-		case stem.has(sourceName):
+		case stem.has(inputName):
 			return "in"
 		case stem.has(outputName):
 			return "out"

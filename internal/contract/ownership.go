@@ -57,6 +57,8 @@ var (
 	stringifies = vocabulary(`print\w? dump\w? seriali[sz]e stringify format to\s(str|string) (str|string)\sfrom dup strdup encode escape`)
 )
 
+const unfreeable = "nothing is known to free its result"
+
 // ownedMemory: new memory that is no object goes back to the library's own free, or to the C library's.
 func (in *inference) ownedMemory(f *Function) {
 	t, returns := f.Result.Type, f.facts.Returns
@@ -64,7 +66,7 @@ func (in *inference) ownedMemory(f *Function) {
 	if t.Pointers > 0 && !t.Const && f.Result.Object == "" && !returns.Kept && (returns.Fresh || makesText && !returns.Argument && isCharacters(t)) {
 		f.Result.Ownership, f.Result.Release = Owned, in.freeFunction()
 		if t.Pointers > 1 || !in.isPlain(t) {
-			f.forbid("nothing is known to free its result")
+			f.forbid(unfreeable)
 		}
 	}
 	// With no object and no input to point into, text that may be changed must be new.

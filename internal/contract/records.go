@@ -47,7 +47,7 @@ func (in *inference) isFillable(f *Function, r *api.Record) bool {
 	return len(r.Fields) > 0 && !slices.ContainsFunc(paramsOf(r.Fields), func(field Param) bool {
 		t := field.Type
 		in.callbackFor(f, &field)
-		return !t.IsScalar() && field.Kind != Callback && !field.words.has(reservedName) && len(in.globalsOf(t.Name)) == 0 && (t.Pointers > 0 && !t.Array || !in.isPlain(t))
+		return t.Reference || !t.IsScalar() && field.Kind != Callback && !field.words.has(reservedName) && len(in.globalsOf(t.Name)) == 0 && (t.Pointers > 0 && !t.Array || !in.isPlain(t))
 	})
 }
 

@@ -54,9 +54,13 @@ var validating = vocabulary(`is\svalid validate`)
 // validator: it checks bytes against one of the exported globals, such as an encoding, so the
 // other functions take valid bytes for granted.
 func (in *inference) validator(f *Function) {
-	if f.Role == Use && f.words.has(validating) && len(f.Params) == 3 && f.Params[0].Kind == Choice && f.Params[0].Object != "" && f.Params[1].Kind == Bytes {
+	if f.Role == Use && f.words.has(validating) && f.couldValidate() {
 		f.Role, f.Result.Success = Validate, "!= 0"
 	}
+}
+
+func (f *Function) couldValidate() bool {
+	return len(f.Params) == 3 && f.Params[0].Kind == Choice && f.Params[0].Object != "" && f.Params[1].Kind == Bytes
 }
 
 var attaching = vocabulary(`input output source src dest io stream`)

@@ -87,8 +87,9 @@ func (in *inference) exportedGlobals(f *Function) {
 }
 
 var (
-	limitName = vocabulary(`limits? memlimit max maximum`)
-	seedName  = vocabulary(`seed salt`)
+	limitName   = vocabulary(`(mem)?limits? max maximum`)
+	memoryLimit = vocabulary(`^mem(ory)?\s?limit$ ^max\smem(ory)?$`)
+	seedName    = vocabulary(`seed salt`)
 	// limits keep one input fast, yet let it reach the code. The first that matches counts.
 	limits = []struct {
 		name  *regexp.Regexp
@@ -96,7 +97,7 @@ var (
 	}{
 		{vocabulary(`depth nest nesting level recursion`), "64"},
 		{vocabulary(`width height`), "256"},
-		{vocabulary(`mem memory memlimit malloc alloc bytes`), "32 << 20"},
+		{vocabulary(`mem(ory|limit)? malloc alloc bytes`), "32 << 20"},
 		{regexp.MustCompile(``), "10000"},
 	}
 )
@@ -107,7 +108,7 @@ func (in *inference) limit(f *Function) {
 	setter := f.Role == Use && (seeds || f.words.has(setting) && f.words.has(limitName)) &&
 		!slices.ContainsFunc(f.Params, func(p Param) bool { return p.Kind != Handle && !isInteger(p.Type) })
 	for _, p := range open(f.Params) {
-		if !isInteger(p.Type) || !setter && p.words != "memlimit" {
+		if !isInteger(p.Type) || !setter && !p.words.has(memoryLimit) {
 			continue
 		}
 		for _, l := range limits {
@@ -120,7 +121,7 @@ func (in *inference) limit(f *Function) {
 		}
 	}
 	for i := range f.Params {
-		if p := &f.Params[i]; p.Kind == Out && p.words == "memlimit" {
+		if p := &f.Params[i]; p.Kind == Out && p.words.has(memoryLimit) {
 			p.Values = []string{"32 << 20"}
 		}
 	}

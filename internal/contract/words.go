@@ -39,7 +39,7 @@ var (
 	parsing      = vocabulary(`parse[bfns]? load\w{0,2} read\w? decode decoder decompress uncompress inflate unpack deseriali[sz]e unmarshal scan compile tokeni[sz]e lex import unescape eval from\s(str|string|text|buffer|memory|bytes) (str|string)\sto`)
 	reading      = vocabulary(`read\w? reader load\w{0,2} parse decode decoder decompress uncompress inflate input`)
 	writing      = vocabulary(`write\w? writer dump\w{0,2} save print\w? emit emitter output encode encoder compress deflate seriali[sz]e export`)
-	driving      = vocabulary(`read parse load scan decode decompress inflate encode compress deflate code process run next pull fetch`)
+	driving      = vocabulary(`read parse load scan (en|de|trans)?code decompress inflate compress deflate process run next pull fetch`)
 	feeding      = vocabulary(`parse feed process push update decode decompress write consume execute scan load read input append`)
 )
 
@@ -48,6 +48,7 @@ var (
 	lengthName = vocabulary(`\w*len \w*length \w*size sz n nbytes bytes cb count cnt capacity cap avail`)
 	countName  = vocabulary(`num number n[a-z]+s count`)
 	endName    = vocabulary(`end \w*end last limit stop`)
+	inputName  = vocabulary(`in input src source`)
 	outputName = vocabulary(`out output dst dest destination result outbuf`)
 	errorName  = vocabulary(`err error status`)
 )

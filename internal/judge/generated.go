@@ -36,14 +36,17 @@ func generatedBuffer(s *scene) opinion {
 		taker = step.Call.Function
 	}
 	name := sanitizer.Name(taker)
-	overwritten, rival := s.Crash.Access == sanitizer.Write && helper != "any_room", s.unclaimedSize(name)
+	overwritten, rival := false, ""
+	if helper == "as_text" || s.buffersOf(name) > 1 { // else the contract had no buffers to mix up
+		overwritten, rival = s.Crash.Access == sanitizer.Write && helper != "any_room", s.unclaimedSize(name)
+	}
 	switch {
 	case !slices.Contains(measuring, helper):
 		return misuse(finding.Medium, "`%s` takes the size of a block for granted, and the harness's guess of %s is too small.", name, size).blaming(taker)
-	case overwritten && (s.inputsOf(name) > 1 || helper == "as_text" && !s.needsPayload()):
+	case overwritten && !s.needsPayload():
 		return misuse(finding.Medium, "`%s` writes its result to a block that the harness takes for input, and so gave no room: %s.", name, size).blaming(taker)
-	case overwritten && helper == "as_text":
-		return doubt("`%s` writes past the end of a string. Check whether that is its input, or room whose size it takes for granted.", name)
+	case overwritten:
+		return doubt("`%s` writes past the end of a block that the harness takes for input. Check whether it is that, or room whose size it takes for granted.", name)
 	case rival != "" && s.needsPayload() && !slices.ContainsFunc(s.steps, func(step layout.Step) bool { return chosen(step.Arguments) }):
 		return doubt("The block is the harness's, of %s. Check whether `%s` takes `%s` for its size, which the harness does not.", size, name, rival)
 	case rival != "":
@@ -58,8 +61,8 @@ func generatedBuffer(s *scene) opinion {
 	return opinion{}
 }
 
-func (s *scene) inputsOf(function string) int {
-	return len(slices.DeleteFunc(slices.Clone(s.request.API[function].Params), func(p contract.Param) bool { return !slices.Contains(inputs, p.Kind) }))
+func (s *scene) buffersOf(function string) int {
+	return len(slices.DeleteFunc(slices.Clone(s.request.API[function].Params), func(p contract.Param) bool { return p.Kind != contract.Output && !slices.Contains(inputs, p.Kind) }))
 }
 
 // unclaimedSize returns a parameter that is named as a size, though the contract ties it to no buffer.

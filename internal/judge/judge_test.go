@@ -96,7 +96,7 @@ type story struct {
 func (s story) request() plan.AnalysisRequest {
 	l := layout.Layout{Version: layout.Slots, Slots: 3, SlotSize: 2, Modulus: 256}
 	for i, function := range functions {
-		call := layout.Call{Number: i + 1, Function: function, FirstLine: 101 + i, LastLine: 101 + i}
+		call := layout.Call{Number: i + 1, Function: function, FirstLine: 101 + i, LastLine: 101 + i, Early: strings.Contains(function, "_set_")}
 		if at := slices.IndexFunc(public[function].Params, func(p contract.Param) bool { return p.Kind == contract.Number }); at >= 0 {
 			call.Numbers = []layout.Number{{Param: public[function].Params[at].Name, Size: 1}}
 		}
@@ -140,7 +140,7 @@ func writing(name string, params ...contract.Param) func(*plan.AnalysisRequest) 
 
 var (
 	oneObject = plan.Function{Changes: true, Params: []contract.Param{{Kind: contract.Handle}}}
-	twoSizes  = plan.Function{Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Length}, {Name: "srcSize", Kind: contract.Number}}}
+	twoSizes  = plan.Function{Params: []contract.Param{{Kind: contract.Bytes}, {Kind: contract.Output}, {Name: "srcSize", Kind: contract.Number}}}
 )
 
 var stories = []story{
@@ -164,6 +164,13 @@ var stories = []story{
 		verdict: finding.HarnessBug, rule: "asserted-precondition", misuse: "grid_scale"},
 	{name: "assertion about the library's own work", class: sanitizer.Assertion, message: "size == 0", stack: "grid_paint:25 | run:106", slots: []byte{6, 0},
 		ordinary: 4, verdict: finding.LibraryHardening, rule: "unusual-use"},
+	{name: "the same where an option only picks the function", class: sanitizer.Assertion, message: "size == 0", stack: "grid_paint:25 | run:50", ordinary: 4,
+		change: func(r *plan.AnalysisRequest) {
+			v := &r.Variants[0]
+			v.Layout.Options = 2
+			v.Input = v.Layout.Seed([]byte("payload"))
+			v.Input[len("payload")] = 1
+		}, verdict: finding.LibraryHardening, rule: "unusual-use"},
 	{name: "assertion about the bytes", class: sanitizer.Assertion, message: "width > 0", stack: reading,
 		verdict: finding.Vulnerability, rule: "outside-bytes"},
 	{name: "pointer borrowed before a call freed it", class: sanitizer.UseAfterFree, stack: "cell:2 grid_get:6 | run:101", allocated: reading,
@@ -174,6 +181,8 @@ var stories = []story{
 		verdict: finding.Vulnerability, rule: "outside-bytes"},
 	{name: "leak of several calls, which costs none", class: sanitizer.Leak, stack: reading, slots: []byte{4, 0, 6, 0},
 		verdict: finding.HarnessBug, rule: "unreleased-result"},
+	{name: "setter that drops its old value", class: sanitizer.Leak, stack: "grid_set_depth:1 | run:107", slots: []byte{7, 0, 7, 0}, ordinary: 8,
+		verdict: finding.LibraryHardening, rule: "unreleased-result"},
 	{name: "call before its state", class: sanitizer.NullDereference, stack: "grid_drop:1 | run:104", slots: []byte{4, 0}, ordinary: 8,
 		verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_drop"},
 	{name: "workhorse on what a small call left unfinished", class: sanitizer.NullDereference, stack: "grid_drop:1 | run:104", slots: []byte{5, 0, 4, 0}, ordinary: 8,
@@ -194,7 +203,21 @@ var stories = []story{
 	{name: "second object that nothing filled", class: sanitizer.NullDereference, stack: "grid_find:29 | run:108", slots: []byte{8, 0},
 		verdict: finding.HarnessBug, rule: "blank-argument", misuse: "grid_find"},
 	{name: "call that fails on every input", class: sanitizer.HeapOverflow, stack: "grid_drop:1 | run:104", allocated: reading, slots: []byte{4, 0}, ordinary: 8,
+		verdict: finding.NeedsInvestigation, rule: "made-up-state"},
+	{name: "one that overflows a sum on every input", class: "signed-integer-overflow", stack: "grid_drop:1 | run:104", slots: []byte{4, 0}, ordinary: 8,
 		verdict: finding.HarnessBug, rule: "made-up-state", misuse: "grid_drop"},
+	{name: "crafted bytes for a new decoder", class: sanitizer.WildAccess, stack: "grid_paint:1 | run:106", slots: []byte{5, 0, 6, 0},
+		change: withFunction("grid_copy", plan.Function{Creates: true}), verdict: finding.LibraryHardening, rule: "unusual-use"},
+	{name: "parser that trips itself up under an option", class: sanitizer.UseAfterFree, stack: reading, allocated: reading, freed: reading, slots: []byte{7, 0},
+		verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "parser that leaks under an option", class: sanitizer.Leak, stack: reading, slots: []byte{7, 0}, verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "number that the set-up took on trust", class: sanitizer.HeapOverflow, stack: reading, allocated: reading, ordinary: 8,
+		change: func(r *plan.AnalysisRequest) {
+			v := &r.Variants[0]
+			v.Layout.Options, v.Layout.Stages = 2, []layout.Stage{{Choices: 1, Ways: []layout.Call{{Function: "grid_set_depth", Numbers: v.Layout.Calls[6].Numbers}}}}
+			v.Input = v.Layout.Seed([]byte("payload"))
+			v.Input[len("payload")+1] = 99
+		}, verdict: finding.HarnessBug, rule: "stored-number", misuse: "grid_set_depth.depth"},
 	{name: "state without outside bytes", class: sanitizer.HeapOverflow, stack: "grid_copy:1 | run:105", allocated: reading, slots: []byte{4, 0, 5, 0}, ordinary: 8,
 		change: withFunction("grid_drop", oneObject), verdict: finding.HarnessBug, rule: "made-up-state", misuse: "grid_drop"},
 	{name: "state that many payloads allow", class: sanitizer.HeapOverflow, stack: "grid_copy:1 | run:105", allocated: reading, slots: []byte{4, 0, 5, 0}, ordinary: 4,
@@ -205,7 +228,7 @@ var stories = []story{
 		change: withFunction("grid_drop", plan.Function{Advances: true}), verdict: finding.NeedsInvestigation, rule: "unknown-order"},
 	{name: "pointer left dangling in the only object", class: sanitizer.UseAfterFree, stack: "cell:2 grid_get:6 | run:101", allocated: reading, freed: "grid_drop:1 | run:104",
 		slots: []byte{4, 0, 1, 0}, change: withFunction("grid_drop", oneObject), verdict: finding.NeedsInvestigation, rule: "stale-reference"},
-	{name: "output taken for a second input", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
+	{name: "output taken for a second input", class: sanitizer.HeapOverflow, stack: reading, allocated: copied, ordinary: 8,
 		change: writing("grid_read", contract.Param{Kind: contract.Bytes}, contract.Param{Kind: contract.Text}), verdict: finding.HarnessBug, rule: "generated-buffer", misuse: "grid_read"},
 	{name: "write past the only input", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
 		change: writing("grid_read", contract.Param{Kind: contract.Bytes}), verdict: finding.Vulnerability, rule: "outside-bytes"},

@@ -6,6 +6,7 @@ import (
 
 	"harrow/internal/contract"
 	"harrow/internal/finding"
+	"harrow/internal/layout"
 	"harrow/internal/sanitizer"
 )
 
@@ -76,15 +77,18 @@ func (s *scene) releasedLater(variable string) bool {
 // lostBySteps covers generated harnesses, which release whatever their contract says they own.
 // A leak that takes a chosen call then shows that the contract is wrong about that call.
 func lostBySteps(s *scene) opinion {
-	function, always := s.request.API[s.call.function], s.Trials.OrdinaryFailures == s.Trials.Ordinary
+	function, always := s.request.API[s.call.function], !s.Trials.NeedsPayload() && s.Trials.OrdinaryFailures == s.Trials.Ordinary
 	if _, inStep := s.step(s.Crash.Stack); function.Hands && !function.Owned && !s.needsPayload() && (inStep || len(s.steps) == 0) {
 		return misuse(finding.Medium, "The harness takes what `%s` returns to be borrowed, and does not release it.", s.call.function)
 	}
 	if len(s.steps) == 0 && always {
 		return misuse(finding.Low, "The block is lost whatever the bytes are, so the harness likely misses a call that cleans up after `%s`.", s.call.function)
 	}
-	if len(s.steps) == 0 {
+	if len(s.steps) == 0 || s.onlyOptions() && s.needsPayload() {
 		return opinion{}
+	}
+	if _, inStep := s.step(s.Crash.Stack); inStep && len(s.steps) > 1 && s.onlySets() {
+		return hardening(finding.Low, "`%s` keeps the block in its object, and a later setter drops it without freeing it. The caller never had the pointer.", s.call.function)
 	}
 	culprit := s.steps[len(s.steps)-1].Call.Function
 	if step, ok := s.step(s.Crash.Stack); ok && len(s.steps) == 1 && s.Trials.OrdinaryFailures == 0 &&
@@ -92,6 +96,16 @@ func lostBySteps(s *scene) opinion {
 		return hardening(finding.Low, "`%s` loses the block on some inputs only, and hands out no pointer that the caller could free.", step.Call.Function)
 	}
 	return misuse(finding.Low, "The block is lost only if the harness also calls `%s`, which likely repeats a step or passes ownership in a way that the harness does not follow.", culprit).blaming(culprit)
+}
+
+// onlySets reports whether the fault is in a setter, and every step is one that hands nothing out, or makes the object.
+func (s *scene) onlySets() bool {
+	sets := func(name string) bool {
+		return hasWord(unqualified(name), "set") && !s.request.API[name].Hands && !s.takes(name, contract.Out, contract.New, contract.Callback)
+	}
+	return sets(s.call.function) && !slices.ContainsFunc(s.steps, func(step layout.Step) bool {
+		return !sets(sanitizer.Name(step.Call.Function)) && !s.function(step).Creates
+	})
 }
 
 // freedByHarness: the harness freed the block, and it was used or freed again.
@@ -134,7 +148,7 @@ func staleReference(s *scene) opinion {
 	if !freedByStep {
 		step = s.steps[len(s.steps)-1]
 	}
-	if !callIn(s.Crash.Freed).differs(s.call) && s.Crash.Stack.Actor() == sanitizer.Project && len(s.steps) == 1 && freedByStep {
+	if !callIn(s.Crash.Freed).differs(s.call) && s.Crash.Stack.Actor() == sanitizer.Project && (len(s.steps) == 1 && freedByStep || s.onlyOptions()) {
 		return opinion{} // one call tripped over its own feet
 	}
 	if freedByStep && s.holdsOneObject() {

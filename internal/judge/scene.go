@@ -65,6 +65,23 @@ func chosen(choices []byte) bool {
 // plain reports whether the harness did nothing but feed the bytes.
 func (s *scene) plain() bool { return len(s.steps) == 0 && !s.options }
 
+// onlyWays reports whether the options pick functions, and leave all their arguments plain.
+func (s *scene) onlyWays() bool {
+	_, trailer := s.Layout.Split(s.Input)
+	for i, choice := range trailer[:min(len(trailer), s.Layout.Options)] {
+		if choice != 0 && i%max(1, s.Layout.SlotSize) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// onlyOptions reports whether the fault is outside the steps, which do no more than set options.
+func (s *scene) onlyOptions() bool {
+	_, inStep := s.step(s.Crash.Stack)
+	return !inStep && !s.releases(s.call.function) && !slices.ContainsFunc(s.steps, func(step layout.Step) bool { return !step.Call.Early })
+}
+
 // needsPayload reports whether it takes particular bytes. No bytes at all are particular only
 // to a call that is there to take them.
 func (s *scene) needsPayload() bool {

@@ -54,7 +54,7 @@ func missingState(s *scene) opinion {
 	if !s.followsNothing() || s.Adopted {
 		return opinion{}
 	}
-	if step, ok := s.preparation(); ok && s.makesBlank(step) {
+	if step, ok := s.preparation(); ok && s.makesBlank(step) && (!s.needsPayload() || !s.takes(s.call.function, inputs...)) {
 		return misuse(finding.Medium, "`%s` is given the blank object that `%s` makes, with nothing that fills it in between.", s.call.function, step.Call.Function).blaming(step.Call.Function)
 	}
 	if s.needsPayload() || s.family != sanitizer.Null {
@@ -92,10 +92,14 @@ func madeUpState(s *scene) opinion {
 	before, prepared := s.preparation()
 	always := s.Trials.OrdinaryFailures == s.Trials.Ordinary || slices.ContainsFunc(s.steps, s.makesBlank)
 	bare := always && !slices.ContainsFunc(s.steps, s.isFed)
-	switch first := s.steps[0]; {
+	first := s.steps[0]
+	alone := bare && len(s.earlier()) == 0 && len(first.ChosenNumbers()) == 0
+	switch {
 	case bare && prepared:
 		return misuse(finding.Low, "No outside bytes take part. It fails once the harness has called `%s`, which likely has a condition that no rule saw.", before.Call.Function).blaming(before.Call.Function)
-	case bare && len(s.earlier()) == 0 && len(first.ChosenNumbers()) == 0:
+	case alone && s.family == sanitizer.Bounds && s.Crash.Block != nil:
+		return doubt("It fails on every input, with no bytes or numbers of its own. Check whether `%s` assumes an earlier call, or has never run under a sanitizer.", first.Call.Function)
+	case alone:
 		return misuse(finding.Medium, "It fails on every input, with no bytes or numbers of its own: `%s` assumes an earlier call that the harness does not make.", first.Call.Function)
 	case prepared:
 		return doubt("It takes no particular bytes, but a call of `%s` first. Check whether `%s` is allowed after that.", before.Call.Function, s.entryName())
@@ -103,18 +107,21 @@ func madeUpState(s *scene) opinion {
 	return opinion{}
 }
 
-// storedNumber: an earlier call took a number of the harness's on trust. Its range is often only
+// storedNumber: the set-up or an earlier call took a number of the harness's on trust. Its range is often only
 // in a manual, or depends on the input. One that the call looked at and accepted excuses nothing.
 func storedNumber(s *scene) opinion {
-	for _, step := range s.earlier() {
+	for _, step := range slices.Concat(s.Layout.SetUp(s.Input), s.earlier()) {
 		function := s.function(step)
+		if step.Slot >= 0 && s.takes(sanitizer.Name(step.Call.Function), contract.Output) {
+			continue // its numbers went into bytes, which a later call read
+		}
 		for _, name := range step.ChosenNumbers() {
 			switch {
-			case slices.Contains(function.Checks, name):
+			case slices.Contains(function.Checks, name) || hasWord(name, "flags"):
 			case s.needsPayload():
 				return doubt("It takes particular bytes, but also the `%s` that the harness chose for `%s`, which never checks it. Check whether that value is allowed.", name, step.Call.Function)
 			default:
-				o := misuse(finding.Medium, "`%s` trusts its caller with `%s`, the harness chose that at random, and a later call goes by it.", step.Call.Function, name)
+				o := misuse(finding.Medium, "`%s` trusts its caller with `%s`, and the harness chose that at random.", step.Call.Function, name)
 				if isFree(function, name) {
 					o.param = name
 				}

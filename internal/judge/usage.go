@@ -93,7 +93,8 @@ func assertedPrecondition(s *scene) opinion {
 	}
 	// One deep in a function checks the library's own work, and a lone call that is only fed bytes cannot be blamed for it.
 	opening := s.opens()
-	onlyFed := len(s.steps) == 1 && !chosen(s.steps[0].Arguments) && s.takes(s.call.function, contract.Bytes, contract.Text)
+	lone := len(s.steps) == 1 && !chosen(s.steps[0].Arguments) || len(s.steps) == 0 && s.onlyWays()
+	onlyFed := lone && s.takes(s.call.function, contract.Bytes, contract.Text)
 	if !s.needsPayload() && !s.plain() && (opening || !onlyFed) {
 		return misuse(finding.Medium, "The library asserts `%s`, and the harness's choice of calls and arguments breaks that whatever the bytes are.", s.Crash.Message)
 	}

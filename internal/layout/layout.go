@@ -28,6 +28,14 @@ type Layout struct {
 	SlotSize int     `json:"slot_size,omitempty"` // one byte that picks the call, then its arguments
 	Modulus  int     `json:"modulus,omitempty"`   // a slot's first byte modulo this is the call's number
 	Calls    []Call  `json:"calls,omitempty"`
+	Stages   []Stage `json:"stages,omitempty"` // those that take a Number
+}
+
+// Stage is a slot's worth of options. Its first byte modulo Choices picks a way by its number.
+type Stage struct {
+	At      int    `json:"at"`
+	Choices int    `json:"choices"`
+	Ways    []Call `json:"ways"`
 }
 
 // Call is one thing that a slot can ask for. It keeps its number for good, even once
@@ -107,6 +115,19 @@ func (l Layout) Steps(input []byte) []Step {
 			early++
 		}
 		steps = slices.Insert(steps, at, Step{slot, l.Calls[i], bytes[1:]})
+	}
+	return steps
+}
+
+// SetUp decodes the ways that an input's options pick, as steps without a slot.
+func (l Layout) SetUp(input []byte) (steps []Step) {
+	_, trailer := l.Split(input)
+	for _, stage := range l.Stages {
+		for _, way := range stage.Ways {
+			if len(trailer) > 0 && int(trailer[stage.At])%stage.Choices == way.Number {
+				steps = append(steps, Step{-1, way, trailer[stage.At+1 : stage.At+l.SlotSize]})
+			}
+		}
 	}
 	return steps
 }

@@ -34,7 +34,7 @@ type Function struct {
 	Advances bool // it moves a reader or a writer on, in an order that the contract does not know
 	Params   []contract.Param
 	Checks   []string // the parameters that it compares with something
-	Blanks   []string // those, after its first object, of a type that nothing makes from input
+	Blanks   []string // objects after its first that it only reads, of a type that nothing makes from input
 }
 
 // Variant is one way to a finding's fault: a harness, a minimized input and what it does.

@@ -13,9 +13,8 @@ import (
 
 // argument returns the expression to pass, and adds what it needs to the call.
 func (c *call) argument(p *contract.Param) string {
-	if p.Kind == contract.Number || p.Kind == contract.Filled {
-		defer c.noteNumber(p, c.next)
-	}
+	c.free = when(isFree(*p) || p.Kind == contract.Filled && slices.ContainsFunc(c.g.Record(p.Object).Fields, isFree), p.Name)
+	defer func() { c.free = "" }()
 	switch p.Kind {
 	case contract.Handle:
 		return c.handle(p)
@@ -46,6 +45,12 @@ func (c *call) argument(p *contract.Param) string {
 	default:
 		return "NULL"
 	}
+}
+
+// isFree reports whether a number may get values that nothing in the library speaks for. Truth values and levels do not.
+func isFree(p contract.Param) bool {
+	const highestLevel = 9
+	return p.Kind == contract.Number && (p.Max == nil || *p.Max > highestLevel)
 }
 
 // content returns the span that a parameter's bytes come from.

@@ -17,10 +17,10 @@ type call struct {
 	input string // the span that its input is; empty lets the fuzzer choose
 	plain bool   // it has no choices to go by
 
-	next int // the first byte of arg that nothing uses yet
-	size int // of arg
-	// numbers says which of those bytes decide the numbers that are left to the fuzzer.
-	numbers []layout.Number
+	next    int             // the first byte of arg that nothing uses yet
+	size    int             // of arg
+	free    string          // the parameter at hand, if its number is left to the fuzzer
+	numbers []layout.Number // which bytes of arg those got
 	locals  []string
 	needs   []string // conditions without which it is skipped
 	before  code
@@ -47,27 +47,25 @@ func (c *call) take(count int) int {
 	if c.next+count > c.size {
 		c.next = 1
 	}
+	if c.free != "" {
+		c.numbers = append(c.numbers, layout.Number{Param: c.free, At: c.next - 1, Size: count})
+	}
 	c.next += count
 	return c.next - count
 }
 
-func (c *call) bytes(count int) string { return offset("arg", c.take(count)) }
+func (c *call) bytes(count int) string {
+	if c.plain {
+		return fmt.Sprintf("(const uint8_t *)zeroed(%d)", count)
+	}
+	return offset("arg", c.take(count))
+}
 
 func (c *call) byte() string {
 	if c.plain {
 		return "0"
 	}
 	return fmt.Sprintf("arg[%d]", c.take(1))
-}
-
-// noteNumber records that the bytes taken since c.next was at from are the choice of a parameter.
-func (c *call) noteNumber(p *contract.Param, from int) {
-	if from > c.next {
-		from = 1
-	}
-	if isFlag := p.Max != nil && *p.Max <= 1; from < c.next && !isFlag {
-		c.numbers = append(c.numbers, layout.Number{Param: p.Name, At: from - 1, Size: c.next - from})
-	}
 }
 
 func (c *call) bit() string {
@@ -77,7 +75,7 @@ func (c *call) bit() string {
 	return c.byte() + " & 1"
 }
 
-var reserved = strings.Fields("arg choices payload noted made object owned rest piece last i close free new delete class this template operator private public")
+var reserved = strings.Fields("arg choices payload noted made object owned rest piece last failed i close free new delete class this template operator private public")
 
 // local names a variable after a parameter.
 func (c *call) local(name string) string {
@@ -149,8 +147,10 @@ func (c *call) discard(invocation string) string {
 }
 
 // statements makes the call and deals with its result. onFailure runs if the result says so.
-func (c *call) statements(onFailure ...string) code {
-	invocation, result := c.invoke(), c.f.Result
+func (c *call) statements(onFailure ...string) code { return c.result(c.invoke(), onFailure...) }
+
+func (c *call) result(invocation string, onFailure ...string) code {
+	result := c.f.Result
 	var onSuccess code
 	for i := range c.f.Params {
 		if p := &c.f.Params[i]; p.IsTaken() && c.passed[p] != "" {
@@ -204,6 +204,7 @@ func (c *call) forgotten() code {
 
 // finish puts what the arguments need around the statements.
 func (c *call) finish(statements ...string) code {
+	c.g.numbers[place{c.f.ID, c.input != ""}] = c.numbers
 	var lines code
 	if len(c.needs) > 0 && len(c.before)+len(statements)+len(c.after) == 1 && !strings.HasPrefix(statements[0], "if") {
 		lines.when(strings.Join(c.needs, " && "), statements...)
@@ -215,9 +216,6 @@ func (c *call) finish(statements ...string) code {
 			missing[i] = strings.TrimPrefix("!"+condition, "!!")
 		}
 		lines.when(strings.Join(missing, " || "), "return;")
-	}
-	if c.input == "" && !c.plain {
-		c.g.numbers[c.f.ID] = c.numbers
 	}
 	if c.passOn != "" {
 		c.after.add("pass_on(%s, %s);", c.passOn, c.bytes(2))
@@ -258,10 +256,13 @@ func (c *call) order() {
 	} else if len(earlier) > 1 {
 		c.require("(" + strings.Join(earlier, " || ") + ")")
 	}
-	if c.f.Once {
+	if c.f.Once && c.f.Role == contract.Create { // whichever makes it
+		c.require("!" + called("create "+c.f.Object))
+		c.after.add("%s = 1;", called("create "+c.f.Object))
+	} else if c.f.Once {
 		c.require("!" + called(c.f.ID))
 	}
-	if c.f.Once || slices.ContainsFunc(c.g.calls, func(f *contract.Function) bool { return slices.Contains(f.After, c.f.ID) }) {
+	if c.f.Once && c.f.Role != contract.Create || slices.ContainsFunc(c.g.calls, func(f *contract.Function) bool { return slices.Contains(f.After, c.f.ID) }) {
 		c.after.add("%s = 1;", called(c.f.ID))
 	}
 	c.balance()

@@ -33,7 +33,7 @@ func (c *call) callback(p *contract.Param) string {
 		case q.Kind == contract.Out && p.Kind != contract.Callback:
 			body.add("*%s = %s;", name, count)
 			count = "0"
-		case q.Release != "":
+		case q.Release != "" && c.f != c.g.Function(q.Release):
 			body = append(body, c.g.releaseGiven(q, name)...)
 		}
 	}

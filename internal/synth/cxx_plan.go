@@ -255,15 +255,6 @@ func (p *plan) stock() stock {
 	return s
 }
 
-// made returns the functions of all stages and calls.
-func (p *plan) made() []*contract.Function {
-	all := slices.Clone(p.calls)
-	for _, s := range p.stages {
-		all = append(all, s.ways...)
-	}
-	return slices.DeleteFunc(all, func(f *contract.Function) bool { return f == nil })
-}
-
 func lendsConst(f *contract.Function) bool {
 	t := f.Result.Type
 	if t.Name == api.SmartPointer {

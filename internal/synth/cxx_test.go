@@ -58,6 +58,10 @@ func TestALibraryOfClassesAndOfC(t *testing.T) {
 struct box;
 box *box_parse(const char *data, size_t size);
 void box_free(box *b);
+struct Right;
+struct Left { Right &right; };
+struct Right { Left &left; };
+inline bool is_tied(const Left *left) { return &left->right.left == left; }
 class SumParser {
 public:
     SumParser();

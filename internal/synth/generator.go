@@ -25,11 +25,17 @@ type generator struct {
 	defined     map[string]string // their names, by their content
 	taken       map[string]bool   // names
 	variables   map[string]*variables
-	numbers     map[string][]layout.Number // of each call that the input lists, by its function
+	numbers     map[place][]layout.Number
+}
+
+// place is where a function is called: in a stage, or else in a slot.
+type place struct {
+	function string
+	staged   bool
 }
 
 func newGenerator(p *plan) *generator {
-	return &generator{plan: p, defined: map[string]string{}, taken: map[string]bool{}, variables: map[string]*variables{}, numbers: map[string][]layout.Number{}}
+	return &generator{plan: p, defined: map[string]string{}, taken: map[string]bool{}, variables: map[string]*variables{}, numbers: map[place][]layout.Number{}}
 }
 
 // fresh returns a name that nothing else in the harness has.
@@ -107,6 +113,24 @@ func (g *generator) body(l layout.Layout) string {
 	run = append(run, everySlot(lateCalls, late)...)
 	functions = append(functions, function("void run_input(const uint8_t *choices)", append(g.reset, run...)))
 	return strings.TrimSpace(strings.Join(slices.Concat([]string{g.state.String()}, g.definitions, functions), "\n\n"))
+}
+
+// locateNumbers tells the layout what the written calls make of their choices.
+func (g *generator) locateNumbers(l *layout.Layout) {
+	for i, call := range l.Calls {
+		l.Calls[i].Numbers = g.numbers[place{call.Function, false}]
+	}
+	for i, s := range g.stages {
+		stage := layout.Stage{At: optionsOf(i, *l), Choices: g.choices(s)}
+		for way, f := range s.ways {
+			if f != nil && len(g.numbers[place{f.ID, true}]) > 0 {
+				stage.Ways = append(stage.Ways, layout.Call{Number: way, Function: f.ID, Numbers: g.numbers[place{f.ID, true}]})
+			}
+		}
+		if len(stage.Ways) > 0 {
+			l.Stages = append(l.Stages, stage)
+		}
+	}
 }
 
 func offset(pointer string, by int) string {

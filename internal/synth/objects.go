@@ -147,7 +147,11 @@ func (c *call) keep(object, made string) string {
 		parameters += ", int first"
 		body.when(v.main+" && !first", v.other+" = made;", "return;")
 		body.add("%s = %s;", v.other, v.main)
-		made += ", " + c.bit()
+		if first := c.bit(); c.f.Parses && first != "0" { // what was parsed is there to be worked on
+			made += ", !(" + first + ")"
+		} else {
+			made += ", " + first
+		}
 	}
 	body.add("%s = made;", v.main)
 	if v.part != "" {

@@ -62,7 +62,7 @@ func newPlan(model *contract.Model, target Target) (*plan, error) {
 	p.findScope()
 	p.findStages()
 	p.findCalls()
-	if p.root != "" && !slices.ContainsFunc(p.stages, func(s stage) bool { return s.role == contract.Create && s.object == p.root }) {
+	if p.root != "" && !p.hasStage(contract.Create, p.root) {
 		return nil, hint.Wrap(fmt.Errorf("%w: nothing that can be called makes a %s", ErrUncallable, p.root), "give its constructor the role create in harrow.yaml")
 	}
 	return p, nil
@@ -176,7 +176,7 @@ func (p *plan) onlyWrites() bool {
 }
 
 func (p *plan) addStage(role contract.Role, object string, ways []*contract.Function) {
-	if len(ways) > 0 && !slices.ContainsFunc(p.stages, func(s stage) bool { return s.role == role && s.object == object }) {
+	if len(ways) > 0 && !p.hasStage(role, object) {
 		p.stages = append(p.stages, stage{role, object, ways})
 	}
 }
@@ -254,10 +254,7 @@ func (p *plan) findCalls() {
 	// A call is of no use without something that gives it its objects, and its predecessors.
 	for before := 0; before != len(p.calls); {
 		before = len(p.calls)
-		all := slices.Clone(p.calls)
-		for _, s := range p.stages {
-			all = append(all, slices.DeleteFunc(slices.Clone(s.ways), func(f *contract.Function) bool { return f == nil })...)
-		}
+		all := p.made()
 		p.calls = slices.DeleteFunc(p.calls, func(f *contract.Function) bool {
 			follows := func(g *contract.Function) bool { return slices.Contains(f.After, g.ID) }
 			return len(f.After) > 0 && !slices.ContainsFunc(all, follows) || slices.ContainsFunc(needs(f), func(object string) bool {
@@ -265,6 +262,15 @@ func (p *plan) findCalls() {
 			})
 		})
 	}
+}
+
+// made returns the functions of all stages and calls.
+func (p *plan) made() []*contract.Function {
+	all := slices.Clone(p.calls)
+	for _, s := range p.stages {
+		all = append(all, s.ways...)
+	}
+	return slices.DeleteFunc(all, func(f *contract.Function) bool { return f == nil })
 }
 
 func (p *plan) hasStage(role contract.Role, object string) bool {

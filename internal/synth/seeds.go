@@ -184,7 +184,7 @@ func (s *seeder) everyCall() {
 	calls := append(s.providers(consumer), s.calls[slices.IndexFunc(s.calls, func(c layout.Call) bool { return c.Function == consumer.ID })])
 	for _, seed := range s.seeds {
 		if payload, trailer := s.layout.Split(seed); bytes.Contains(payload, []byte(marker)) && !slices.ContainsFunc(trailer, func(b byte) bool { return b != 0 }) {
-			for i, call := range calls {
+			for i, call := range calls[:min(len(calls), s.layout.Slots)] {
 				trailer[s.layout.Options+i*slotSize] = byte(call.Number)
 			}
 		}

@@ -68,18 +68,28 @@ func (c *call) inPieces() {
 	c.before.add("byte_span rest = %s;", c.input)
 }
 
-// untilFailure makes a call inside a loop.
-func (c *call) untilFailure() string {
-	if c.f.Result.Success == "" {
-		return c.discard(c.invoke())
+// inLoop makes a call that ends its loop if it fails. Its arguments are made anew each time.
+func (c *call) inLoop() code {
+	outerBefore, outerAfter := c.before, c.after
+	c.before, c.after = nil, nil
+	defer func() { c.before, c.after = outerBefore, outerAfter }()
+	invocation := c.invoke()
+	switch {
+	case c.f.Result.Ownership == contract.Owned && c.made == "":
+		return slices.Concat(c.before, c.result(invocation), c.after)
+	case c.f.Result.Success == "":
+		return slices.Concat(c.before, code{c.discard(invocation)}, c.after)
+	case len(c.after) > 0:
+		return slices.Concat(c.before, code{"int failed = " + c.failed(invocation) + ";"}, c.after, code{"if (failed) break;"})
 	}
-	return "if (" + c.failed(c.invoke()) + ") break;"
+	return append(c.before, "if ("+c.failed(invocation)+") break;")
 }
 
 func (c *call) feedInPieces() (loop code) {
 	c.inPieces()
 	c.spans[c.f.Param(contract.Bytes).Name] = "piece"
-	loop.nest("do {", code{"byte_span piece = next_piece(&rest, " + c.byte() + ");", c.untilFailure()}, "} while (rest.size > 0);")
+	body := code{"byte_span piece = next_piece(&rest, " + c.byte() + ");"}
+	loop.nest("do {", append(body, c.inLoop()...), "} while (rest.size > 0);")
 	return loop
 }
 
@@ -95,7 +105,8 @@ func (c *call) pump(s *contract.Stream) (loop code) {
 	}
 	var body code
 	body.when(field(s.InSize)+" == 0", "byte_span piece = next_piece(&rest, "+c.byte()+");", assign(s.In, "piece"), field(s.InSize)+" = piece.size;")
-	body = append(body, assign(s.Out, "room"), field(s.OutSize)+" = room.size;", c.untilFailure())
+	body = append(body, assign(s.Out, "room"), field(s.OutSize)+" = room.size;")
+	body = append(body, c.inLoop()...)
 	loop.nest(fmt.Sprintf("for (int i = 0; i < %d; i++) {", maxRounds), body, "}")
 	return loop
 }
@@ -114,11 +125,7 @@ func (p *plan) drains(f *contract.Function) bool {
 // pull reads item after item, and passes each on to a writer if there is one.
 func (c *call) pull() (loop code) {
 	g, o := c.g, c.g.Object(c.f.Gives())
-	outer := c.before
-	c.before = nil
-	step := c.untilFailure()
-	body, count, dispose := append(c.before, step), unmarkedItems, ""
-	c.before = outer
+	body, count, dispose := c.inLoop(), unmarkedItems, ""
 	if !g.drains(c.f) {
 		dispose = c.keep(o.Name, "made")
 	} else if count = maxItems; g.destructor(o.Name) != nil {

@@ -78,6 +78,7 @@ func Generate(model *contract.Model, target Target, previous layout.Layout) (Har
 	} else {
 		content.Layout = p.layout(previous)
 		content.Body = g.body(content.Layout)
+		g.locateNumbers(&content.Layout)
 		if content.Helpers, content.Divides, err = helpersFor(content.Body+when(model.Language == build.CXX, " attempt"), model.Language == build.CXX); err != nil {
 			return Harness{}, err
 		}
@@ -89,9 +90,6 @@ func Generate(model *contract.Model, target Target, previous layout.Layout) (Har
 	}
 	h := Harness{Source: fold(source.String()), Language: model.Language, Flags: model.Flags, Layout: content.Layout}
 	locateCalls(h.Source, h.Layout.Calls)
-	for i, call := range h.Layout.Calls {
-		h.Layout.Calls[i].Numbers = g.numbers[call.Function]
-	}
 	return h, nil
 }
 

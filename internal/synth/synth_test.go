@@ -131,7 +131,7 @@ func TestATreeIsExercisedWithoutMisuse(t *testing.T) {
 func TestStagesComeInOrder(t *testing.T) {
 	t.Parallel()
 	for entry, prefixes := range map[string][]string{
-		"pusher_feed": {"pusher_"}, "pipe_code": {"pipe_"}, "lexer_next": {"lexer_", "printer_", "token_"}, "decoder_read_all": {"decoder_"},
+		"pusher_feed": {"pusher_"}, "chunker_feed": {"chunker_"}, "pipe_code": {"pipe_"}, "lexer_next": {"lexer_", "printer_", "token_"}, "decoder_read_all": {"decoder_"},
 	} {
 		t.Run(entry, func(t *testing.T) {
 			t.Parallel()
@@ -161,6 +161,16 @@ func TestADecoderGetsWhatTheEncoderWrote(t *testing.T) {
 	encode := h.Layout.Calls[slices.IndexFunc(h.Layout.Calls, func(c layout.Call) bool { return c.Function == "crate_encode" })]
 	if len(encode.Numbers) != 1 || encode.Numbers[0].Param != "tag" || !strings.Contains(h.Source, fmt.Sprintf("any_number(arg + %d)", 1+encode.Numbers[0].At)) {
 		t.Errorf("its numbers are %+v in:\n%s", encode.Numbers, h.Source)
+	}
+}
+
+func TestTheLayoutKnowsTheNumbersOfAStage(t *testing.T) {
+	t.Parallel()
+	l := readSpecimen(t, "machines").generate(t, Target{Name: "chunker", Entry: []string{"chunker_feed"}}, layout.Layout{}).Layout
+	input := l.Seed(nil)
+	input[1] = 7
+	if steps := l.SetUp(input); len(steps) != 1 || !slices.Equal(steps[0].ChosenNumbers(), []string{"width"}) {
+		t.Errorf("got %+v", steps)
 	}
 }
 

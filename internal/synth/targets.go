@@ -181,7 +181,7 @@ func entriesOf(model *contract.Model, object string, side contract.Side) []*cont
 // plainestFirst sorts the ways to do one job, so that zero picks the fastest and most usual.
 func plainestFirst(model *contract.Model, functions []*contract.Function) []*contract.Function {
 	rank := func(f *contract.Function) int {
-		kinds := []contract.Kind{contract.Bytes, contract.Source, contract.Sink, contract.Text, contract.Output, contract.File, contract.Descriptor, contract.Path}
+		kinds := []contract.Kind{contract.Bytes, contract.Source, contract.Sink, contract.Text, contract.Output, contract.File, contract.Descriptor, contract.Path, contract.Block}
 		if p := cmp.Or(f.Input(), f.Param(kinds[2], kinds[4], kinds[5], kinds[6], kinds[7])); p != nil {
 			return slices.Index(kinds, p.Kind)
 		}

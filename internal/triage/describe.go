@@ -11,30 +11,22 @@ import (
 
 // describe tells the judge what the headers say and the contract holds.
 func describe(index *api.Index, model *contract.Model) map[string]plan.Function {
-	facts := map[string]api.Function{}
-	for _, f := range index.Functions {
-		facts[f.ID] = f
-	}
-	filled := map[string]bool{"": true}
-	for _, f := range model.Functions {
-		if f.Input() != nil && (f.Role == contract.Create || f.Role == contract.Feed) || f.Result.Ownership == contract.Borrowed {
-			filled[f.Gives()], filled[f.Object] = true, true
-		}
-	}
 	functions := map[string]plan.Function{}
-	for _, f := range model.Functions {
+	for n, f := range model.Functions {
+		facts := index.Functions[n] // the model has one for each
 		name := sanitizer.Name(f.Name)
 		known := functions[name] // overloads share a name in a stack
 		for i, p := range f.Params {
-			if declared := facts[f.ID].Params; i < len(declared) && declared[i].Facts.Uses.Has(api.Compared) && p.Kind == contract.Number {
+			uses := facts.Params[i].Facts.Uses
+			if p.Kind == contract.Number && uses.Has(api.Compared|api.Masked) {
 				known.Checks = append(known.Checks, p.Name)
 			}
-			if p.Kind == contract.Handle && !filled[p.Object] && p.Object != f.Takes()[0] {
+			if p.Kind == contract.Handle && p.Object != f.Takes()[0] && !uses.Has(api.Written) && startsBlank(model, p.Object) {
 				known.Blanks = append(known.Blanks, p.Name)
 			}
 		}
 		functions[name] = plan.Function{
-			Doc:      known.Doc + facts[f.ID].Comment,
+			Doc:      known.Doc + facts.Comment,
 			Creates:  known.Creates || f.Role == contract.Create,
 			Releases: known.Releases || f.Role == contract.Destroy,
 			Hands:    known.Hands || f.Result.Type.Pointers > 0,
@@ -48,4 +40,10 @@ func describe(index *api.Index, model *contract.Model) map[string]plan.Function 
 		}
 	}
 	return functions
+}
+
+// startsBlank reports whether callers make objects of a type, and never from input.
+func startsBlank(model *contract.Model, object string) bool {
+	makers := slices.Concat(model.With(contract.Create, object), model.With(contract.Feed, object))
+	return len(makers) > 0 && !slices.ContainsFunc(makers, func(f *contract.Function) bool { return f.Input() != nil })
 }
