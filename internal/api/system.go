@@ -46,7 +46,7 @@ func systemSummary(name string) *summary {
 
 var (
 	allocates = regexp.MustCompile(`(?i)(^|[^e]|re)alloc(ate|array)?(_?(f|fn|fcn|func|zero))?$|^operator new$`)
-	frees     = regexp.MustCompile(`(?i)(free|dealloc(ate)?)(_?(fn|fcn|func))?$|^operator delete$`)
+	frees     = regexp.MustCompile(`(?i)(free|dealloc(ate)?)(_?(fn|fcn|func))?$|^operator delete$|^_?(delete|destroy|destructor|dtor)$`)
 )
 
 // Frees reports whether a function that the library calls but does not define releases memory.

@@ -81,7 +81,7 @@ func closes(name string) bool { return api.Frees(name) || strings.HasSuffix(name
 func (in *inference) lifetime(f *Function) {
 	first := f.Param(Handle)
 	switch {
-	case f.Role == Destroy || f.Role == Setup:
+	case f.Role == Destroy || f.Role == Setup || f.Role == Drive && f.words.has(completing) && !first.is(api.Freed):
 	case f.words.has(dismantling) && (!f.words.has(winding) || in.calls(f, closes)) || f.words.has(allocating) && f.Role != Create && f.Result.Type.Base == api.Void:
 		f.forbid("it only manages memory")
 	case first == nil:

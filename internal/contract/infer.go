@@ -55,6 +55,7 @@ var rules = []rule{
 	{"feed", (*inference).feed},
 	{"drive", (*inference).drive},
 	{"step", (*inference).step},
+	{"finish", (*inference).finish},
 	{"configure", (*inference).configure},
 	{"usual-text", (*inference).usualText},
 	{"usual-order", (*inference).usualOrder},

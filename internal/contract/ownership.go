@@ -53,6 +53,7 @@ func (in *inference) success(f *Function) {
 }
 
 var (
+	decoding    = vocabulary(`decode decompress uncompress inflate unpack`)
 	allocating  = vocabulary(`\w*alloc`)
 	stringifies = vocabulary(`print\w? dump\w? seriali[sz]e stringify format to\s(str|string) (str|string)\sfrom dup strdup encode escape`)
 )
@@ -63,7 +64,9 @@ const unfreeable = "nothing is known to free its result"
 func (in *inference) ownedMemory(f *Function) {
 	t, returns := f.Result.Type, f.facts.Returns
 	makesText := f.words.has(stringifies) && in.calls(f, api.Allocates)
-	if t.Pointers > 0 && !t.Const && f.Result.Object == "" && !returns.Kept && (returns.Fresh || makesText && !returns.Argument && isCharacters(t)) {
+	// What a decoder of no object returns has nowhere else to live.
+	decodes := t.IsBytes() && f.words.has(decoding) && f.Param(Handle, Output, Block) == nil && f.Input() != nil && f.Input().Type.Const && in.calls(f, api.Allocates)
+	if t.Pointers > 0 && !t.Const && f.Result.Object == "" && !returns.Kept && (returns.Fresh || makesText && !returns.Argument && isCharacters(t) || decodes) {
 		f.Result.Ownership, f.Result.Release = Owned, in.freeFunction()
 		if t.Pointers > 1 || !in.isPlain(t) {
 			f.forbid(unfreeable)

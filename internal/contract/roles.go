@@ -214,6 +214,17 @@ func (in *inference) step(f *Function) {
 	}
 }
 
+var completing = vocabulary(`finish finali[sz]e complete fini`)
+
+// finish: an object that is fed, and never told which piece is the last, is told afterwards.
+func (in *inference) finish(f *Function) {
+	feeders := in.With(Feed, f.Object)
+	if f.Role == Use && f.words.has(completing) && f.Changes && len(f.Takes()) == 1 && f.Input() == nil && len(feeders) > 0 && len(in.With(Drive, f.Object)) == 0 &&
+		!slices.ContainsFunc(feeders, func(g *Function) bool { return g.Param(Last) != nil }) {
+		f.Role = Drive
+	}
+}
+
 // IsMachine reports whether an object goes through stages instead of just holding data: it is
 // made and configured once, and then given its input or its place to write.
 func (m *Model) IsMachine(object string) bool {

@@ -51,6 +51,8 @@ func generatedBuffer(s *scene) opinion {
 		return doubt("The block is the harness's, of %s. Check whether `%s` takes `%s` for its size, which the harness does not.", size, name, rival)
 	case rival != "":
 		return misuse(finding.Medium, "The block is the harness's, of %s, and `%s` may take `%s` for its size, which the harness chose at random.", size, name, rival).blaming(taker)
+	case helper == "exact_copy" && !s.needsPayload() && s.takesArray(name):
+		return misuse(finding.Medium, "`%s` overruns the harness's array whatever is in it, so it likely counts in pairs or frames, not in elements.", name).blaming(taker)
 	case s.plain():
 		return opinion{}
 	case name != s.call.function && !s.needsPayload():
@@ -73,4 +75,25 @@ func (s *scene) unclaimedSize(function string) string {
 		}
 	}
 	return ""
+}
+
+func (s *scene) takesArray(function string) bool {
+	return slices.ContainsFunc(s.request.API[function].Params, func(p contract.Param) bool {
+		return p.Kind == contract.Bytes && p.Type.Pointers == 1 && !p.Type.IsBytes()
+	})
+}
+
+// guessedBlock: the fault is far outside a block whose size the harness guessed, so the log names
+// another block or none. The faulting line still names the parameter.
+func guessedBlock(s *scene) opinion {
+	if s.family != sanitizer.Bounds || s.Adopted || s.needsPayload() || !s.inEntry() {
+		return opinion{}
+	}
+	for _, p := range s.request.API[s.call.function].Params {
+		guessed := p.Kind == contract.Block || p.Kind == contract.Out || p.Kind == contract.Filled
+		if guessed && mentions(s.source(s.site).line(s.site.Line), p.Name) {
+			return misuse(finding.Medium, "`%s` takes the size of `%s` for granted, and the harness's guess is too small.", s.call.function, p.Name)
+		}
+	}
+	return opinion{}
 }

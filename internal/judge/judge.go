@@ -59,6 +59,7 @@ var rules = []struct {
 	{"fault-in-harness", faultInHarness},
 	{"handle-not-set-up", handleNotSetUp},
 	{"vector-load", vectorLoad},
+	{"guessed-block", guessedBlock},
 	{"generated-buffer", generatedBuffer},
 	{"harness-buffer", harnessBuffer},
 	{"asserted-precondition", assertedPrecondition},

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"harrow/internal/api"
 	"harrow/internal/contract"
 	"harrow/internal/finding"
 	"harrow/internal/layout"
@@ -47,6 +48,8 @@ int grid_paint(const char *text, size_t size) {
 }
 int grid_find(grid *g, list *hits) {
     return hits->items[0];
+}
+int last_word(const int *k) { return k[1] & 0xffffff; }
 `
 
 // The harness makes call number n at its line 100+n.
@@ -191,6 +194,8 @@ var stories = []story{
 		change: withFunction("grid_copy", plan.Function{Creates: true}), verdict: finding.HarnessBug, rule: "missing-state", misuse: "grid_copy"},
 	{name: "structure tied into a loop", class: sanitizer.Timeout, stack: "cell:2 grid_get:6 | run:101", slots: []byte{5, 0, 1, 0}, ordinary: 8,
 		verdict: finding.HarnessBug, rule: "requested-work", misuse: "grid_copy"},
+	{name: "slow on two objects that bytes made", class: sanitizer.Timeout, stack: "cell:2 grid_get:6 | run:101", slots: []byte{6, 0, 1, 0},
+		verdict: finding.LibraryHardening, rule: "unusual-use"},
 	{name: "memory that a limit would bound", class: sanitizer.OutOfMemory, stack: reading, change: withFunction("grid_set_memory_limit", plan.Function{}),
 		verdict: finding.LibraryHardening, rule: "unused-limit"},
 	{name: "null pointer on many payloads", class: sanitizer.NullDereference, stack: reading, ordinary: 4, verdict: finding.Vulnerability, rule: "outside-bytes"},
@@ -235,6 +240,16 @@ var stories = []story{
 	{name: "size that no buffer claims", class: sanitizer.HeapOverflow, stack: reading, allocated: copied,
 		change: withFunction("grid_read", twoSizes), verdict: finding.NeedsInvestigation, rule: "generated-buffer"},
 	{name: "aligned load", class: sanitizer.HeapOverflow, stack: "sum:22 " + reading, allocated: copied, verdict: finding.NeedsInvestigation, rule: "vector-load"},
+	{name: "masked read of the last word", class: sanitizer.HeapOverflow, stack: "last_word:31 " + reading, allocated: copied,
+		change: func(r *plan.AnalysisRequest) { r.Variants[0].Crash.Size = 4 }, verdict: finding.NeedsInvestigation, rule: "vector-load"},
+	{name: "far outside a guessed block", class: sanitizer.HeapOverflow, stack: "grid_find:29 | run:108", allocated: copied, slots: []byte{8, 0}, ordinary: 8,
+		change:  withFunction("grid_find", plan.Function{Params: []contract.Param{{Name: "hits", Kind: contract.Filled}}}),
+		verdict: finding.HarnessBug, rule: "guessed-block", misuse: "grid_find"},
+	{name: "array that is counted in pairs", class: sanitizer.HeapOverflow, stack: reading, allocated: copied, ordinary: 8,
+		change:  withFunction("grid_read", plan.Function{Params: []contract.Param{{Kind: contract.Bytes, Type: api.Type{Base: api.Real, Pointers: 1}}}}),
+		verdict: finding.HarnessBug, rule: "generated-buffer", misuse: "grid_read"},
+	{name: "parser whose result may be the caller's", class: sanitizer.Leak, stack: reading,
+		change: withFunction("grid_read", plan.Function{Hands: true, Mutable: true}), verdict: finding.NeedsInvestigation, rule: "unreleased-result"},
 	{name: "documented exception", class: sanitizer.UncaughtException, stack: reading, change: withFunction("grid_read", plan.Function{Doc: "Throws bad_grid."}),
 		verdict: finding.HarnessBug, rule: "reported-error", misuse: "grid_read"},
 	{name: "no frames", class: sanitizer.Abort, verdict: finding.NeedsInvestigation, rule: "no-stack"},

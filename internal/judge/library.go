@@ -40,16 +40,24 @@ func unusualUse(s *scene) opinion {
 	return opinion{}
 }
 
-var alignedLoad = regexp.MustCompile(`\b_mm\d*_(?:stream_)?load_(?:si\d+|p[sd]|epi\d+)\b`)
+var (
+	alignedLoad = regexp.MustCompile(`\b_mm\d*_(?:stream_)?load_(?:si\d+|p[sd]|epi\d+)\b`)
+	maskedWord  = regexp.MustCompile(`\]\s*&\s*0x(?:ff)+\b`)
+)
 
-// vectorLoad: code that works a vector at a time reads the whole aligned one that holds a block's end.
+// vectorLoad: code that works a word or a vector at a time reads the whole aligned one that holds a block's end.
 func vectorLoad(s *scene) opinion {
 	block := s.Crash.Block
 	near := block != nil && -s.Crash.Size < block.Offset && block.Offset < block.Size+s.Crash.Size
-	if s.family != sanitizer.Bounds || s.Crash.Access != sanitizer.Read || !near || !alignedLoad.MatchString(s.source(s.site).line(s.site.Line)) {
+	if s.family != sanitizer.Bounds || s.Crash.Access != sanitizer.Read || !near {
 		return opinion{}
 	}
-	return doubt("The read is an aligned vector load, which cannot cross a page, so it is probably deliberate and harmless. " +
+	line, word := s.source(s.site).line(s.site.Line), s.Crash.Size == 4 || s.Crash.Size == 8
+	lastWord := word && block.Size%s.Crash.Size != 0 && block.Offset <= block.Size && maskedWord.MatchString(line)
+	if !lastWord && !alignedLoad.MatchString(line) {
+		return opinion{}
+	}
+	return doubt("The read is of a whole aligned word or vector, which cannot cross a page, so it is probably deliberate and harmless. " +
 		"Check that the bytes outside the block are ignored; if so, exempt the function from AddressSanitizer, which stops here.")
 }
 

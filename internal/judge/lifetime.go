@@ -81,6 +81,9 @@ func lostBySteps(s *scene) opinion {
 	if _, inStep := s.step(s.Crash.Stack); function.Hands && !function.Owned && !s.needsPayload() && (inStep || len(s.steps) == 0) {
 		return misuse(finding.Medium, "The harness takes what `%s` returns to be borrowed, and does not release it.", s.call.function)
 	}
+	if function.Mutable && !function.Owned && len(s.steps) == 0 {
+		return doubt("`%s` returns a pointer that the harness takes to be borrowed. Check whether the caller is meant to release it.", s.call.function)
+	}
 	if len(s.steps) == 0 && always {
 		return misuse(finding.Low, "The block is lost whatever the bytes are, so the harness likely misses a call that cleans up after `%s`.", s.call.function)
 	}

@@ -31,7 +31,9 @@ func (s *scene) isFed(step layout.Step) bool {
 	return s.takes(sanitizer.Name(step.Call.Function), inputs...)
 }
 
-func (s *scene) makesBlank(step layout.Step) bool { return s.function(step).Creates && !s.isFed(step) }
+func (s *scene) makesBlank(step layout.Step) bool {
+	return s.function(step).Creates && !s.isFed(step) && !s.takes(sanitizer.Name(step.Call.Function), contract.Handle)
+}
 
 // preparation returns the last earlier step that leaves an object in a state which no parser made.
 func (s *scene) preparation() (layout.Step, bool) {

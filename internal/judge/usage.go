@@ -139,7 +139,8 @@ func requestedWork(s *scene) opinion {
 	exhausting := s.family == sanitizer.Time || s.family == sanitizer.Memory || s.family == sanitizer.Recursion
 	step, inStep := s.step(s.Crash.Stack)
 	numbered := inStep && chosen(step.Arguments) && s.takes(s.call.function, contract.Number)
-	if !exhausting || s.plain() || s.needsPayload() && len(s.steps) < 2 && !numbered {
+	_, prepared := s.preparation()
+	if !exhausting || s.plain() || s.needsPayload() && !numbered && (len(s.steps) < 2 || len(s.steps) == 2 && !prepared) {
 		return opinion{}
 	}
 	o := misuse(finding.Medium, "The harness's own calls and arguments ask for this much work, or tie the object into a loop.")

@@ -28,6 +28,7 @@ type Function struct {
 	Creates  bool // it makes or initializes an object
 	Releases bool // it ends the life of an argument
 	Hands    bool // it returns a pointer
+	Mutable  bool // which is not const
 	Owned    bool // the contract has the caller release that
 	Lines    int  // of all the code that it can reach
 	Changes  bool // it modifies an object, and is no mere option

@@ -52,7 +52,7 @@ func (g *generator) way(f *contract.Function) code {
 		return c.finish(c.pump(g.Object(f.Object).Stream)...)
 	case f.Role == contract.Pull:
 		return c.finish(c.pull()...)
-	case f.Role == contract.Drive || f.Role == contract.Attach:
+	case f.Role == contract.Drive || f.Role == contract.Attach || f.Role == contract.Feed && g.hasStage(contract.Drive, f.Object):
 		return c.finish(c.statements(stop)...)
 	}
 	return c.finish(c.statements()...)

@@ -30,6 +30,7 @@ func describe(index *api.Index, model *contract.Model) map[string]plan.Function 
 			Creates:  known.Creates || f.Role == contract.Create,
 			Releases: known.Releases || f.Role == contract.Destroy,
 			Hands:    known.Hands || f.Result.Type.Pointers > 0,
+			Mutable:  known.Mutable || f.Result.Type.Pointers > 0 && !f.Result.Type.Const,
 			Owned:    known.Owned || f.Result.Ownership == contract.Owned,
 			Changes:  known.Changes || f.Changes && f.Role != contract.Configure && f.Role != contract.Step,
 			Advances: known.Advances || model.Advances(f),
