@@ -7,18 +7,18 @@ import (
 	"harrow/internal/api"
 )
 
-// kindTest: where one type holds values of several kinds, a function that changes an array, say,
-// or asserts that it has one, is only given what the library's own test calls an array.
+// kindTest: where one type holds values of several kinds, a function that is named as a method of arrays,
+// say, or changes one, or asserts that it has one, is only given what the library's own test calls an array.
 func (in *inference) kindTest(f *Function) {
 	p := f.Param(Handle)
-	if p == nil || f.Role != Use || f.Form != api.Free || !p.is(api.Written|api.StateAsserted) {
+	if p == nil || f.Role != Use || f.Form != api.Free {
 		return
 	}
 	tests := in.kindTests(p.Object)
 	own, prefixed := strings.CutPrefix(string(f.words), strings.TrimSuffix(string(split(p.Object)), " t")+" ")
 	named := slices.DeleteFunc(strings.Fields(own), func(word string) bool { return tests[word] == nil })
 	switch {
-	case slices.Contains(named, string(p.words)):
+	case slices.Contains(named, string(p.words)) && p.is(api.Written|api.StateAsserted):
 		p.Test = tests[string(p.words)]
 	case len(named) == 1 && (p.is(api.StateAsserted) || prefixed && strings.HasPrefix(own, named[0]+" ")):
 		p.Test = tests[named[0]]

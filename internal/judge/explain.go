@@ -189,5 +189,8 @@ func (s *scene) exploitability(verdict finding.Verdict) string {
 	if own, ok := s.ownBuffer(); ok && own.input {
 		return harm + " The input decides whether it happens and the size of the block, but not what lies beyond the block."
 	}
+	if len(s.payload) == 0 {
+		return harm + " An empty input causes it."
+	}
 	return harm + fmt.Sprintf(" The input decides whether it happens, and %s of it suffice.", bytes(int64(len(s.payload))))
 }
