@@ -114,6 +114,8 @@ func (x *Index) join(code *program) {
 			continue
 		}
 		f.Returns = s.returns
+		// A callee may keep it in an argument of its own, which is nothing to a caller that passes no memory to write.
+		f.Returns.Kept = f.Returns.Kept && slices.ContainsFunc(f.Params, func(p Param) bool { return !p.Type.IsScalar() && (!p.Type.Const || !p.Type.IsBytes()) })
 		hidden := len(s.params) - len(f.Params) // a constructor's this
 		for j := range f.Params {
 			if hidden < 0 {

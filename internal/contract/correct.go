@@ -91,7 +91,7 @@ func (in *inference) correctResult(f *Function, ownership Ownership) error {
 	if name := objectName(f.Result.Type); name != "" {
 		f.Result.Object = in.object(name).Name
 	} else if ownership == Owned {
-		f.Result.Release = in.freeFunction()
+		f.Result.Release = in.freeFunctionFor(f)
 	}
 	if ownership == Borrowed && f.Role == Create && f.Param(New) == nil {
 		f.Role = Use

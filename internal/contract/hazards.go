@@ -141,7 +141,7 @@ func (in *inference) assertion(f *Function) {
 }
 
 var (
-	saysUndefined = regexp.MustCompile(`(?i)undefined behaviou?r|behaviou?r is undefined|internal use only|do not (call|use) this`)
+	saysUndefined = regexp.MustCompile(`(?i)undefined behaviou?r|behaviou?r is undefined|(may|might|will) crash|internal use only|do not (call|use) this`)
 	saysCallback  = regexp.MustCompile(`(?i)\bcalled (only )?(from )?(within|inside|during|from) (a |an |the )?(\w+ )?(handler|call-?back)`)
 )
 

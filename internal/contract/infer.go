@@ -24,6 +24,7 @@ var rules = []rule{
 	{"optional-parent", (*inference).optionalParent},
 	{"borrowed-result", (*inference).borrowedResult},
 	{"object-argument", (*inference).objectArgument},
+	{"empty-table", (*inference).emptyTable},
 	{"usual-owner", (*inference).usualOwner},
 	{"wrapping-macro", (*inference).wrappingMacro},
 	{"header-version", (*inference).headerVersion},

@@ -257,6 +257,23 @@ func (in *inference) objectArgument(f *Function) {
 	}
 }
 
+// emptyTable: the only constructor takes a struct that only its own objects hand out, so callers
+// write those themselves. One that is all zero ends such a table at once.
+func (in *inference) emptyTable(f *Function) {
+	if f.Role != Create || len(in.With(Create, f.Object)) > 1 {
+		return
+	}
+	for i := range f.Params {
+		p := &f.Params[i]
+		standsAlone := func(g *Function) bool {
+			return g.Gives() == p.Object && !slices.ContainsFunc(g.Params, func(q Param) bool { return objectName(q.Type) == f.Object || objectName(q.Type) == p.Object })
+		}
+		if p.Kind == Handle && p.Object != f.Object && !p.Nullable && in.record(p.Object) != nil && !slices.ContainsFunc(in.Functions, standsAlone) {
+			p.Kind, p.Object = Out, ""
+		}
+	}
+}
+
 func (in *inference) isObtainable(name string) bool {
 	return slices.ContainsFunc(in.Functions, func(f *Function) bool { return f.Gives() == name })
 }

@@ -55,6 +55,7 @@ func (in *inference) success(f *Function) {
 var (
 	decoding    = vocabulary(`decode decompress uncompress inflate unpack`)
 	allocating  = vocabulary(`\w*alloc`)
+	exporting   = vocabulary(`to\s\w+$`)
 	stringifies = vocabulary(`print\w? dump\w? seriali[sz]e stringify format to\s(str|string) (str|string)\sfrom dup strdup encode escape`)
 )
 
@@ -67,21 +68,25 @@ func (in *inference) ownedMemory(f *Function) {
 	// What a decoder of no object returns has nowhere else to live.
 	decodes := t.IsBytes() && f.words.has(decoding) && f.Param(Handle, Output, Block) == nil && f.Input() != nil && f.Input().Type.Const && in.calls(f, api.Allocates)
 	if t.Pointers > 0 && !t.Const && f.Result.Object == "" && !returns.Kept && (returns.Fresh || makesText && !returns.Argument && isCharacters(t) || decodes) {
-		f.Result.Ownership, f.Result.Release = Owned, in.freeFunction()
+		f.Result.Ownership, f.Result.Release = Owned, in.freeFunctionFor(f)
 		if t.Pointers > 1 || !in.isPlain(t) {
 			f.forbid(unfreeable)
 		}
 	}
 	// With no object and no input to point into, text that may be changed must be new.
-	makesText = makesText || f.Param(Handle, Bytes, Text) == nil && in.calls(f, api.Allocates)
+	makesText = makesText || (f.Param(Handle, Bytes, Text) == nil || f.words.has(exporting)) && in.calls(f, api.Allocates)
 	for i := range f.Params {
 		if p := &f.Params[i]; p.Kind == Out && p.Type.Pointers == 2 && !p.Type.Const && !p.words.has(endName) && (p.is(api.Filled) || makesText) {
-			p.Release = in.freeFunction()
+			p.Release = in.freeFunctionFor(f)
 		}
 	}
 }
 
-func (in *inference) freeFunction() string {
+// freeFunctionFor returns what releases a function's memory: one named after it, the library's general one, or the C library's.
+func (in *inference) freeFunctionFor(maker *Function) string {
+	if own := in.Function(maker.Name + "_free"); own != nil && len(own.Params) == 1 && own.Params[0].Type.Pointers == 1 && own.Params[0].is(api.Freed) {
+		return own.Name
+	}
 	free := find(in.Functions, func(f *Function) bool {
 		return f.words.has(dismantling) && len(f.Params) == 1 && f.Params[0].Type.Spelling == "void *" && f.Params[0].is(api.Freed) && f.Result.Type.Spelling == "void"
 	})

@@ -36,7 +36,7 @@ func constantsOf(index *api.Index) map[string]constant {
 var (
 	sentinel  = regexp.MustCompile(`(?i)(^|_)(max\w*|last|count|num|mask|all|next|size|invalid|reserved\w*)$|_(MAX|NUM)_`)
 	flagsName = vocabulary(`flags? options? opts mask features`)
-	vouching  = regexp.MustCompile(`_NO_\w+_CHECK$|_UNCHECKED|_TRUSTED`) // the caller answers for the input
+	vouching  = regexp.MustCompile(`_NO_\w+_CHECK$|_UNCHECKED|_TRUSTED|_(NULL?|ZERO)_?TERM`) // the caller answers for the input
 	upperCase = regexp.MustCompile(`\b[A-Z][A-Z\d]*_\w+`)
 )
 
@@ -167,12 +167,15 @@ func (in *inference) constantsFor(p *Param, related []string) {
 	}
 	if values := in.enumerators(p.Type); len(values) > 0 {
 		p.Kind, p.Values = Choice, slices.DeleteFunc(values, func(v string) bool { return v != values[0] && sentinel.MatchString(v) })
+		if bits := in.bitsOf(p.Values); p.is(api.Masked) && len(bits) > 1 && in.areSingleBits(p.Values) {
+			p.Kind, p.Values = Flags, bits[:min(len(bits), maxFlags)]
+		}
 		return
 	}
 	if slices.ContainsFunc(p.Type.Aliases, isBoolName) || p.is(api.LoopBound|api.AllocationSize) || p.words.has(lengthName) || p.words.has(dimensionName) || p.words.has(effortName) {
 		return
 	}
-	if bits := slices.DeleteFunc(slices.Clone(related), func(v string) bool { return in.valueOf(v) <= 0 || vouching.MatchString(v) }); len(bits) > 0 && (p.is(api.Masked) && len(bits) > 1 || p.words.has(flagsName)) {
+	if bits := in.bitsOf(related); len(bits) > 0 && (p.is(api.Masked) && len(bits) > 1 || p.words.has(flagsName)) {
 		// A flag that a well-tested library never passes itself is not meant for callers.
 		if used := slices.DeleteFunc(slices.Clone(bits), func(v string) bool { return in.mentions(macroName(v)) == 0 }); len(used)*3 >= len(bits)*2 {
 			bits = used
@@ -181,6 +184,16 @@ func (in *inference) constantsFor(p *Param, related []string) {
 	} else if len(related) > 1 && p.Type.Bits <= 32 && !slices.ContainsFunc(related, func(v string) bool { return in.valueOf(v) > math.MaxUint16 }) {
 		p.Kind, p.Values = Choice, related
 	}
+}
+
+// bitsOf returns the constants that a harness may set as flags.
+func (in *inference) bitsOf(values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), func(v string) bool { return in.valueOf(v) <= 0 || vouching.MatchString(v) })
+}
+
+// areSingleBits tells flags from a count, which has a 3 among its first four values.
+func (in *inference) areSingleBits(values []string) bool {
+	return len(values) > 3 && !slices.ContainsFunc(values, func(v string) bool { return in.valueOf(v)&(in.valueOf(v)-1) != 0 })
 }
 
 func macroName(expression string) string {

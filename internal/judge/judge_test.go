@@ -167,6 +167,13 @@ var stories = []story{
 		verdict: finding.HarnessBug, rule: "asserted-precondition", misuse: "grid_scale"},
 	{name: "assertion about the library's own work", class: sanitizer.Assertion, message: "size == 0", stack: "grid_paint:25 | run:106", slots: []byte{6, 0},
 		ordinary: 4, verdict: finding.LibraryHardening, rule: "unusual-use"},
+	{name: "assertion about a second object", class: sanitizer.Assertion, message: "size == 0", stack: "grid_paint:25 | run:106", slots: []byte{6, 0}, ordinary: 8,
+		change:  withFunction("grid_paint", plan.Function{Params: []contract.Param{{Name: "text", Kind: contract.Text}, {Name: "size", Kind: contract.Handle}}}),
+		verdict: finding.HarnessBug, rule: "asserted-precondition", misuse: "grid_paint"},
+	{name: "assertion about what a call wrote out", class: sanitizer.Assertion, message: "bits > 0", stack: "grid_scale:13 | run:103", slots: []byte{3, 0},
+		change:  withFunction("grid_scale", plan.Function{Params: []contract.Param{{Name: "g", Kind: contract.Handle}, {Name: "bits", Kind: contract.Out}}}),
+		verdict: finding.Vulnerability, rule: "outside-bytes"},
+	{name: "undefined on every input", class: "signed-integer-overflow", stack: reading, ordinary: 8, verdict: finding.LibraryHardening, rule: "unusual-use"},
 	{name: "the same where an option only picks the function", class: sanitizer.Assertion, message: "size == 0", stack: "grid_paint:25 | run:50", ordinary: 4,
 		change: func(r *plan.AnalysisRequest) {
 			v := &r.Variants[0]

@@ -28,6 +28,8 @@ func unusualUse(s *scene) opinion {
 	switch {
 	case s.Crash.Class == sanitizer.Exit:
 		return hardening(finding.Medium, "The library ends its caller's process instead of returning an error.")
+	case s.plain() && s.everyInputFails() && s.family == sanitizer.Undefined:
+		return hardening(finding.Medium, "It happens whatever the bytes are, in the plainest use of `%s`.", s.entryName())
 	case s.plain():
 		return opinion{}
 	case !s.needsPayload():

@@ -45,6 +45,10 @@ func (s *scene) preparation() (layout.Step, bool) {
 	return layout.Step{}, false
 }
 
+func (s *scene) everyInputFails() bool {
+	return s.Trials.Ordinary > 0 && s.Trials.OrdinaryFailures == s.Trials.Ordinary
+}
+
 // followsNothing reports whether the fault is the use of a pointer that leads to no block at all.
 func (s *scene) followsNothing() bool {
 	return s.family == sanitizer.Null || s.Crash.Class == sanitizer.WildAccess || s.Crash.Class == "invalid-null-argument"

@@ -94,11 +94,11 @@ func assertedPrecondition(s *scene) opinion {
 	// One deep in a function checks the library's own work, and a lone call that is only fed bytes cannot be blamed for it.
 	opening := s.opens()
 	lone := len(s.steps) == 1 && !chosen(s.steps[0].Arguments) || len(s.steps) == 0 && s.onlyWays()
-	onlyFed := lone && s.takes(s.call.function, contract.Bytes, contract.Text)
+	onlyFed := lone && s.takes(s.call.function, contract.Bytes, contract.Text) && !s.assertsOn(contract.Handle)
 	if !s.needsPayload() && !s.plain() && (opening || !onlyFed) {
 		return misuse(finding.Medium, "The library asserts `%s`, and the harness's choice of calls and arguments breaks that whatever the bytes are.", s.Crash.Message)
 	}
-	if !s.inEntry() || !opening || s.needsPayload() && s.plain() {
+	if !s.inEntry() || !opening || s.needsPayload() && s.plain() || !s.Adopted && s.assertsOn(contract.Out) {
 		return opinion{}
 	}
 	for _, p := range s.source(s.site).parameters(s.site.Function, s.site.Line) {
@@ -107,6 +107,14 @@ func assertedPrecondition(s *scene) opinion {
 		}
 	}
 	return opinion{}
+}
+
+// assertsOn reports whether the failed assertion names a parameter of a kind, other than the first, of the function that the harness called.
+func (s *scene) assertsOn(kind contract.Kind) bool {
+	params := s.request.API[s.call.function].Params
+	return s.inEntry() && slices.ContainsFunc(params, func(p contract.Param) bool {
+		return p.Kind == kind && p.Name != params[0].Name && mentions(s.Crash.Message, p.Name)
+	})
 }
 
 // opens reports whether the site is in no block of its function, and follows no loop or assigned call.
