@@ -167,7 +167,7 @@ func (in *inference) constantsFor(p *Param, related []string) {
 	}
 	if values := in.enumerators(p.Type); len(values) > 0 {
 		p.Kind, p.Values = Choice, slices.DeleteFunc(values, func(v string) bool { return v != values[0] && sentinel.MatchString(v) })
-		if bits := in.bitsOf(p.Values); p.is(api.Masked) && len(bits) > 1 && in.areSingleBits(p.Values) {
+		if bits := in.bitsOf(in.singleBits(p.Values)); p.is(api.Masked) && len(bits) > 1 {
 			p.Kind, p.Values = Flags, bits[:min(len(bits), maxFlags)]
 		}
 		return
@@ -191,9 +191,13 @@ func (in *inference) bitsOf(values []string) []string {
 	return slices.DeleteFunc(slices.Clone(values), func(v string) bool { return in.valueOf(v) <= 0 || vouching.MatchString(v) })
 }
 
-// areSingleBits tells flags from a count, which has a 3 among its first four values.
-func (in *inference) areSingleBits(values []string) bool {
-	return len(values) > 3 && !slices.ContainsFunc(values, func(v string) bool { return in.valueOf(v)&(in.valueOf(v)-1) != 0 })
+// singleBits returns the flags of an enumeration. One that counts has few powers of two among its values.
+func (in *inference) singleBits(values []string) []string {
+	bits := slices.DeleteFunc(slices.Clone(values), func(v string) bool { return in.valueOf(v) <= 0 || in.valueOf(v)&(in.valueOf(v)-1) != 0 })
+	if len(bits) < 4 || 4*len(bits) < 3*len(values) {
+		return nil
+	}
+	return bits
 }
 
 func macroName(expression string) string {
