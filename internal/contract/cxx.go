@@ -40,7 +40,7 @@ func (m *Model) IsA(class, base string) bool {
 
 // sharedRules are the rules of C that hold for C++ too. The others guess at what classes state.
 var sharedRules = strings.Fields(`success callback file begin-and-end several-buffers pointer-and-length context c-string out-parameter
-	filled-struct optional-pointer constants number owned-memory not-a-call global-state outside-world assertion stated-precondition`)
+	filled-struct optional-pointer constants number owned-memory not-a-call global-state outside-world assertion stated-precondition pair`)
 
 // withClasses returns the rules of C among those of C++, each kept to the functions that it is for.
 func withClasses(rulesOfC []rule) []rule {
@@ -69,9 +69,7 @@ func withClasses(rulesOfC []rule) []rule {
 			rule{"implementation-detail", (*inference).implementationDetail},
 			rule{"interface", (*inference).callbackInterface},
 			rule{"same-call", (*inference).sameCall},
-		),
-		[]rule{{"pair", (*inference).pair}},
-		only(true,
+			rule{"pair", (*inference).pair},
 			rule{"kept-argument", (*inference).keptArgument},
 			rule{"twin-argument", (*inference).twinArgument},
 			rule{"class-setter", (*inference).classSetter},

@@ -77,24 +77,25 @@ func (s *scene) releasedLater(variable string) bool {
 // lostBySteps covers generated harnesses, which release whatever their contract says they own.
 // A leak that takes a chosen call then shows that the contract is wrong about that call.
 func lostBySteps(s *scene) opinion {
-	function, always := s.request.API[s.call.function], !s.Trials.NeedsPayload() && s.Trials.OrdinaryFailures == s.Trials.Ordinary
-	if _, inStep := s.step(s.Crash.Stack); function.Hands && !function.Owned && !s.needsPayload() && (inStep || len(s.steps) == 0) {
+	function := s.request.API[s.call.function]
+	step, inStep := s.step(s.Crash.Stack)
+	if function.Hands && !function.Owned && !s.needsPayload() && (inStep || len(s.steps) == 0) {
 		return misuse(finding.Medium, "The harness takes what `%s` returns to be borrowed, and does not release it.", s.call.function)
 	}
 	if function.Mutable && !function.Owned && len(s.steps) == 0 {
 		return doubt("`%s` returns a pointer that the harness takes to be borrowed. Check whether the caller is meant to release it.", s.call.function)
 	}
-	if len(s.steps) == 0 && always {
+	if len(s.steps) == 0 && s.everyInputFails() {
 		return misuse(finding.Low, "The block is lost whatever the bytes are, so the harness likely misses a call that cleans up after `%s`.", s.call.function)
 	}
 	if len(s.steps) == 0 || s.onlyOptions() && s.needsPayload() {
 		return opinion{}
 	}
-	if _, inStep := s.step(s.Crash.Stack); inStep && len(s.steps) > 1 && s.onlySets() {
+	if inStep && len(s.steps) > 1 && s.onlySets() {
 		return hardening(finding.Low, "`%s` keeps the block in its object, and a later setter drops it without freeing it. The caller never had the pointer.", s.call.function)
 	}
 	culprit := s.steps[len(s.steps)-1].Call.Function
-	if step, ok := s.step(s.Crash.Stack); ok && len(s.steps) == 1 && s.Trials.OrdinaryFailures == 0 &&
+	if inStep && len(s.steps) == 1 && s.Trials.OrdinaryFailures == 0 &&
 		!function.Hands && !s.takes(s.call.function, contract.Out, contract.New, contract.Filled) {
 		return hardening(finding.Low, "`%s` loses the block on some inputs only, and hands out no pointer that the caller could free.", step.Call.Function)
 	}
