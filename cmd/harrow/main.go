@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"harrow/internal/cli"
+	"harrow/internal/front/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"harrow/internal/sandbox"
-	"harrow/internal/toolchain"
+	"harrow/internal/base/sandbox"
+	"harrow/internal/base/toolchain"
 )
 
 // Files maps names to contents.

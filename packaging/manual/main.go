@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"harrow/internal/cli"
+	"harrow/internal/front/cli"
 )
 
 func main() {

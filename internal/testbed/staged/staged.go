@@ -10,16 +10,16 @@ import (
 	"testing"
 	"time"
 
-	"harrow/internal/build"
-	"harrow/internal/corpus"
-	"harrow/internal/harness"
-	"harrow/internal/layout"
-	"harrow/internal/plan"
-	"harrow/internal/project"
-	"harrow/internal/source"
-	"harrow/internal/store"
-	"harrow/internal/synth"
+	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/library/build"
+	"harrow/internal/library/source"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
 	"harrow/internal/testbed"
+	"harrow/internal/usage/layout"
+	"harrow/internal/usage/synth"
 )
 
 // Project is a locked and equipped project, whose source is a folder that the test may edit.

@@ -1,0 +1,150 @@
+package patch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/library/build"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+// A fix turns bad inputs away sooner, which may cost a few lines. Skipping the work costs more.
+const (
+	fewLines     = 3
+	libraryShare = 0.02
+	functionKeep = 2.0 / 3
+)
+
+const testTime = 5 * time.Minute
+
+func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
+	before, err := a.coverage(ctx, a.original, "before", func(r store.Revision) (sandbox.File, error) {
+		return harness.Binary(ctx, a.project, r, build.Coverage)
+	})
+	if err != nil {
+		return finding.Check{}, err
+	}
+	if before.Totals().Lines == 0 {
+		return skipped("There is no corpus.")
+	}
+	after, err := a.coverage(ctx, a.library, "after", func(r store.Revision) (sandbox.File, error) {
+		return harness.Link(ctx, a.project, a.library, r, build.Coverage, a.dir.Join("bin", fmt.Sprint(r.ID)))
+	})
+	if err != nil {
+		return finding.Check{}, err
+	}
+	files := slices.Clone(a.files)
+	for _, v := range a.failing(a.finding) {
+		for _, frame := range v.Crash.V.Stack.Of(sanitizer.Project) {
+			files = append(files, frame.File)
+		}
+	}
+	return compare(before, after, slices.Compact(slices.Sorted(slices.Values(files))))
+}
+
+// coverage measures all corpora together on one library.
+func (a *attempt) coverage(ctx context.Context, library *build.Library, name string, link func(store.Revision) (sandbox.File, error)) (cover.Report, error) {
+	meter := cover.Meter{Box: a.project.Box, Tools: a.project.Tools, Library: library}
+	var binary sandbox.File
+	var profiles []sandbox.File
+	_, err := a.corpora(ctx, func(h store.Harness, c corpus.Corpus) (string, error) {
+		inputs, err := c.Files()
+		if err != nil || len(inputs) == 0 {
+			return "", err
+		}
+		revision, err := a.project.Store.Revision(ctx, h.RevisionID)
+		if err != nil {
+			return "", err
+		}
+		if binary, err = link(revision); err != nil {
+			return "", err
+		}
+		profiles = append(profiles, a.dir.Join(name).File(h.Name+".profdata"))
+		return "", meter.Profile(ctx, binary, inputs, profiles[len(profiles)-1])
+	})
+	if err != nil || len(profiles) == 0 {
+		return cover.Report{}, err
+	}
+	return meter.Report(ctx, binary, profiles...)
+}
+
+// compare fails a patch under which the library, or a function in one of the files, does much less.
+func compare(before, after cover.Report, files []string) (finding.Check, error) {
+	had, has := before.Totals().Lines, after.Totals().Lines
+	var idle []string
+	for _, name := range files {
+		now := reachedByFunction(after, name)
+		for function, lines := range reachedByFunction(before, name) {
+			if left, exists := now[function]; exists && float64(left) < functionKeep*float64(lines) {
+				idle = append(idle, function)
+			}
+		}
+	}
+	slices.Sort(idle)
+	// Code that only moved to another function leaves the total as it was.
+	switch lost := had - has; {
+	case lost > 0 && len(idle) > 0:
+		return failed("The corpus reaches %d lines instead of %d, and much of %s no longer runs. A fix must not skip the work.", has, had, quoted(idle))
+	case lost > fewLines && float64(lost) > libraryShare*float64(had):
+		return failed("The corpus reaches %d lines instead of %d. A fix must not skip the work.", has, had)
+	}
+	return passed("The corpus reaches %d lines with it, and %d without.", has, had)
+}
+
+// reachedByFunction counts the lines that ran, from each function's first to the next one's.
+func reachedByFunction(report cover.Report, name string) map[string]int {
+	file, _ := report.File(name)
+	functions := slices.SortedFunc(slices.Values(file.Functions), func(a, b cover.Function) int { return a.Line - b.Line })
+	reached := map[string]int{}
+	for i, function := range functions {
+		last := math.MaxInt32
+		if i+1 < len(functions) {
+			last = functions[i+1].Line - 1
+		}
+		ran := slices.DeleteFunc(slices.Clone(file.Between(function.Line, last)), func(l cover.Line) bool { return l.Hits == 0 })
+		reached[function.Name] += len(ran)
+	}
+	return reached
+}
+
+func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
+	p := a.project
+	baseline := resultsDir.File("tests-" + p.BuildKey())
+	before, known := recall[build.TestRun](p, baseline)
+	if !known {
+		var err error
+		before, err = p.Builder.Test(ctx, build.Tree{Source: project.SourceDir, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
+		if _, unbuilt := errors.AsType[*build.Error](err); err != nil && !unbuilt && !errors.Is(err, build.ErrNoTests) {
+			return finding.Check{}, err
+		}
+		if err := remember(p, baseline, before); err != nil {
+			return finding.Check{}, err
+		}
+	}
+	passing := len(slices.DeleteFunc(slices.Clone(before.Results), func(r build.TestResult) bool { return !r.Passed }))
+	if passing == 0 {
+		return skipped("The project has no test that Harrow can run and that passes without the patch.")
+	}
+	after, err := p.Builder.Test(ctx, a.tree(), a.original.Recipe, testTime)
+	if _, unbuilt := errors.AsType[*build.Error](err); unbuilt || errors.Is(err, build.ErrNoTests) {
+		return failed("The project's tests no longer build: %s", err)
+	}
+	if err != nil {
+		return finding.Check{}, err
+	}
+	if broken := after.Broken(before); len(broken) > 0 {
+		return failed("These tests pass without it, and not with it: %s.", quoted(broken))
+	}
+	return passed("The project's tests that passed before still do (%d).", passing)
+}

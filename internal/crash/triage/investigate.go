@@ -1,0 +1,166 @@
+package triage
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
+	"harrow/internal/crash/replay"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/state/store"
+)
+
+// replays is how many fresh processes measure how reliably an input fails.
+const replays = 5
+
+// specimen is a failing input on its way to becoming a variant.
+type specimen struct {
+	replay.Subject
+	harness string
+	input   []byte
+	fault   replay.Fault
+	trials  finding.Trials
+}
+
+// investigate settles a suspect that resembles nothing known, and returns the variant that it
+// counts for, or 0.
+func investigate(ctx context.Context, subject replay.Subject, known *ledger, suspect store.Suspect) (variantID int, err error) {
+	p := subject.Project
+	s := specimen{Subject: subject, input: suspect.Input}
+	if s.harness, err = p.Store.HarnessOfRevision(ctx, subject.Revision.ID); err != nil {
+		return 0, err
+	}
+	tries := replays
+	if suspect.Origin == store.FromHang {
+		tries = 1 // if it ends in time, it was only slow
+	}
+	var faults []replay.Fault
+	for len(faults) == 0 && s.trials.Runs < tries {
+		if faults, err = s.Run(ctx, s.input); err != nil {
+			return 0, err
+		}
+		s.trials.Runs++
+	}
+	switch {
+	case len(faults) > 0:
+		s.trials.Failures = 1
+		unknown := slices.IndexFunc(faults, func(f replay.Fault) bool {
+			_, librarys := known.owner(&f.Crash, "")
+			_, own := known.owner(&f.Crash, suffix(s.harness))
+			return !librarys && !own
+		})
+		s.fault = faults[max(0, unknown)]
+	case suspect.Origin == store.FromCrash:
+		s.fault.Class = sanitizer.UnknownCrash
+	default:
+		return 0, settle(ctx, p, suspect, 0)
+	}
+	if variantID, err = s.repeats(ctx, known); err != nil {
+		return 0, err
+	} else if variantID != 0 {
+		return variantID, settle(ctx, p, suspect, variantID)
+	}
+	if len(faults) > 0 {
+		if err := s.study(ctx); err != nil {
+			return 0, err
+		}
+	}
+	return s.record(ctx, known, suspect)
+}
+
+// repeats returns the variant that makes studying the specimen needless, or 0.
+func (s *specimen) repeats(ctx context.Context, known *ledger) (int, error) {
+	l := s.Revision.Layout.V
+	for _, side := range []string{"", suffix(s.harness)} {
+		f, _ := known.owner(&s.fault.Crash, side)
+		variantID, covered := known.covering(f, s, false)
+		if covered && known.lacksPlain(f) { // what is known to take calls may happen without any
+			if failures, err := s.count(ctx, [][]byte{l.Without(s.input, l.Steps(s.input)...)}); failures > 0 || err != nil {
+				return 0, err
+			}
+		}
+		if covered {
+			return variantID, nil
+		}
+	}
+	return 0, nil
+}
+
+// study minimizes the input, and measures it.
+func (s *specimen) study(ctx context.Context) error {
+	payload, _ := s.Revision.Layout.V.Split(s.input)
+	s.trials.FoundSize = len(payload)
+	if err := s.minimize(ctx); err != nil {
+		return err
+	}
+	s.trials.Steps = len(s.Revision.Layout.V.Steps(s.input))
+	if s.fault.Class != sanitizer.Timeout { // a hang has had its runs: each takes seconds
+		for s.trials.Runs < replays {
+			failures, err := s.count(ctx, [][]byte{s.input})
+			if err != nil {
+				return err
+			}
+			s.trials.Runs++
+			s.trials.Failures += failures
+		}
+	}
+	return s.tryOrdinary(ctx)
+}
+
+// record stores the specimen as a variant of its finding, which is created or reopened if need be.
+func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Suspect) (variantID int, err error) {
+	p, crash := s.Project, &s.fault.Crash
+	v := store.Variant{
+		RevisionID: s.Revision.ID, Input: append([]byte{}, s.input...), Trials: store.AsJSON(s.trials),
+		BuildKey: known.buildKey, Log: s.fault.Log, Crash: store.AsJSON(*crash), Excerpts: store.AsJSON(s.Excerpts(crash)),
+	}
+	alone, err := newDossier(ctx, p, store.Finding{}, []store.Variant{v})
+	if err != nil {
+		return 0, err
+	}
+	side, verdict := "", judge.Analyse(alone.Request).Verdict
+	if verdict.ClearsLibrary() || crash.Site().Owner != sanitizer.Project {
+		side = suffix(s.harness)
+	}
+	f, owned := known.owner(crash, side)
+	if variantID, covered := known.covering(f, s, s.trials.Steps == 0); covered {
+		return variantID, settle(ctx, p, suspect, variantID)
+	}
+	d, err := newDossier(ctx, p, f, append(known.live(known.all(f.ID)), v))
+	if err != nil {
+		return 0, err
+	}
+	err = p.Store.Atomically(ctx, func(q *store.Queries) (err error) {
+		if !owned {
+			if f, err = s.addFinding(ctx, q, known, side, verdict); err != nil {
+				return err
+			}
+		}
+		if v, err = q.AddVariant(ctx, store.AddVariantParams{
+			FindingID: f.ID, RevisionID: v.RevisionID, Input: v.Input, Trials: v.Trials,
+			BuildKey: v.BuildKey, Log: v.Log, Crash: v.Crash, Excerpts: v.Excerpts,
+		}); err != nil {
+			return err
+		}
+		d.finding, d.Variants[len(d.Variants)-1].ID = f, v.ID
+		if err := errors.Join(stillFails(ctx, q, p, f), d.judge(ctx, q)); err != nil || crash.Check != "" {
+			return err // the suspect runs once more, past the place that is now known
+		}
+		return errors.Join(q.HitVariant(ctx, v.ID), q.DismissSuspect(ctx, suspect.ID))
+	})
+	return v.ID, err
+}
+
+func (s *specimen) addFinding(ctx context.Context, q *store.Queries, known *ledger, suffix string, verdict finding.Verdict) (store.Finding, error) {
+	f, err := q.AddFinding(ctx, store.AddFindingParams{
+		Signature: s.fault.Signature() + suffix, CheckedAgainst: known.buildKey,
+		Snapshot: store.AsJSON(s.Project.Snapshot), CreatedAt: time.Now(),
+	})
+	if original := known.cause(&s.fault.Crash, verdict); err == nil && original != 0 {
+		err = q.SetFindingStatus(ctx, finding.Duplicate, original, f.ID)
+	}
+	return f, err
+}

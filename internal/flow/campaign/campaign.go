@@ -1,0 +1,210 @@
+// Package campaign orders the work: which stage comes next, which harness gets a core, and
+// when to stop. It asks a planner for each decision and hands the answer to the operation that
+// checks it. Every stage asks the database what is left to do, so resuming is running again.
+package campaign
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"time"
+
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/triage"
+	"harrow/internal/flow/plan"
+	"harrow/internal/flow/report"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+// Options are the user's choices for a campaign.
+type Options struct {
+	Planner plan.Planner
+	Limits  store.Limits
+	Jobs    int
+	Without []round.Aid
+}
+
+// DefaultLimits returns the limits of a campaign for which the user set none.
+func DefaultLimits() store.Limits {
+	limits := store.Limits{Plateau: 1, MaxCost: 5}
+	for length := 30 * time.Second; length <= 960*time.Second; length *= 2 {
+		limits.Rounds = append(limits.Rounds, length)
+	}
+	return limits
+}
+
+// Campaign is one that has begun, on a project that is locked and equipped.
+type Campaign struct {
+	ID      int
+	Resumed bool
+
+	p       *project.Project
+	options Options
+	budget  *budget
+}
+
+// Run takes a project through a whole campaign, or through the rest of an unfinished one.
+func Run(ctx context.Context, p *project.Project, options Options) error {
+	c, err := Begin(ctx, p, options)
+	if err != nil {
+		return err
+	}
+	return c.End(ctx, c.run(ctx))
+}
+
+func (c *Campaign) run(ctx context.Context) error {
+	rebuilt, err := c.restore(ctx)
+	if err != nil {
+		return err
+	}
+	admitted, err := c.p.Store.AdmittedHarnesses(ctx)
+	if err != nil {
+		return err
+	}
+	// Harnesses that are ready need not wait for new ones to be written.
+	extendLater := !rebuilt && len(admitted) > 0
+	if !extendLater {
+		if err := c.extend(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.recheck(ctx); err != nil {
+		return err
+	}
+	if err := c.fuzzAll(ctx, extendLater); err != nil {
+		return err
+	}
+	return c.Conclude(ctx)
+}
+
+// Begin picks up what a killed process left and fetches the source. Then it resumes the last
+// campaign if that is unfinished and has the same source and limits, or else starts the next.
+func Begin(ctx context.Context, p *project.Project, options Options) (*Campaign, error) {
+	if err := round.Recover(ctx, p); err != nil {
+		return nil, err
+	}
+	if err := p.Fetch(ctx); err != nil {
+		return nil, err
+	}
+	last, err := store.OrZero(p.Store.LastCampaign(ctx))
+	if err != nil {
+		return nil, err
+	}
+	c := &Campaign{p: p, options: options}
+	c.Resumed = last.State != store.Finished && last.Snapshot.V.Digest == p.Snapshot.Digest && reflect.DeepEqual(last.Limits.V, options.Limits)
+	var row store.Campaign
+	if c.Resumed {
+		row, err = p.Store.ResumeCampaign(ctx, options.Planner.Name(), last.ID)
+	} else {
+		row, err = c.start(ctx, last)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rounds, err := p.Store.CampaignRounds(ctx, row.ID)
+	c.ID, c.budget = row.ID, newBudget(options.Limits.FuzzTime, rounds)
+	return c, err
+}
+
+func (c *Campaign) start(ctx context.Context, last store.Campaign) (store.Campaign, error) {
+	if last.State == store.Running {
+		if err := c.p.Store.EndCampaign(ctx, store.EndCampaignParams{ID: last.ID, State: store.Interrupted}); err != nil {
+			return last, err
+		}
+	}
+	return c.p.Store.StartCampaign(ctx, store.StartCampaignParams{
+		Planner: c.options.Planner.Name(), Snapshot: store.AsJSON(c.p.Snapshot), Limits: store.AsJSON(c.options.Limits),
+		Coverage: last.Coverage, StartedAt: time.Now(),
+	})
+}
+
+// Prepare does all that comes before fuzzing: build, index, harnesses and the recheck of known findings.
+func (c *Campaign) Prepare(ctx context.Context) error {
+	if _, err := c.restore(ctx); err != nil {
+		return err
+	}
+	if err := c.extend(ctx); err != nil {
+		return err
+	}
+	return c.recheck(ctx)
+}
+
+// restore brings the build and the stored harnesses up to today's source.
+func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
+	if rebuilt, err = ensureBuilt(ctx, c.p, c.options.Planner, c.enter); err != nil {
+		return false, err
+	}
+	if err := c.enter(ctx, store.StageHarnesses); err != nil {
+		return false, err
+	}
+	if err := c.renew(ctx); err != nil {
+		return false, err
+	}
+	return rebuilt, errors.Join(round.Settle(ctx, c.p), harness.Prune(ctx, c.p))
+}
+
+func (c *Campaign) recheck(ctx context.Context) error {
+	if err := c.enter(ctx, store.StageRecheck); err != nil {
+		return err
+	}
+	return triage.Recheck(ctx, c.p)
+}
+
+// Conclude triages what is left, has every finding analysed, and asks for the summary.
+func (c *Campaign) Conclude(ctx context.Context) error {
+	if err := c.enter(ctx, store.StageAnalyse); err != nil {
+		return err
+	}
+	if err := triage.Run(ctx, c.p, 0); err != nil {
+		return err
+	}
+	if err := analyse(ctx, c.p, c.options.Planner, func(id finding.ID, err error) error {
+		return c.tolerate(ctx, "", "analysing "+id.String(), err)
+	}); err != nil {
+		return err
+	}
+	if err := c.enter(ctx, store.StageReport); err != nil {
+		return err
+	}
+	row, err := c.p.Store.LastCampaign(ctx)
+	if err != nil {
+		return err
+	}
+	summary, err := c.options.Planner.Summarize(ctx, plan.SummaryRequest{Campaign: row})
+	if err != nil {
+		return err
+	}
+	return c.p.Store.SetSummary(ctx, summary.Signed(), c.ID)
+}
+
+// End records how the campaign ended, writes the reports, and returns cause with any trouble of its own.
+func (c *Campaign) End(ctx context.Context, cause error) error {
+	end := store.EndCampaignParams{ID: c.ID, State: store.Finished}
+	end.EndedAt.Time, end.EndedAt.Valid = time.Now(), true
+	switch {
+	case cause != nil && ctx.Err() != nil:
+		end.State, cause = store.Interrupted, ctx.Err()
+	case cause != nil:
+		end.State, end.Failure = store.Failed, cause.Error()
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := c.p.Store.EndCampaign(ctx, end); err != nil {
+		return errors.Join(cause, err)
+	}
+	return errors.Join(cause, report.WriteAll(ctx, c.p))
+}
+
+func (c *Campaign) enter(ctx context.Context, stage store.Stage) error {
+	return c.p.Store.SetStage(ctx, stage, c.ID)
+}
+
+// tolerate turns the failure of one step into a note, unless no other step could succeed either.
+func (c *Campaign) tolerate(ctx context.Context, harness, doing string, err error) error {
+	if err == nil || ctx.Err() != nil || store.DiskFull(err) {
+		return err
+	}
+	return c.p.Note(ctx, harness, doing+" failed: "+err.Error())
+}

@@ -1,0 +1,93 @@
+package campaign
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"harrow/internal/state/store"
+)
+
+const (
+	// firstRoundsShare is the part of --fuzz-time that goes to giving every harness one round.
+	firstRoundsShare = 5
+	shortestFirst    = 2 * time.Second
+	// cmpLogShare is how many seconds of ordinary fuzzing earn a harness one second of CmpLog.
+	cmpLogShare    = 4
+	shortestCmpLog = 1500 * time.Millisecond
+)
+
+// contender is an admitted harness with its rounds in this campaign.
+type contender struct {
+	store.Harness
+	ladder store.Ladder
+	until  time.Time // when its running round ends; zero if it has none
+	cores  int       // that work on it
+}
+
+// choice is the next round to run.
+type choice struct {
+	harness  int
+	kind     store.RoundKind
+	duration time.Duration
+}
+
+// policy decides who gets a free core. It is a pure function of what is stored.
+type policy struct {
+	limits store.Limits
+	cmpLog bool
+}
+
+// choose prefers a harness that has no core. Failing that, a spare core joins a running round.
+func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
+	contenders = slices.Clone(contenders)
+	slices.SortStableFunc(contenders, func(a, b contender) int {
+		return cmp.Or(a.cores-b.cores, cmp.Compare(p.promise(b), p.promise(a)), b.Target.V.Weight-a.Target.V.Weight)
+	})
+	for _, c := range contenders {
+		length := p.length(c, len(contenders))
+		if c.until.IsZero() && c.cores == 0 && length > 0 {
+			if earned := c.ladder.Time(store.FuzzRound)/cmpLogShare - c.ladder.Time(store.CmpLogRound); p.cmpLog && earned >= shortestCmpLog {
+				return choice{c.ID, store.CmpLogRound, earned}, true
+			}
+			return choice{c.ID, store.FuzzRound, length}, true
+		}
+		if rest := c.until.Sub(now); rest >= shortestRound {
+			return choice{c.ID, store.ParallelRound, rest}, true
+		}
+	}
+	return choice{}, false
+}
+
+// length returns how long a harness's next round is, or 0 if it is done. Under --fuzz-time none
+// is ever done, and rounds start short and double, so that there is feedback in any budget.
+func (p policy) length(c contender, harnesses int) time.Duration {
+	if p.limits.FuzzTime == 0 {
+		return c.ladder.Next(p.limits)
+	}
+	first := max(shortestFirst, p.limits.FuzzTime/time.Duration(firstRoundsShare*harnesses))
+	first = min(first, max(shortestRound, p.limits.FuzzTime/time.Duration(harnesses)))
+	rung := min(c.ladder.Count(store.FuzzRound), len(p.limits.Rounds)-1)
+	return min(p.limits.Rounds[rung], first+c.ladder.Time(store.FuzzRound), max(first, p.limits.FuzzTime/4))
+}
+
+// promise estimates the branches that a harness would add to the project per second. Coverage
+// grows with the logarithm of time, so that is what the later half of its time gained, over all its time.
+// A small allowance shares the time among harnesses that gain nothing: they still find bugs.
+func (p policy) promise(c contender) float64 {
+	spent := c.ladder.Time().Seconds()
+	if spent == 0 {
+		return math.Inf(1)
+	}
+	if p.limits.FuzzTime == 0 {
+		return 1 / spent
+	}
+	gain, seconds := 0, 0.0
+	for _, r := range slices.Backward(c.ladder) {
+		if seconds < spent/2 {
+			gain, seconds = gain+max(0, r.ProjectGain), seconds+r.Seconds
+		}
+	}
+	return (float64(gain) + 5 + float64(c.Coverage.V.Branches)/200) / spent
+}

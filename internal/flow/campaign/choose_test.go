@@ -1,0 +1,88 @@
+package campaign
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"harrow/internal/state/store"
+)
+
+// simulate runs a policy on one core. gain says what a harness's round adds, in points of lines and in branches.
+func simulate(p policy, harnesses int, gain func(harness, round int) int) []contender {
+	contenders := make([]contender, harnesses)
+	for i := range contenders {
+		contenders[i].ID = i
+	}
+	for b := newBudget(p.limits.FuzzTime, nil); ; {
+		next, ok := p.choose(contenders, time.Now())
+		if next.duration = b.take(next.duration); !ok || next.duration == 0 {
+			return contenders
+		}
+		c := &contenders[next.harness]
+		gained := gain(c.ID, len(c.ladder))
+		c.ladder = append(c.ladder, store.Round{Kind: next.kind, State: store.Done, Seconds: next.duration.Seconds(), LineGain: float64(gained), ProjectGain: gained})
+	}
+}
+
+func lengths(ladder store.Ladder) (seconds []float64) {
+	for _, r := range ladder {
+		seconds = append(seconds, r.Seconds)
+	}
+	return seconds
+}
+
+func TestRoundsClimbUntilAPlateau(t *testing.T) {
+	gains := [][]int{{9, 0, 5, 0, 0, 9}, {9, 9, 9, 9, 9, 9, 9}}
+	got := simulate(policy{limits: DefaultLimits()}, 2, func(harness, round int) int { return gains[harness][round] })
+	for i, want := range [][]float64{{30, 60, 120, 240, 480}, {30, 60, 120, 240, 480, 960}} {
+		if !slices.Equal(lengths(got[i].ladder), want) {
+			t.Errorf("harness %d had rounds of %v, want %v", i, lengths(got[i].ladder), want)
+		}
+	}
+}
+
+func TestFuzzTimeGoesToWhatStillGains(t *testing.T) {
+	limits := DefaultLimits()
+	limits.FuzzTime = time.Minute
+	got := simulate(policy{limits, true}, 3, func(harness, _ int) int { return []int{0, 40, 0}[harness] })
+	var total time.Duration
+	for _, c := range got {
+		if total += c.ladder.Time(); len(c.ladder) == 0 {
+			t.Errorf("harness %d had no round", c.ID)
+		}
+	}
+	best := got[1].ladder
+	if total != time.Minute || best.Time() < 40*time.Second || best.Count(store.FuzzRound) < 3 || best.Count(store.CmpLogRound) == 0 {
+		t.Errorf("spent %s; the gaining harness had %v", total, lengths(best))
+	}
+}
+
+func TestAPlateauPassesTheTimeOn(t *testing.T) {
+	limits := DefaultLimits()
+	limits.FuzzTime = 10 * time.Hour
+	if got := simulate(policy{limits: limits}, 1, func(int, int) int { return 0 })[0].ladder; got.Time() != limits.FuzzTime || slices.Max(lengths(got)) > 961 {
+		t.Errorf("rounds of %v", lengths(got))
+	}
+}
+
+func TestASpareCoreJoinsARunningRound(t *testing.T) {
+	now, p := time.Now(), policy{limits: DefaultLimits()}
+	busy := contender{Harness: store.Harness{ID: 1}, until: now.Add(20 * time.Second), cores: 1}
+	if got, _ := p.choose([]contender{busy}, now); got != (choice{1, store.ParallelRound, 20 * time.Second}) {
+		t.Errorf("alone: %v", got)
+	}
+	if got, _ := p.choose([]contender{busy, {Harness: store.Harness{ID: 2}}}, now); got != (choice{2, store.FuzzRound, 30 * time.Second}) {
+		t.Errorf("beside an idle harness: %v", got)
+	}
+}
+
+func TestResumingSpendsTheRest(t *testing.T) {
+	cut := store.Ladder{{Kind: store.FuzzRound, State: store.Done, Seconds: 12}}
+	if got := cut.Next(DefaultLimits()); got != 18*time.Second {
+		t.Errorf("the round goes on for %s", got)
+	}
+	if got := newBudget(time.Minute, cut).take(time.Hour); got != 48*time.Second {
+		t.Errorf("the budget has %s", got)
+	}
+}

@@ -1,0 +1,266 @@
+package campaign
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"harrow/internal/crash/triage"
+	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
+	"harrow/internal/state/store"
+	"harrow/internal/usage/synth"
+)
+
+// maxDrafts is how often a planner may repair one harness before it is rejected.
+const maxDrafts = 8
+
+// renew adopts the project's own harnesses, and examines again all that were last checked against another build.
+func (c *Campaign) renew(ctx context.Context) error {
+	admitted, err := c.p.Store.AdmittedHarnesses(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(admitted, func(h store.Harness) bool { return harness.Ready(c.p, h) }) {
+		if err := c.p.SaveCoverage(ctx, cover.Report{}); err != nil { // it counts lines that may have moved
+			return err
+		}
+	}
+	owned, err := harness.Owned(ctx, c.p)
+	if err != nil {
+		return err
+	}
+	for _, own := range owned {
+		if _, err := harness.Add(ctx, c.p, store.Adopted, own.Target); err != nil {
+			return err
+		}
+	}
+	return c.each(ctx, func(ctx context.Context, h store.Harness) error {
+		i := slices.IndexFunc(owned, func(own harness.Own) bool { return own.Target.Name == h.Name })
+		switch {
+		case h.Origin == store.Generated && h.State == store.Retired:
+			return nil
+		case harness.Ready(c.p, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
+			return nil
+		case h.Origin == store.Generated:
+			return c.rewrite(ctx, h)
+		case i < 0:
+			return harness.SetAside(ctx, c.p, h, store.Retired, "the project no longer has it")
+		}
+		draft, err := owned[i].Draft(ctx, c.p)
+		if err != nil {
+			return c.setAside(ctx, h, err.Error())
+		}
+		verdict, err := round.Submit(ctx, c.p, h.ID, draft)
+		return c.settle(ctx, h, draft.Author, verdict, err)
+	})
+}
+
+// extend asks for new targets, once a campaign, and writes their harnesses.
+func (c *Campaign) extend(ctx context.Context) error {
+	step := fmt.Sprintf("targets/%d/%s", c.ID, c.p.BuildKey())
+	done, err := c.p.Store.StepDone(ctx, step)
+	if err != nil {
+		return err
+	}
+	if !done {
+		if err := c.chooseTargets(ctx); err != nil {
+			return err
+		}
+		if err := c.p.Store.FinishStep(ctx, step, c.ID); err != nil {
+			return err
+		}
+	}
+	return c.each(ctx, func(ctx context.Context, h store.Harness) error {
+		_, err := c.writeNew(ctx, h)
+		return err
+	})
+}
+
+// writeNew writes a harness that has no source yet, unless another goroutine gets there first.
+func (c *Campaign) writeNew(ctx context.Context, h store.Harness) (verdict round.Verdict, err error) {
+	defer c.p.Turn("writing " + h.Name)()
+	if h, err = c.p.Store.Harness(ctx, h.ID); err != nil || h.State != store.Candidate {
+		return round.Verdict{Rejection: &plan.Rejection{Reason: "it exists already"}}, err
+	}
+	author, verdict, err := c.repair(ctx, h, plan.HarnessRequest{})
+	return verdict, c.settle(ctx, h, author, verdict, err)
+}
+
+func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
+	var request plan.TargetsRequest
+	if request.Existing, err = c.p.Store.Harnesses(ctx); err != nil {
+		return err
+	}
+	if request.Untouched, err = c.p.Untouched(ctx); err != nil {
+		return err
+	}
+	proposal, err := c.options.Planner.Targets(ctx, request)
+	if err != nil {
+		return err
+	}
+	for _, target := range proposal.Targets {
+		_, err := harness.Add(ctx, c.p, store.Generated, target)
+		if err := c.tolerate(ctx, "", "adding a target", err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// each works on every stored harness, as many at a time as there are cores. One that goes
+// wrong is rejected, but for no particular build, so that the next run tries it again.
+func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Harness) error) error {
+	harnesses, err := c.p.Store.Harnesses(ctx)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(c.options.Jobs)
+	for _, h := range harnesses {
+		group.Go(func() error {
+			err := work(ctx, h)
+			if err == nil || ctx.Err() != nil || store.DiskFull(err) {
+				return err
+			}
+			rejection := store.SetHarnessAsideParams{ID: h.ID, State: store.Rejected, Reason: err.Error()}
+			return errors.Join(c.p.Store.SetHarnessAside(ctx, rejection), c.logRejection(ctx, h, rejection.Reason))
+		})
+	}
+	return group.Wait()
+}
+
+// rewrite fits a generated harness to a new build. The rules write theirs afresh, since the
+// API may have changed; a model's work is kept for as long as it passes.
+func (c *Campaign) rewrite(ctx context.Context, h store.Harness) error {
+	current, err := store.OrZero(c.p.Store.Revision(ctx, h.RevisionID))
+	if err != nil {
+		return err
+	}
+	request := plan.HarnessRequest{Previous: current.Layout.V}
+	if current.ID != 0 && current.Author != plan.Builtin {
+		verdict, err := round.Submit(ctx, c.p, h.ID, harness.DraftOf(current))
+		if request.Rejection = verdict.Rejection; request.Rejection == nil || err != nil {
+			return err
+		}
+	}
+	author, verdict, err := c.repair(ctx, h, request)
+	return c.settle(ctx, h, author, verdict, err)
+}
+
+// repair has the planner draft and mend a harness until it is admitted, or the planner gives up.
+func (c *Campaign) repair(ctx context.Context, h store.Harness, request plan.HarnessRequest) (author string, verdict round.Verdict, err error) {
+	request.Target = h.Target.V
+	verdict.Rejection = cmp.Or(request.Rejection, &plan.Rejection{Reason: "the planner wrote no harness for it"})
+	for range maxDrafts {
+		if request.Rejection != nil && request.Rejection.Crash != "" {
+			if err := triage.Run(ctx, c.p, minTriage); err != nil {
+				return "", verdict, err
+			}
+			if request.Misuses, err = triage.Misuses(ctx, c.p, h.Name); err != nil {
+				return "", verdict, err
+			}
+		}
+		proposal, err := c.options.Planner.Harness(ctx, request)
+		if err != nil || len(proposal.Drafts) == 0 {
+			return author, verdict, err
+		}
+		author = proposal.Drafts[0].Author
+		if verdict, err = c.compete(ctx, h, proposal, false); err != nil || verdict.Rejection == nil {
+			return author, verdict, err
+		}
+		request.Rejection = verdict.Rejection
+	}
+	return author, verdict, nil
+}
+
+// compete stores a proposal's corrections and tries its drafts. Once one is in use, or from the
+// start if defended, a draft must win a trial. The verdict is a rejection if none was put to use.
+func (c *Campaign) compete(ctx context.Context, h store.Harness, proposal plan.HarnessProposal, defended bool) (result round.Verdict, err error) {
+	if len(proposal.Drafts) == 0 {
+		return round.Verdict{Rejection: &plan.Rejection{Reason: "there is no draft"}}, nil
+	}
+	if err := c.p.Correct(ctx, proposal.Drafts[0].Author, proposal.Corrections); err != nil {
+		return result, err
+	}
+	for i, draft := range proposal.Drafts {
+		var verdict round.Verdict
+		if defended {
+			trial := c.spec(h.ID, store.TrialRound, c.budget.take(c.budget.trial()))
+			verdict, err = round.Challenge(ctx, c.p, draft, trial)
+			c.budget.settle(trial.Duration, verdict.Seconds)
+		} else {
+			verdict, err = round.Submit(ctx, c.p, h.ID, draft)
+		}
+		if err != nil {
+			return result, err
+		}
+		if verdict.Rejection == nil || i == 0 {
+			result.Rejection = verdict.Rejection
+		}
+		result.Gain += verdict.Gain
+		defended = defended || verdict.Rejection == nil
+	}
+	return result, nil
+}
+
+// Submit tries drafts for a target, under whose name a harness may already be in use. Then a draft
+// must measure better, unless it comes with corrections. The rejection is nil if one is now in use.
+func (c *Campaign) Submit(ctx context.Context, target synth.Target, proposal plan.HarnessProposal) (*plan.Rejection, error) {
+	h, err := harness.Add(ctx, c.p, store.Generated, target)
+	if err != nil {
+		return nil, err
+	}
+	author := ""
+	if len(proposal.Drafts) > 0 {
+		author = proposal.Drafts[0].Author
+	}
+	if h.State != store.Admitted {
+		verdict, err := c.compete(ctx, h, proposal, false)
+		return verdict.Rejection, c.settle(ctx, h, author, verdict, err)
+	}
+	verdict, err := c.compete(ctx, h, proposal, len(proposal.Corrections) == 0)
+	if err != nil {
+		return nil, err
+	}
+	return verdict.Rejection, c.p.Log(ctx, store.Action{
+		Harness: h.Name, Author: author, Kind: store.ReviseHarness, Reason: target.Why, Outcome: outcome(verdict, "kept"), Gain: verdict.Gain,
+	})
+}
+
+// settle records what became of a harness that had nothing in use for this build.
+func (c *Campaign) settle(ctx context.Context, h store.Harness, author string, verdict round.Verdict, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case verdict.Rejection != nil:
+		return c.setAside(ctx, h, verdict.Rejection.Reason)
+	case h.State == store.Admitted: // as it was before
+		return nil
+	}
+	return c.p.Log(ctx, store.Action{Harness: h.Name, Author: author, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "admitted", Gain: verdict.Gain})
+}
+
+func (c *Campaign) setAside(ctx context.Context, h store.Harness, reason string) error {
+	if err := harness.SetAside(ctx, c.p, h, store.Rejected, reason); err != nil {
+		return err
+	}
+	return c.logRejection(ctx, h, reason)
+}
+
+func (c *Campaign) logRejection(ctx context.Context, h store.Harness, reason string) error {
+	return c.p.Log(ctx, store.Action{Harness: h.Name, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "rejected: " + reason})
+}
+
+func outcome(verdict round.Verdict, success string) string {
+	if verdict.Rejection != nil {
+		return "rejected: " + verdict.Rejection.Reason
+	}
+	return success
+}

@@ -1,0 +1,175 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"harrow/internal/crash/triage"
+	"harrow/internal/flow/plan"
+	"harrow/internal/flow/report"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
+	"harrow/internal/state/store"
+)
+
+// minTriage is the time that triage gets after even the shortest round. What it leaves waits for the next.
+const minTriage = 5 * time.Second
+
+func (c *Campaign) spec(harnessID int, kind store.RoundKind, duration time.Duration) round.Spec {
+	return round.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without}
+}
+
+// Fuzz runs one round on a harness, as far as the campaign has time left, and triages its crashes.
+func (c *Campaign) Fuzz(ctx context.Context, harnessID int, duration time.Duration) (round.Result, error) {
+	if duration = c.budget.take(duration); duration == 0 {
+		return round.Result{}, fmt.Errorf("the campaign has used its %s of fuzzing", c.options.Limits.FuzzTime)
+	}
+	if err := c.enter(ctx, store.StageFuzz); err != nil {
+		return round.Result{}, err
+	}
+	return c.fuzz(ctx, c.spec(harnessID, store.FuzzRound, duration))
+}
+
+// fuzz runs a round whose time has been taken from the budget.
+func (c *Campaign) fuzz(ctx context.Context, spec round.Spec) (round.Result, error) {
+	result, err := round.Run(ctx, c.p, spec)
+	c.budget.settle(spec.Duration, result.Seconds)
+	if err != nil {
+		return result, err
+	}
+	if err := c.settleActions(ctx, result.Round); err != nil {
+		return result, err
+	}
+	if pending, err := c.p.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
+		return result, err
+	}
+	if err := c.tolerate(ctx, "", "triage", triage.Run(ctx, c.p, max(minTriage, spec.Duration/4))); err != nil {
+		return result, err
+	}
+	return result, report.WriteAll(ctx, c.p)
+}
+
+// history returns what was done about a harness in this campaign.
+func (c *Campaign) history(ctx context.Context, h store.Harness) ([]store.Action, error) {
+	actions, err := c.p.Store.CampaignActions(ctx, c.ID)
+	return slices.DeleteFunc(actions, func(a store.Action) bool { return a.Harness != h.Name }), err
+}
+
+// settleActions records what came of the tokens that a round was the first to use.
+func (c *Campaign) settleActions(ctx context.Context, r store.Round) error {
+	h, err := c.p.Store.Harness(ctx, r.HarnessID)
+	if err != nil {
+		return err
+	}
+	actions, err := c.history(ctx, h)
+	actions = slices.DeleteFunc(actions, func(a store.Action) bool {
+		return a.Kind != store.AddTokens || a.Outcome != "" || a.CreatedAt.After(r.StartedAt)
+	})
+	if len(actions) == 0 || err != nil {
+		return err
+	}
+	coverage, err := c.p.Coverage(ctx)
+	if err != nil {
+		return err
+	}
+	for _, action := range actions {
+		reached := 0
+		for _, place := range action.Gaps.V {
+			if coverage.At(place).Hits > 0 {
+				reached++
+			}
+		}
+		// Each gap that was reached is one branch at least. The rest of the round's gain may have come anyway.
+		text := fmt.Sprintf("round %d reached %d of the %d gaps aimed at", r.Number, reached, len(action.Gaps.V))
+		if err := c.p.Store.SettleAction(ctx, text, reached, action.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advise asks the planner what to do about a harness after a round.
+func (c *Campaign) advise(ctx context.Context, r store.Round) (proposal plan.ImproveProposal, err error) {
+	request := plan.ImproveRequest{Round: r}
+	if request.Harness, err = c.p.Store.Harness(ctx, r.HarnessID); err != nil {
+		return proposal, err
+	}
+	if request.Gaps, err = c.p.Gaps(ctx); err != nil {
+		return proposal, err
+	}
+	if request.Untouched, err = c.p.Untouched(ctx); err != nil {
+		return proposal, err
+	}
+	if request.Misuses, err = triage.Misuses(ctx, c.p, request.Harness.Name); err != nil {
+		return proposal, err
+	}
+	if request.History, err = c.history(ctx, request.Harness); err != nil {
+		return proposal, err
+	}
+	return c.options.Planner.Improve(ctx, request)
+}
+
+// Act carries out one action on a harness, and returns it as the timeline has it.
+func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (store.Action, error) {
+	h, current, err := harness.Current(ctx, c.p, harnessID)
+	if err != nil {
+		return store.Action{}, err
+	}
+	done := store.Action{Harness: h.Name, Author: action.Author, Kind: action.Kind, Reason: action.Reason, Gaps: store.AsJSON(action.Gaps)}
+	switch action.Kind {
+	case store.AddSeeds:
+		err = c.addSeeds(ctx, current, action.Seeds, &done)
+	case store.AddTokens:
+		err = harness.AddTokens(ctx, c.p, h, store.GuardTokens, action.Tokens)
+	case store.ReviseHarness:
+		err = c.revise(ctx, h, current, action.Revision, &done)
+	case store.AddHarness:
+		return c.addHarness(ctx, action)
+	case store.RetireHarness:
+		done.Outcome, err = "retired", harness.SetAside(ctx, c.p, h, store.Retired, action.Reason)
+	case store.GiveUp:
+		done.Outcome = "given up"
+	default:
+		err = fmt.Errorf("%q is not an action", action.Kind)
+	}
+	if err != nil {
+		return done, err
+	}
+	return done, c.p.Log(ctx, done)
+}
+
+func (c *Campaign) addSeeds(ctx context.Context, current store.Revision, seeds [][]byte, done *store.Action) error {
+	added, err := harness.Grow(ctx, c.p, current, corpus.Of(seeds))
+	if done.Outcome = "the corpus had them already"; added == 0 || err != nil {
+		return err
+	}
+	m, _, err := harness.Tidy(ctx, c.p, current.HarnessID, 0)
+	done.Outcome, done.Gain = fmt.Sprintf("%d new inputs were tried", added), m.ProjectGain
+	return err
+}
+
+// revise tries a revision. One that rests on corrections mends a fault, so it need not measure
+// better, and is repaired in its turn if it is rejected.
+func (c *Campaign) revise(ctx context.Context, h store.Harness, current store.Revision, proposal plan.HarnessProposal, done *store.Action) error {
+	mends := len(proposal.Corrections) > 0
+	verdict, err := c.compete(ctx, h, proposal, !mends)
+	if mends && err == nil && verdict.Rejection != nil {
+		_, verdict, err = c.repair(ctx, h, plan.HarnessRequest{Previous: current.Layout.V, Rejection: verdict.Rejection})
+	}
+	done.Outcome, done.Gain = outcome(verdict, "kept"), verdict.Gain
+	return err
+}
+
+func (c *Campaign) addHarness(ctx context.Context, action plan.Action) (store.Action, error) {
+	h, err := harness.Add(ctx, c.p, store.Generated, action.Target)
+	if err != nil {
+		return store.Action{}, err
+	}
+	verdict, err := c.writeNew(ctx, h)
+	return store.Action{
+		Harness: h.Name, Author: action.Author, Kind: action.Kind, Reason: action.Reason, Outcome: outcome(verdict, "admitted"), Gain: verdict.Gain,
+	}, err
+}

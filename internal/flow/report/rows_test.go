@@ -1,0 +1,87 @@
+package report
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/state/store"
+)
+
+func TestFailingCountsOpenFaultsOfTheLibrary(t *testing.T) {
+	rows := []Row{
+		{ID: 1, Status: finding.Open, Verdict: finding.Vulnerability, Severity: sanitizer.High},
+		{ID: 2, Status: finding.Open, Verdict: finding.LibraryHardening, Severity: sanitizer.Medium, New: true},
+		{ID: 3, Status: finding.Open, Verdict: finding.Vulnerability, Severity: sanitizer.Low, New: true},
+		{ID: 4, Status: finding.Fixed, Verdict: finding.Vulnerability, Severity: sanitizer.Critical},
+		{ID: 5, Status: finding.Duplicate, Verdict: finding.Vulnerability, Severity: sanitizer.Critical},
+		{ID: 6, Status: finding.Open, Verdict: finding.NeedsInvestigation, Severity: sanitizer.Critical},
+		{ID: 7, Status: finding.Open, Verdict: finding.HarnessBug, Severity: sanitizer.Critical},
+	}
+	for _, c := range []struct {
+		least   sanitizer.Severity
+		onlyNew bool
+		want    []finding.ID
+	}{
+		{sanitizer.Low, false, []finding.ID{1, 2, 3}},
+		{sanitizer.Medium, false, []finding.ID{1, 2}},
+		{sanitizer.Medium, true, []finding.ID{2}},
+		{sanitizer.Critical, false, nil},
+	} {
+		var got []finding.ID
+		for _, row := range Failing(rows, c.least, c.onlyNew) {
+			got = append(got, row.ID)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("at least %s, only new %t: got %v, want %v", c.least, c.onlyNew, got, c.want)
+		}
+	}
+}
+
+func TestFindingsThatOnePatchMendsAreRelated(t *testing.T) {
+	patches := []store.Patch{
+		{FindingID: 1, Passed: true, AlsoMends: store.AsJSON([]finding.ID{2, 3})},
+		{FindingID: 4, Passed: false, AlsoMends: store.AsJSON([]finding.ID{2})},
+	}
+	for id, want := range map[finding.ID][]finding.ID{1: {2, 3}, 2: {1, 3}, 4: nil} {
+		f := Finding{Row: Row{ID: id}}
+		if f.addPatches(patches); !slices.Equal(f.Related, want) {
+			t.Errorf("%s is related to %v, want %v", id, f.Related, want)
+		}
+	}
+}
+
+func TestSARIFIsValidAndFingerprintsOutliveLines(t *testing.T) {
+	at := func(signature string, line int) *Finding {
+		frame := sanitizer.Frame{Function: "peek", File: "src/café [1].c", Line: line, Owner: sanitizer.Project}
+		return &Finding{
+			Row:   Row{ID: 1, Signature: signature, Class: sanitizer.HeapOverflow, CWE: "CWE-125", Severity: sanitizer.Medium, File: frame.File, Line: line},
+			Rules: Analysis{RootCause: "[a](b) {0}"}, Path: []Call{{Frame: frame}, {Frame: frame}}, kind: sanitizer.Kind{Title: "overflow"},
+		}
+	}
+	text, err := toSARIF([]*Finding{at("one", 7), at("one", 90), at("other", 0)}, "1.0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	log, err := sarif.FromBytes(text, sarif.WithStrictValidation())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := log.Validate(); err != nil {
+		t.Fatal(err)
+	}
+	results := log.Runs[0].Results
+	fingerprint := func(i int) string { return results[i].PartialFingerprints["harrowSignature/v1"] }
+	if fingerprint(0) != fingerprint(1) || fingerprint(0) == fingerprint(2) {
+		t.Errorf("fingerprints: %q, %q, %q", fingerprint(0), fingerprint(1), fingerprint(2))
+	}
+	if uri := *results[0].Locations[0].PhysicalLocation.ArtifactLocation.URI; uri != "src/caf%C3%A9%20%5B1%5D.c" {
+		t.Errorf("the file is %q", uri)
+	}
+	if rules := log.Runs[0].Tool.Driver.Rules; len(rules) != 1 || *rules[0].ID != *results[2].RuleID {
+		t.Errorf("rules: %v", rules)
+	}
+}

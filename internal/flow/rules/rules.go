@@ -1,0 +1,73 @@
+// Package rules is the built-in planner. It needs no key, costs nothing, and gives the same
+// answers to the same questions.
+package rules
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
+	"harrow/internal/flow/plan"
+	"harrow/internal/library/build"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+// Planner decides for one project, which it only reads.
+type Planner struct{ p *project.Project }
+
+// New returns the planner for a project.
+func New(p *project.Project) *Planner { return &Planner{p} }
+
+// Name implements plan.Planner.
+func (*Planner) Name() string { return plan.Builtin }
+
+// Build proposes the first recipe that has not failed. The one that worked last time goes
+// first, or last if it came from elsewhere.
+func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.BuildProposal, error) {
+	detected, err := build.Detect(r.p.Box, project.SourceDir)
+	recipes := r.p.Config.Build.Recipes(detected)
+	if len(recipes) == 0 {
+		return plan.BuildProposal{}, err
+	}
+	if last, err := r.p.Library(ctx); err == nil { // a first build has none
+		if slices.ContainsFunc(recipes, equalTo(last.Recipe)) {
+			recipes = slices.Insert(recipes, 0, last.Recipe)
+		} else if r.p.Config.Build.Empty() { // what the user asks for must not fail unseen
+			recipes = append(recipes, last.Recipe)
+		}
+	}
+	for _, failure := range request.Failures {
+		recipes = slices.DeleteFunc(recipes, equalTo(failure.Recipe))
+	}
+	if len(recipes) == 0 {
+		return plan.BuildProposal{}, nil
+	}
+	return plan.BuildProposal{Recipe: &recipes[0]}, nil
+}
+
+func equalTo(recipe build.Recipe) func(build.Recipe) bool {
+	return func(other build.Recipe) bool { return reflect.DeepEqual(recipe, other) }
+}
+
+// Analyse judges a finding from its stacks, its trials and the source.
+func (*Planner) Analyse(_ context.Context, request judge.Request) (finding.Analysis, error) {
+	return judge.Analyse(request), nil
+}
+
+// Summarize states how long was fuzzed and how far that got.
+func (r *Planner) Summarize(ctx context.Context, request plan.SummaryRequest) (plan.Summary, error) {
+	rounds, err := r.p.Store.CampaignRounds(ctx, request.Campaign.ID)
+	if err != nil {
+		return plan.Summary{}, err
+	}
+	untouched, err := r.p.Untouched(ctx)
+	coverage := request.Campaign.Coverage.V
+	return plan.Summary{Author: plan.Builtin, Text: fmt.Sprintf(
+		"After %.0f core-seconds of fuzzing, the harnesses reach %.1f%% of the library's lines and %.1f%% of its branches. "+
+			"Public functions that never ran: %d.",
+		store.Ladder(rounds).Time().Seconds(), coverage.LinePercent(), coverage.BranchPercent(), len(untouched))}, err
+}

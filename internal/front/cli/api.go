@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"harrow/internal/flow/report"
+	"harrow/internal/state/project"
+)
+
+func (a *app) apiCommand() *cobra.Command {
+	var reach bool
+	command := &cobra.Command{
+		Use:   "api SOURCE [FUNCTION...]",
+		Short: "Show how Harrow understands a library's functions, or how much of each it reached",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.reading(command.Context(), args[0], func(p *project.Project) error {
+				if reach {
+					return a.showReach(command.Context(), p)
+				}
+				return a.showContracts(command.Context(), p, args[1:])
+			})
+		},
+	}
+	command.Flags().BoolVar(&reach, "reach", false, "compare what each public function can lead to with what ran")
+	return command
+}
+
+func (a *app) showContracts(ctx context.Context, p *project.Project, functions []string) error {
+	model, err := p.Model(ctx)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(a, model)
+	}
+	text, err := model.Text(functions...)
+	if err == nil {
+		a.say("%s", strings.TrimRight(report.Printable(text), "\n"))
+	}
+	return err
+}
+
+func (a *app) showReach(ctx context.Context, p *project.Project) error {
+	reaches, err := p.Reach(ctx)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(a, reaches)
+	}
+	table := [][]string{{"FUNCTION", "FUNCTIONS REACHED", "LINES REACHED", ""}}
+	for _, r := range reaches {
+		row := []string{r.Function, fmt.Sprintf("%d of %d", r.FunctionsReached, r.Functions), fmt.Sprintf("%d of %d", r.LinesReached, r.Lines), ""}
+		if !r.Entered {
+			row[3] = "untouched"
+		}
+		table = append(table, row)
+	}
+	a.table(table)
+	return nil
+}

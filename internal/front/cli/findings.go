@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"harrow/internal/crash/finding"
+	"harrow/internal/flow/report"
+	"harrow/internal/state/project"
+)
+
+func (a *app) findingsCommand() *cobra.Command {
+	var asSARIF bool
+	command := &cobra.Command{
+		Use:     "findings SOURCE [ID]",
+		Short:   "List a project's findings, or print the report on one",
+		Example: "  harrow findings .\n  harrow findings . F1\n  harrow findings . --sarif > harrow.sarif",
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return exactly("SOURCE", "ID")(command, args)
+			}
+			return exactly("SOURCE")(command, args)
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			switch {
+			case len(args) == 1 && asSARIF:
+				return a.reading(ctx, args[0], func(p *project.Project) error { return a.printSARIF(ctx, p) })
+			case len(args) == 1:
+				return a.reading(ctx, args[0], func(p *project.Project) error { return a.listFindings(ctx, p, args[0]) })
+			case asSARIF:
+				return usageError("--sarif covers all open findings, and takes no ID")
+			}
+			id, err := findingID(args[1])
+			if err != nil {
+				return err
+			}
+			return a.reading(ctx, args[0], func(p *project.Project) error { return a.printFinding(ctx, p, id) })
+		},
+	}
+	command.Flags().BoolVar(&asSARIF, "sarif", false, "print the open findings as SARIF 2.1.0")
+	return command
+}
+
+func findingID(text string) (id finding.ID, err error) {
+	if err := id.UnmarshalText([]byte(text)); err != nil {
+		return 0, usageError("%w", err)
+	}
+	return id, nil
+}
+
+func (a *app) printSARIF(ctx context.Context, p *project.Project) error {
+	text, err := report.SARIF(ctx, p, version())
+	if err == nil {
+		a.say("%s", text)
+	}
+	return err
+}
+
+func (a *app) listFindings(ctx context.Context, p *project.Project, spelling string) error {
+	rows, err := report.Findings(ctx, p)
+	if err != nil {
+		return err
+	}
+	// A campaign that was killed, or is in the middle of triage, has not written the newest files.
+	if slices.ContainsFunc(rows, func(r report.Row) bool { return !p.Box.Exists(r.ID.Dir().File("report.md")) }) {
+		if err := report.WriteAll(ctx, p); err != nil {
+			return err
+		}
+	}
+	switch {
+	case a.json:
+		return printJSON(a, rows)
+	case len(rows) == 0:
+		a.say("No findings.")
+		return nil
+	}
+	table := [][]string{{"ID", "STATUS", "SEVERITY", "VERDICT", "FINDING", "WHERE"}}
+	for _, r := range rows {
+		table = append(table, []string{r.ID.String(), string(r.Status), string(r.Severity), string(r.Verdict), r.Title, r.Position()})
+	}
+	a.table(table)
+	a.say("\nTo read one: harrow findings %s %s", a.reference(spelling), rows[0].ID)
+	return nil
+}
+
+func (a *app) printFinding(ctx context.Context, p *project.Project, id finding.ID) error {
+	f, err := report.Load(ctx, p, id)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return printJSON(a, f)
+	}
+	text, err := f.Markdown()
+	if err == nil {
+		a.say("%s\n\nThis report: %s", strings.TrimSpace(text), report.Line(f.Report))
+	}
+	return err
+}

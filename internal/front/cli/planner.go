@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"harrow/internal/base/hint"
+	"harrow/internal/flow/agent"
+	"harrow/internal/flow/model"
+	"harrow/internal/flow/plan"
+	"harrow/internal/flow/report"
+	"harrow/internal/flow/rules"
+	"harrow/internal/front/mcpserver"
+	"harrow/internal/state/project"
+)
+
+type plannerFlags struct{ kind, model, config string }
+
+func (f *plannerFlags) addTo(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.kind, "planner", "auto", "builtin, agent, or auto for the agent if a model is set up")
+	flags.StringVar(&f.model, "model", "", "the `ID` of the model for every role (default claude-sonnet-5, or as configured)")
+	flags.StringVar(&f.config, "model-config", "", "a `file` to read instead of your "+model.ConfigName)
+}
+
+// planner returns the planner for a locked and equipped project.
+func (a *app) planner(ctx context.Context, p *project.Project, f plannerFlags, maxCost float64) (plan.Planner, error) {
+	builtin := rules.New(p)
+	switch f.kind {
+	case plan.Builtin:
+		return builtin, nil
+	case "auto", agent.Name:
+	default:
+		return nil, usageError("--planner is %q, but must be auto, builtin or agent", f.kind)
+	}
+	options := agent.Options{Rules: builtin, Tools: mcpserver.ForPlanner(p), MaxCost: maxCost}
+	var err error
+	if options.Models, err = f.models(); err != nil {
+		return nil, err
+	}
+	if options.Taskflows, err = taskflows(); err != nil {
+		return nil, err
+	}
+	used := options.Taskflows.Models(options.Models)
+	if i := slices.IndexFunc(used, model.Model.LacksKey); i >= 0 && f == (plannerFlags{kind: "auto"}) {
+		a.warn("Planner: builtin, since %s is not set.", used[i].KeyEnv)
+		return builtin, nil
+	}
+	planner, err := agent.New(ctx, p, options)
+	if err != nil {
+		return nil, err
+	}
+	a.warn("Planner: agent; %s.", report.Line(planner.Announcement()))
+	return planner, nil
+}
+
+// userFile names something in the user's configuration folder. Without a home folder it does not exist.
+func userFile(name string) string {
+	folder, _ := os.UserConfigDir()
+	return filepath.Join(cmp.Or(folder, "/nonexistent"), "harrow", name)
+}
+
+func taskflows() (agent.Taskflows, error) {
+	return agent.LoadTaskflows(userFile("taskflows"), mcpserver.PlannerTools())
+}
+
+func (f plannerFlags) models() (model.Config, error) {
+	name := cmp.Or(f.config, userFile(model.ConfigName))
+	text, err := os.ReadFile(name)
+	if err != nil && (f.config != "" || !errors.Is(err, fs.ErrNotExist)) {
+		return model.Config{}, hint.Wrap(err, "--model-config takes a YAML file; docs/models.md lists its keys")
+	}
+	models, err := model.Parse(name, text)
+	if f.model != "" && err == nil {
+		models = models.Only(f.model)
+	}
+	return models, err
+}

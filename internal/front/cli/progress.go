@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"harrow/internal/crash/finding"
+	"harrow/internal/flow/report"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+// progress follows a campaign through the database, like any other reader. It writes a line
+// for each event on standard error, and on a terminal keeps a live line below them.
+type progress struct {
+	p    *project.Project
+	out  io.Writer
+	told map[string]bool // events, by a key of their own
+	live atomic.Pointer[string]
+}
+
+// showProgress starts following. Call stop before printing anything else.
+func (a *app) showProgress(ctx context.Context, p *project.Project) (stop func(), err error) {
+	ctx = context.WithoutCancel(ctx)
+	g := &progress{p: p, out: io.Discard, told: map[string]bool{}}
+	if err := g.look(ctx); err != nil { // what is stored already is no news
+		return nil, err
+	}
+	g.out = a.stderr
+	g.tell("start", "fetch: "+p.Origin.Location)
+	g.live.Store(new("fetch"))
+	clearLine := func() {}
+	if term.IsTerminal(int(a.stderr.Fd())) {
+		clearLine = g.keepLiveLine()
+	}
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for last := false; !last; {
+			select {
+			case <-stopping:
+				last = true
+			case <-time.After(500 * time.Millisecond):
+			}
+			_ = g.look(ctx) // the campaign meets any trouble with the database too, and reports it
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
+		clearLine()
+	}, nil
+}
+
+func (g *progress) keepLiveLine() (clearLine func()) {
+	screen := mpb.New(mpb.WithOutput(g.out), mpb.WithRefreshRate(250*time.Millisecond))
+	bar := screen.AddSpinner(0, mpb.BarWidth(1), mpb.BarRemoveOnComplete(),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *g.live.Load() })))
+	g.out = screen
+	return func() {
+		bar.SetTotal(-1, true)
+		screen.Wait()
+	}
+}
+
+func (g *progress) tell(key, text string) {
+	if !g.told[key] {
+		g.told[key] = true
+		_, _ = fmt.Fprintln(g.out, report.Line(text)) // progress is for show
+	}
+}
+
+var stageTexts = map[store.Stage]string{
+	store.StageBuild:     "build: running the project's own build",
+	store.StageIndex:     "index: reading the public API",
+	store.StageHarnesses: "harnesses: building and trying them",
+	store.StageFuzz:      "fuzz: starting rounds",
+	store.StageAnalyse:   "analyse: judging what was found",
+}
+
+func (g *progress) look(ctx context.Context) error {
+	status, err := g.p.Status(ctx)
+	if err != nil {
+		return err
+	}
+	actions, err := g.p.Store.CampaignActions(ctx, status.Campaign)
+	if err != nil {
+		return err
+	}
+	rounds, err := g.p.Store.CampaignRounds(ctx, status.Campaign)
+	if err != nil {
+		return err
+	}
+	findings, err := g.p.Store.Findings(ctx)
+	if err != nil {
+		return err
+	}
+	for _, action := range actions {
+		if text := actionText(action); text != "" {
+			g.tell(fmt.Sprint("action ", action.ID), text)
+		}
+	}
+	if text := stageTexts[status.Stage]; text != "" && status.EndedAt.IsZero() && g.out != io.Discard {
+		g.tell(text, text)
+	}
+	for _, r := range rounds {
+		if r.State == store.Done && !g.told[fmt.Sprint("round ", r.ID)] {
+			h, err := g.p.Store.Harness(ctx, r.HarnessID)
+			if err != nil {
+				return err
+			}
+			g.tell(fmt.Sprint("round ", r.ID), roundText(h, r))
+		}
+	}
+	for _, f := range findings {
+		g.tell(fmt.Sprint(f.ID, f.Status), fmt.Sprintf("finding %s is %s: %s in %s", f.ID, f.Status, f.Class, f.Function))
+	}
+	open := slices.DeleteFunc(findings, func(f store.Finding) bool { return f.Status != finding.Open || f.Verdict.ClearsLibrary() })
+	g.live.Store(new(liveText(status, len(open))))
+	return nil
+}
+
+// actionText is empty for the routine actions, which the report's timeline lists.
+func actionText(a store.Action) string {
+	switch {
+	case a.Kind == store.Note && a.Harness == "":
+		return "note: " + a.Reason
+	case a.Kind == store.Note:
+		return fmt.Sprintf("%s: %s", a.Harness, a.Reason)
+	case a.Kind == store.AddHarness:
+		return fmt.Sprintf("%s: %.300s", a.Harness, a.Outcome)
+	case a.Kind == store.ReviseHarness:
+		return fmt.Sprintf("%s: revision %.300s (%s)", a.Harness, a.Outcome, a.Reason)
+	}
+	return ""
+}
+
+func roundText(h store.Harness, r store.Round) string {
+	text := fmt.Sprintf("%s: %s round %d, %s at %.0f/s, %.1f%% of lines; the project has %s (%+d)", h.Name, r.Kind, r.Number, seconds(r.Seconds),
+		float64(r.Execs)/max(0.1, r.Seconds), r.Coverage.V.LinePercent(), count(r.ProjectCoverage.V.Branches, "branch"), r.ProjectGain)
+	if r.Note != "" {
+		text += "; " + r.Note
+	}
+	return text
+}
+
+func liveText(status project.Status, open int) string {
+	parts := []string{string(status.Stage)}
+	if status.Stage == store.StageFuzz {
+		left := status.Progress.SecondsLeft / float64(max(1, status.Progress.Cores))
+		parts = append(parts, "up to "+seconds(left)+" left", fmt.Sprintf("%.0f execs/s", status.Progress.ExecsPerSecond))
+	}
+	if status.Coverage.LinesTotal > 0 {
+		parts = append(parts, fmt.Sprintf("%.1f%% of lines", status.Coverage.LinePercent()), count(open, "finding"))
+	}
+	return strings.Join(parts, " · ")
+}

@@ -1,0 +1,227 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"harrow/internal/base/hint"
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/flow/campaign"
+	"harrow/internal/flow/report"
+	"harrow/internal/fuzz/round"
+	"harrow/internal/state/config"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+type runFlags struct {
+	machine   machineFlags
+	planner   plannerFlags
+	dashboard dashboardFlags
+	limits    store.Limits
+
+	ref, compiler, config, failOn string
+	onlyNew                       bool
+	without                       []string
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	command := &cobra.Command{
+		Use:   "run SOURCE",
+		Short: "Build a project, fuzz it and report its bugs",
+		Long: "Run a whole campaign. Running again resumes an unfinished one, or starts the next from the\n" +
+			"stored harnesses, corpora and findings.",
+		Example: "  harrow run . --fuzz-time=10m\n  harrow run owner/repo --ref v2.1 --fail-on=high",
+		Args:    exactly("SOURCE"),
+		RunE:    func(command *cobra.Command, args []string) error { return a.run(command.Context(), args[0], f) },
+	}
+	defaults, flags := campaign.DefaultLimits(), command.Flags()
+	flags.DurationSliceVar(&f.limits.Rounds, "rounds", defaults.Rounds, "the lengths of a harness's rounds, as a `list`")
+	flags.Float64Var(&f.limits.Plateau, "plateau", defaults.Plateau, "stop a harness after two rounds in a row that each add fewer `points` of line coverage")
+	flags.DurationVar(&f.limits.FuzzTime, "fuzz-time", 0, "core time for fuzzing, all harnesses together")
+	flags.Float64Var(&f.limits.MaxCost, "max-cost", defaults.MaxCost, "the most to spend on a model, in `USD`")
+	flags.StringVar(&f.ref, "ref", "", "the branch, tag or commit of a git source")
+	flags.StringVar(&f.compiler, "compiler", "fast", "fast for afl-clang-fast, or lto for afl-clang-lto")
+	flags.StringVar(&f.config, "config", "", "a configuration `file` to lay over the project's harrow.yaml")
+	flags.StringVar(&f.failOn, "fail-on", "none", "exit with 3 if an open finding has this `severity` or more: low, medium, high or critical")
+	flags.BoolVar(&f.onlyNew, "only-new", false, "with --fail-on, count only what this campaign found or reopened")
+	flags.StringSliceVar(&f.without, "without", nil, fmt.Sprintf("ways to better inputs to leave out, as a `list` from %s", round.Aids))
+	f.machine.addTo(command)
+	f.planner.addTo(command)
+	f.dashboard.addTo(command)
+	return command
+}
+
+// exactly accepts one argument for each name.
+func exactly(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing", names[len(args)])
+		case len(args) > len(names):
+			return fmt.Errorf("%q is one argument too many", args[len(names)])
+		}
+		return nil
+	}
+}
+
+func (f runFlags) check() error {
+	switch {
+	case f.compiler != "fast" && f.compiler != "lto":
+		return usageError("--compiler is %q, but must be fast or lto", f.compiler)
+	case len(f.limits.Rounds) == 0 || slices.Min(f.limits.Rounds) < time.Second:
+		return usageError("each of --rounds must be at least 1s")
+	case f.limits.FuzzTime != 0 && f.limits.FuzzTime < time.Second:
+		return usageError("--fuzz-time must be at least 1s")
+	case !(f.limits.Plateau >= 0 && f.limits.Plateau <= 100):
+		return usageError("--plateau must lie between 0 and 100")
+	case !(f.limits.MaxCost >= 0 && f.limits.MaxCost <= 1e6):
+		return usageError("--max-cost must lie between 0 and a million")
+	case f.onlyNew && f.failOn == "none":
+		return usageError("--only-new needs --fail-on")
+	}
+	for _, name := range f.without {
+		if !slices.Contains(round.Aids, round.Aid(name)) {
+			return usageError("--without has %q, which is not one of %s", name, round.Aids)
+		}
+	}
+	if _, err := sanitizer.ParseSeverity(f.failOn); err != nil && f.failOn != "none" {
+		return usageError("--fail-on: %w", err)
+	}
+	return nil
+}
+
+func (f runFlags) settings() (store.Settings, error) {
+	settings := store.Settings{Ref: f.ref, LTO: f.compiler == "lto", ConfigName: f.config}
+	if f.config == "" {
+		return settings, nil
+	}
+	text, err := os.ReadFile(f.config)
+	if err != nil {
+		return settings, hint.Wrap(err, "--config takes a YAML file; docs/configuration.md lists its keys")
+	}
+	settings.Config = string(text)
+	_, err = config.Parse(f.config, text, true)
+	return settings, err
+}
+
+func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) {
+	if err := f.check(); err != nil {
+		return err
+	}
+	settings, err := f.settings()
+	if err != nil {
+		return err
+	}
+	machine, err := a.machine(ctx, f.machine)
+	if err != nil {
+		return err
+	}
+	home, err := project.DefaultHome()
+	if err != nil {
+		return err
+	}
+	p, err := home.Start(ctx, spelling, a.name)
+	if err != nil {
+		return err
+	}
+	stopDashboard := func() {}
+	defer func() {
+		err = errors.Join(err, p.Close())
+		stopDashboard() // after the lock is gone, so that open pages see how the campaign ended
+	}()
+	if err := p.Lock(ctx); err != nil {
+		return err
+	}
+	p.Settings = settings
+	if err := p.Equip(ctx, machine); err != nil {
+		return err
+	}
+	stopDashboard = a.startDashboard(home, p, f.dashboard)
+	if err := a.campaign(ctx, p, f); err != nil {
+		return err
+	}
+	return a.conclude(ctx, p, spelling, f)
+}
+
+func (a *app) campaign(ctx context.Context, p *project.Project, f runFlags) error {
+	options := campaign.Options{Limits: f.limits, Jobs: f.machine.jobs}
+	for _, name := range f.without {
+		options.Without = append(options.Without, round.Aid(name))
+	}
+	planner, err := a.planner(ctx, p, f.planner, f.limits.MaxCost)
+	if err != nil {
+		return err
+	}
+	options.Planner = planner
+	stop, err := a.showProgress(ctx, p)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	return campaign.Run(ctx, p, options)
+}
+
+// maxListed is how many findings the closing summary lists.
+const maxListed = 10
+
+// conclude prints the summary and applies --fail-on.
+func (a *app) conclude(ctx context.Context, p *project.Project, spelling string, f runFlags) error {
+	status, err := p.Status(ctx)
+	if err != nil {
+		return err
+	}
+	status.State = store.Finished // the lock that makes it "running" is our own
+	rows, err := report.Findings(ctx, p)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		err = printJSON(a, struct {
+			project.Status
+			Findings []report.Row `json:"findings"`
+			Report   string       `json:"report"`
+		}{status, rows, report.CampaignFile(p)})
+	} else {
+		a.summarize(status, rows, a.reference(spelling))
+		a.say("Campaign report: %s", report.CampaignFile(p))
+	}
+	if f.failOn == "none" || err != nil {
+		return err
+	}
+	severity, err := sanitizer.ParseSeverity(f.failOn)
+	if failing := report.Failing(rows, severity, f.onlyNew); len(failing) > 0 {
+		return statusError{fmt.Errorf("%s reached --fail-on=%s", count(len(failing), "open finding"), f.failOn), exitFindings}
+	}
+	return err
+}
+
+func (a *app) summarize(status project.Status, rows []report.Row, reference string) {
+	a.say("\n%s: %s in %s of fuzzing.", report.Line(status.Name), count(int(status.Progress.Execs), "execution"), seconds(status.Progress.Seconds))
+	a.say("Coverage: %s", coverageText(status.Coverage))
+	if status.CostUSD > 0 {
+		a.say("Cost: $%.2f", status.CostUSD)
+	}
+	open := slices.DeleteFunc(slices.Clone(rows), func(r report.Row) bool { return r.Status != finding.Open || r.Verdict.ClearsLibrary() })
+	a.say("\n%s.", count(len(open), "open finding"))
+	var table [][]string
+	for _, r := range open[:min(maxListed, len(open))] {
+		table = append(table, []string{r.ID.String(), string(r.Severity), string(r.Verdict), r.Title, r.Position()})
+	}
+	a.table(table)
+	if rest := len(rows) - len(table); rest > 0 {
+		a.say("All %d, with those that are fixed or not the library's: harrow findings %s", len(rows), reference)
+	}
+	a.say("")
+	if len(open) > 0 {
+		a.say("Read the first: harrow findings %s %s", reference, open[0].ID)
+	}
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"harrow/internal/flow/report"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status [SOURCE]",
+		Short: "Show a project's state, coverage and harnesses, or list the projects",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			ctx := command.Context()
+			if len(args) == 0 && a.name == "" {
+				return a.listProjects(ctx)
+			}
+			return a.reading(ctx, append(args, "SOURCE")[0], func(p *project.Project) error {
+				status, err := p.Status(ctx)
+				if err != nil {
+					return err
+				}
+				if a.json {
+					return printJSON(a, status)
+				}
+				a.showStatus(status)
+				return nil
+			})
+		},
+	}
+}
+
+func (a *app) showStatus(s project.Status) {
+	state := string(s.State)
+	if s.State != store.Finished {
+		state += fmt.Sprintf(", in the %s stage", s.Stage)
+	}
+	source := s.Source
+	if s.Commit != "" {
+		source += fmt.Sprintf(" at %.12s", s.Commit)
+	}
+	if s.Dirty {
+		source += ", with uncommitted changes"
+	}
+	facts := [][]string{
+		{"Project", s.Name}, {"Source", source},
+		{"Campaign", fmt.Sprintf("%d: %s", s.Campaign, state)},
+		{"Planner", fmt.Sprintf("%s, $%.2f", s.Planner, s.CostUSD)},
+		{"Fuzzing", fmt.Sprintf("%s, %s", seconds(s.Progress.Seconds), count(int(s.Progress.Execs), "execution"))},
+		{"Coverage", coverageText(s.Coverage)},
+	}
+	if s.Failure != "" {
+		facts = append(facts, []string{"Failure", fmt.Sprintf("%.300s", s.Failure)})
+	}
+	a.table(facts)
+	if len(s.Harnesses) == 0 {
+		return
+	}
+	table := [][]string{{"HARNESS", "STATE", "ORIGIN", "ROUNDS", "CORPUS", "LINES"}}
+	for _, h := range s.Harnesses {
+		table = append(table, []string{
+			h.Name, string(h.State), string(h.Origin), fmt.Sprint(len(h.Rounds)), fmt.Sprint(h.CorpusSize), fmt.Sprintf("%.1f%%", h.Coverage.LinePercent()),
+		})
+	}
+	a.say("")
+	a.table(table)
+	for _, h := range s.Harnesses {
+		if h.Reason != "" {
+			a.say("\n%s is %s: %s", h.Name, h.State, report.Printable(h.Reason))
+		}
+	}
+}
+
+func (a *app) listProjects(ctx context.Context) error {
+	home, err := project.DefaultHome()
+	if err != nil {
+		return err
+	}
+	ids, err := home.IDs()
+	if err != nil {
+		return err
+	}
+	statuses, table := []project.Status{}, [][]string{{"PROJECT", "STATE", "LINES", "SOURCE"}}
+	for _, id := range ids {
+		p, err := home.Open(ctx, id)
+		if err != nil {
+			a.warn("warning: %s", report.Line(err.Error()))
+			continue
+		}
+		s, err := p.Status(ctx)
+		if err := errors.Join(err, p.Close()); err != nil {
+			return err
+		}
+		statuses = append(statuses, s)
+		table = append(table, []string{s.Name, string(s.State), fmt.Sprintf("%.1f%%", s.Coverage.LinePercent()), s.Source})
+	}
+	switch {
+	case a.json:
+		return printJSON(a, statuses)
+	case len(statuses) == 0:
+		a.say("No projects yet. `harrow run SOURCE` starts one.")
+	default:
+		a.table(table)
+	}
+	return nil
+}

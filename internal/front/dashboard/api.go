@@ -1,0 +1,70 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"harrow/internal/flow/report"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+// apiRoutes answer with the values that the commands print under --json.
+func (s *site) apiRoutes(mux *http.ServeMux) {
+	mux.HandleFunc("GET /api/projects", answer(s.statuses))
+	mux.HandleFunc("GET /api/projects/{project}", answer(about(s, status)))
+	mux.HandleFunc("GET /api/projects/{project}/findings", answer(about(s, func(r *http.Request, p *project.Project) ([]report.Row, error) {
+		return report.Findings(r.Context(), p)
+	})))
+	mux.HandleFunc("GET /api/projects/{project}/findings/{finding}", answer(about(s, requestedFinding)))
+	mux.HandleFunc("GET /api/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, store.ErrNotFound) })
+}
+
+func status(r *http.Request, p *project.Project) (project.Status, error) {
+	return p.Status(r.Context())
+}
+
+func (s *site) statuses(r *http.Request) ([]project.Status, error) {
+	ids, err := s.home.IDs()
+	if err != nil {
+		return nil, err
+	}
+	all := make([]project.Status, len(ids))
+	for i, id := range ids {
+		all[i], err = read(r.Context(), s.home, id, func(p *project.Project) (project.Status, error) { return status(r, p) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// about puts a question to the project that the path names.
+func about[T any](s *site, ask func(*http.Request, *project.Project) (T, error)) func(*http.Request) (T, error) {
+	return func(r *http.Request) (T, error) {
+		return read(r.Context(), s.home, r.PathValue("project"), func(p *project.Project) (T, error) { return ask(r, p) })
+	}
+}
+
+func answer[T any](ask func(*http.Request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if value, err := ask(r); err != nil {
+			refuse(w, err)
+		} else {
+			writeJSON(w, http.StatusOK, value)
+		}
+	}
+}
+
+func refuse(w http.ResponseWriter, err error) {
+	p := explain(err)
+	writeJSON(w, p.status, p)
+}
+
+func writeJSON[T any](w http.ResponseWriter, status int, value T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // it fails only if the reader has left
+}

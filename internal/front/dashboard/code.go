@@ -1,0 +1,144 @@
+package dashboard
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"sync"
+
+	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/gap"
+	"harrow/internal/library/api"
+	"harrow/internal/state/store"
+)
+
+// memo keeps the last value computed for each project, so that a page which updates every
+// second does not take a core from the fuzzer.
+type memo[Key comparable, Value any] struct {
+	mutex   sync.Mutex
+	entries map[string]memoEntry[Key, Value]
+}
+
+type memoEntry[Key comparable, Value any] struct {
+	key   Key
+	value Value
+}
+
+func (m *memo[Key, Value]) get(project string, key Key, compute func() (Value, error)) (Value, error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if entry, ok := m.entries[project]; ok && entry.key == key {
+		return entry.value, nil
+	}
+	value, err := compute()
+	if err == nil {
+		if m.entries == nil {
+			m.entries = map[string]memoEntry[Key, Value]{}
+		}
+		m.entries[project] = memoEntry[Key, Value]{key, value}
+	}
+	return value, err
+}
+
+// code is what is known of a project's source.
+type code struct {
+	index     *api.Index
+	functions map[string]*api.Function // the public ones, by their IDs
+	files     map[string]string        // the names of those that may be shown, by fileID
+}
+
+type codeKey struct {
+	build string
+	lines int // that are measured; they may bring files that the index lacks
+}
+
+// fileID stands for a file in addresses, so that no request names a path.
+func fileID(name string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(name))) }
+
+func (v *visit) codeKey() (codeKey, error) {
+	build, err := store.OrZero(v.project.Store.BuildKey(v.ctx))
+	return codeKey{build, v.summary.Campaign.Coverage.V.LinesTotal}, err
+}
+
+func (v *visit) code() (*code, error) {
+	key, err := v.codeKey()
+	if err != nil {
+		return nil, err
+	}
+	return v.site.code.get(v.project.ID, key, func() (*code, error) {
+		stored, err := store.OrZero(v.project.Store.Index(v.ctx))
+		if err != nil {
+			return nil, err
+		}
+		c := &code{index: stored.V, functions: map[string]*api.Function{}, files: map[string]string{}}
+		if c.index == nil {
+			c.index = &api.Index{}
+		}
+		for i, function := range c.index.Functions {
+			c.functions[function.ID] = &c.index.Functions[i]
+			c.files[fileID(function.File)] = function.File
+		}
+		for _, definition := range c.index.Definitions {
+			c.files[fileID(definition.File)] = definition.File
+		}
+		measured, err := v.project.Store.CoveredFiles(v.ctx)
+		for _, file := range measured {
+			c.files[fileID(file.Name)] = file.Name
+		}
+		return c, err
+	})
+}
+
+// place is a line of source, with a link if its file can be shown.
+type place struct {
+	cover.Place
+	Link string
+}
+
+func (c *code) place(file string, line int) place {
+	p := place{Place: cover.Place{File: file, Line: line}}
+	if id := fileID(file); c.files[id] != "" {
+		p.Link = pageLink("source", url.Values{"id": {id}}, (max(1, line)-1)/linesPerPage+1)
+		if line > 0 {
+			p.Link += fmt.Sprintf("#L%d", line)
+		}
+	}
+	return p
+}
+
+// leads say where more coverage is to be had.
+type leads struct {
+	gaps   []gap.Gap
+	reach  []gap.Reach
+	report cover.Report
+}
+
+type leadsKey struct {
+	codeKey
+	campaign int
+	totals   cover.Totals
+	actions  int64 // any of them may give up a gap
+}
+
+func (v *visit) leads() (*code, *leads, error) {
+	c, err := v.code()
+	if err != nil || len(c.index.Definitions) == 0 {
+		return c, &leads{}, err
+	}
+	key := leadsKey{campaign: v.summary.Campaign.ID, totals: v.summary.Campaign.Coverage.V}
+	if key.codeKey, err = v.codeKey(); err != nil {
+		return nil, nil, err
+	}
+	if key.actions, err = v.project.Store.CountActions(v.ctx); err != nil {
+		return nil, nil, err
+	}
+	l, err := v.site.leads.get(v.project.ID, key, func() (*leads, error) {
+		report, err := v.project.Coverage(v.ctx)
+		if err != nil {
+			return nil, err
+		}
+		gaps, err := v.project.Gaps(v.ctx)
+		return &leads{gaps, gap.New(c.index, report).Reach(), report}, err
+	})
+	return c, l, err
+}

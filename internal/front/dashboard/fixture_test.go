@@ -1,0 +1,211 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/cover"
+	"harrow/internal/library/api"
+	"harrow/internal/library/source"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+	"harrow/internal/usage/synth"
+)
+
+// markup would make an element with the ID "injected" wherever a page forgot to escape it.
+const markup = `"'></title></pre><img id=injected src=x onerror=alert(1)>`
+
+const (
+	fixtureFile  = "src/<img id=injected> café.c"
+	fixtureLines = linesPerPage + 200
+	faultLine    = linesPerPage + 100
+	fixtureInput = "\x00\xff\r\n" + markup
+)
+
+// size says how much a fixture holds.
+type size struct{ harnesses, rounds, findings int }
+
+var small = size{harnesses: 2, rounds: 8, findings: 3}
+
+// fixture is a stored project that no campaign made. Every text in it holds markup.
+type fixture struct {
+	testing.TB
+	*project.Project
+	home project.Home
+	ctx  context.Context
+}
+
+func (f fixture) check(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+// must unwraps the result of a step of a test's set-up.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// emptyFixture is a project whose source has not arrived yet.
+func emptyFixture(t testing.TB) fixture {
+	home := project.Home(t.TempDir())
+	f := fixture{t, must(home.Start(t.Context(), t.TempDir(), "café "+markup)), home, t.Context()}
+	t.Cleanup(func() { f.check(f.Close()) })
+	return f
+}
+
+func newFixture(t testing.TB, s size) fixture {
+	f := emptyFixture(t)
+	line := "int a = 1 < 2; /* caf\xe9 " + markup + " */\r\n"
+	f.check(f.Box.WriteFile(project.SourceDir.File(fixtureFile), []byte(strings.Repeat(line, fixtureLines))))
+	f.check(f.Box.WriteFile(project.SourceDir.File("secret.txt"), []byte("not for the dashboard")))
+	f.check(f.Store.Atomically(f.ctx, func(q *store.Queries) error {
+		f.addCampaign(q)
+		for id := 1; id <= s.harnesses; id++ {
+			f.addHarness(q, id)
+		}
+		for i := range s.rounds {
+			f.addRound(q, i%s.harnesses+1, i/s.harnesses, 700*(i+1)/s.rounds)
+		}
+		for i := range s.findings {
+			f.addFinding(q, i)
+		}
+		f.addTranscript(q)
+		return nil
+	}))
+	f.check(f.SaveCoverage(f.ctx, fixtureCoverage()))
+	return f
+}
+
+func (f fixture) addCampaign(q *store.Queries) {
+	f.Origin.Location = markup
+	f.check(q.SaveProject(f.ctx, store.SaveProjectParams{
+		Name: f.Project.Name, Origin: store.AsJSON(f.Origin), Snapshot: store.AsJSON(source.Snapshot{Digest: "fetched"}),
+	}))
+	limits := store.Limits{Plateau: 1, Rounds: []time.Duration{time.Second, time.Second, time.Second, time.Second}}
+	c := must(q.StartCampaign(f.ctx, store.StartCampaignParams{Planner: "agent", Limits: store.AsJSON(limits), StartedAt: time.Now()}))
+	f.check(q.SetStage(f.ctx, store.StageFuzz, c.ID))
+	f.check(q.SetSummary(f.ctx, markup, c.ID))
+	f.check(q.SaveAnalysis(f.ctx, store.SaveAnalysisParams{BuildKey: "key", API: store.AsJSON(&api.Index{
+		Functions: []api.Function{
+			{ID: "parse" + markup, Symbol: "parse", File: fixtureFile, Line: 1},
+			{ID: "print" + markup, Symbol: "print", File: fixtureFile, Line: 2},
+		},
+		Definitions: api.Graph{
+			{Name: "parse" + markup, Symbol: "parse", File: fixtureFile, FirstLine: 1, LastLine: 1000, Calls: []int{0, 1}},
+			{Name: "print" + markup, Symbol: "print", File: fixtureFile, FirstLine: 1001, LastLine: fixtureLines, Calls: []int{0}},
+		},
+	})}))
+}
+
+// fixtureCoverage has the first 700 lines run, and a branch of the tenth never taken.
+func fixtureCoverage() cover.Report {
+	file := cover.File{Name: fixtureFile, Totals: totals(700)}
+	for number := 1; number <= fixtureLines; number++ {
+		file.Lines = append(file.Lines, cover.Line{Number: number, Hits: int64(max(0, 701-number))})
+	}
+	file.Lines[9].Branches, file.Lines[9].Taken = 2, 1
+	return cover.Report{Files: []cover.File{file}}
+}
+
+func totals(lines int) cover.Totals {
+	return cover.Totals{Lines: lines, LinesTotal: fixtureLines, Branches: lines / 4, BranchesTotal: 400, Functions: 1, FunctionsTotal: 2}
+}
+
+// addHarness gives it two revisions, of which the second is in use.
+func (f fixture) addHarness(q *store.Queries, id int) {
+	name := fmt.Sprint("harness_", id)
+	f.check(q.AddHarness(f.ctx, name, store.Generated, store.AsJSON(synth.Target{Why: markup})))
+	for _, text := range []string{"old();", "new();"} {
+		must(q.AddRevision(f.ctx, store.AddRevisionParams{HarnessID: id, Author: markup, Source: "// " + markup + "\n" + text + "\n", CreatedAt: time.Now()}))
+	}
+	f.check(q.SetRejection(f.ctx, "it does not compile: "+markup, 2*id-1))
+	f.check(q.AdmitHarness(f.ctx, store.AdmitHarnessParams{ID: id, RevisionID: 2 * id}))
+	f.check(q.SetHarnessCoverage(f.ctx, store.AsJSON(totals(600)), 40, id))
+}
+
+// addRound gains in a harness's first round only, so its third reaches the plateau.
+func (f fixture) addRound(q *store.Queries, harness, earlier, lines int) {
+	r := must(q.StartRound(f.ctx, store.StartRoundParams{
+		CampaignID: 1, HarnessID: harness, RevisionID: 2 * harness, Kind: store.FuzzRound, Planned: 1,
+		StartedAt: time.Unix(1e9+int64(earlier*1000+harness/2), 0), // two at a time
+	}))
+	f.check(q.StopRound(f.ctx, store.StopRoundParams{
+		ID: r.ID, Seconds: 1, Execs: int64(9000 + r.ID*37%4000), NewInputs: 7, Crashes: r.ID % 3,
+		Credits: store.AsJSON(map[string]int{"havoc": 5, markup: 2}),
+	}))
+	must(q.FinishRound(f.ctx, store.FinishRoundParams{
+		ID: r.ID, CorpusSize: 40, LineGain: float64(max(0, 1-earlier) * 5), Note: markup,
+		Coverage: store.AsJSON(totals(600)), ProjectCoverage: store.AsJSON(totals(lines)),
+	}))
+	f.check(q.AddAction(f.ctx, store.AddActionParams{
+		Harness: fmt.Sprint("harness_", harness), Author: markup, Kind: store.AddTokens, Reason: "`" + markup + "`", Outcome: markup,
+		Gain: r.ID % 2, Gaps: store.AsJSON([]cover.Place{{File: fixtureFile, Line: 701}}), CreatedAt: time.Now(),
+	}))
+}
+
+// addFinding takes turns: a critical harness bug, a low vulnerability, a high vulnerability.
+func (f fixture) addFinding(q *store.Queries, turn int) {
+	verdict := []finding.Verdict{finding.HarnessBug, finding.Vulnerability, finding.Vulnerability}[turn%3]
+	severity := []sanitizer.Severity{sanitizer.Critical, sanitizer.Low, sanitizer.High}[turn%3]
+	function := fmt.Sprintf("step%d%s", turn, markup)
+	stack := sanitizer.Stack{
+		{Function: function, File: fixtureFile, Line: faultLine, Owner: sanitizer.Project},
+		{Function: "LLVMFuzzerTestOneInput", File: "harness.c", Line: 2, Owner: sanitizer.Harness},
+	}
+	row := must(q.AddFinding(f.ctx, store.AddFindingParams{Signature: fmt.Sprint(turn), CreatedAt: time.Now()}))
+	variant := must(q.AddVariant(f.ctx, store.AddVariantParams{
+		FindingID: row.ID, RevisionID: 2, Input: []byte(fixtureInput), Log: strings.Repeat("log "+markup+"\n", 60),
+		Trials: store.AsJSON(finding.Trials{Runs: 3, Failures: 3}),
+		Crash:  store.AsJSON(sanitizer.Crash{Class: sanitizer.HeapOverflow, Message: markup, Stack: stack, Allocated: stack}),
+		Excerpts: store.AsJSON([]finding.Excerpt{
+			{Role: finding.Faults, Function: function, File: fixtureFile, First: faultLine, Mark: faultLine, Lines: []string{"line " + markup}},
+		}),
+	}))
+	rules := finding.Analysis{
+		Verdict: verdict, Confidence: finding.High, Evidence: []string{markup},
+		RootCause: "cause " + markup + " [link](https://example.invalid) `code" + markup + "`", Reachability: markup, Exploitability: markup,
+		Citations: []finding.Citation{{File: fixtureFile, Line: 1, Note: markup}},
+	}
+	model := rules
+	model.Author = markup
+	f.check(q.SetJudgement(f.ctx, store.SetJudgementParams{
+		ID: row.ID, VariantID: variant.ID, Class: sanitizer.HeapOverflow, Severity: severity, Function: function, File: fixtureFile,
+		Line: faultLine, Harness: "harness_1", Verdict: verdict, ByRules: store.AsJSON(rules), Judgement: store.AsJSON(model),
+	}))
+	f.check(q.SetAnalysed(f.ctx, "key", store.AsJSON(finding.Regression{Name: "regression.c", Source: markup}), row.ID))
+	f.check(q.SavePatch(f.ctx, store.SavePatchParams{
+		FindingID: row.ID, Author: markup, Diff: "--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-old\n+" + markup + "\n", Passed: true, CreatedAt: time.Now(),
+		Checks: store.AsJSON([]finding.Check{{Name: "applies", Outcome: finding.Passed, Detail: markup}}),
+	}))
+}
+
+func (f fixture) addTranscript(q *store.Queries) {
+	id := must(q.StartTranscript(f.ctx, store.StartTranscriptParams{CampaignID: 1, Taskflow: "analyse", Subject: markup, Model: markup, StartedAt: time.Now()}))
+	f.check(q.ChargeTranscript(f.ctx, store.ChargeTranscriptParams{ID: id, InputTokens: 1200, OutputTokens: 300, CostUSD: 0.42}))
+	for _, speaker := range []store.Speaker{store.SystemPrompt, store.UserPrompt, store.ModelText, store.ToolCall, store.ToolResult, store.ToolError} {
+		f.check(q.AddMessage(f.ctx, store.AddMessageParams{TranscriptID: id, Speaker: speaker, Tool: markup, Text: markup}))
+	}
+}
+
+// fixturePages has one address of each kind of page.
+var fixturePages = []string{
+	"", "harnesses", "harness?id=1", "revision?id=2", "coverage", "source?id=" + fileID(fixtureFile), "gaps", "untouched", "entries",
+	graphLink("parse"), "findings", "finding?id=F3", "timeline", "transcripts", "transcript?id=1",
+}
+
+// serve starts a dashboard on a free port of this machine's loopback.
+func serve(t testing.TB, home project.Home) *Server {
+	server := must(Start(home, "", 0))
+	t.Cleanup(func() { _ = server.http.Close() })
+	return server
+}

@@ -1,0 +1,174 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/state/store"
+)
+
+// harnessActions is how much of the timeline a harness's page repeats.
+const harnessActions = 10
+
+// harnessRef is a link to a harness. Without an ID it is only a name.
+type harnessRef struct {
+	ID   int
+	Name string
+}
+
+// harnessRefs returns the way to turn a harness's name into a link.
+func (v *visit) harnessRefs() (func(name string) harnessRef, error) {
+	rows, err := v.project.Store.HarnessNames(v.ctx)
+	ids := map[string]int{}
+	for _, row := range rows {
+		ids[row.Name] = row.ID
+	}
+	return func(name string) harnessRef { return harnessRef{ids[name], name} }, err
+}
+
+// harnessRow is a harness with the sums of its rounds.
+type harnessRow struct {
+	store.Harness
+	Rounds, Crashes int
+	Seconds         float64
+	Execs           int64
+	Fuzzing         bool
+	Plateaued       bool // in the last campaign
+	Sparkline       *curve
+}
+
+func (h harnessRow) Speed() float64 { return float64(h.Execs) / max(0.1, h.Seconds) }
+
+func (v *visit) harnessRow(h store.Harness, rounds []store.Round) harnessRow {
+	row := harnessRow{Harness: h, Rounds: len(rounds), Sparkline: sparkline(rounds)}
+	var ladder store.Ladder
+	for _, r := range rounds {
+		row.Crashes += r.Crashes + r.Hangs
+		row.Seconds += r.Seconds
+		row.Execs += r.Execs
+		if r.CampaignID == v.summary.Campaign.ID {
+			ladder = append(ladder, r)
+			row.Fuzzing = row.Fuzzing || v.summary.Running() && r.State != store.Done
+		}
+	}
+	row.Plateaued = ladder.Plateaued(v.summary.Campaign.Limits.V)
+	return row
+}
+
+func (v *visit) harnesses() (rows paged[harnessRow], err error) {
+	all, err := v.project.Store.Harnesses(v.ctx)
+	if err != nil {
+		return rows, err
+	}
+	all = slices.DeleteFunc(all, func(h store.Harness) bool { return h.State == store.Candidate })
+	slices.SortStableFunc(all, func(a, b store.Harness) int { return trueFirst(a.State == store.Admitted, b.State == store.Admitted) })
+	shown := pageOf(v, "harnesses", all)
+	rows.Pager = shown.Pager
+	for _, h := range shown.Rows {
+		rounds, err := v.project.Store.HarnessRounds(v.ctx, h.ID)
+		if err != nil {
+			return rows, err
+		}
+		rows.Rows = append(rows.Rows, v.harnessRow(h, rounds))
+	}
+	return rows, nil
+}
+
+type harnessPage struct {
+	harnessRow
+	Dictionary                harness.Dictionary
+	Tokens                    int
+	CoverageChart, SpeedChart *chart
+	Steps                     paged[step]
+	Credits                   []credit
+	Revisions                 []store.Revision // newest first
+	Current                   store.Revision   // the one in use, or else the last one tried
+	Actions                   []actionRow
+}
+
+// credit is how many new inputs one kind of mutation found.
+type credit struct {
+	Mutation string
+	Inputs   int
+	Percent  float64
+}
+
+func (v *visit) harness() (p harnessPage, err error) {
+	db := v.project.Store
+	h, err := db.Harness(v.ctx, v.id())
+	if err != nil {
+		return p, err
+	}
+	v.title = h.Name
+	rounds, err := db.HarnessRounds(v.ctx, h.ID)
+	if err != nil {
+		return p, err
+	}
+	campaigns, err := db.Campaigns(v.ctx)
+	if err != nil {
+		return p, err
+	}
+	history := newHistory(rounds, map[int]string{h.ID: h.Name}, campaigns)
+	p.harnessRow, p.Credits = v.harnessRow(h, rounds), credits(rounds)
+	p.CoverageChart, p.SpeedChart = history.coverage(ofHarness), history.speed()
+	p.Steps = pageOf(v, "harness", slices.SortedFunc(slices.Values(history.steps), func(a, b step) int { return b.Number - a.Number }))
+
+	if p.Dictionary, err = harness.LoadDictionary(v.ctx, v.project, h); err != nil {
+		return p, err
+	}
+	p.Tokens = len(p.Dictionary.Tokens(math.MaxInt))
+	if p.Revisions, err = db.Revisions(v.ctx, h.ID); err != nil {
+		return p, err
+	}
+	slices.Reverse(p.Revisions)
+	if len(p.Revisions) > 0 {
+		p.Current = p.Revisions[max(0, slices.IndexFunc(p.Revisions, func(r store.Revision) bool { return r.ID == h.RevisionID }))]
+	}
+	p.Actions, err = v.actionRows(db.LatestHarnessActions(v.ctx, h.Name, harnessActions))
+	return p, err
+}
+
+func credits(rounds []store.Round) (list []credit) {
+	sums, total := map[string]int{}, 0
+	for _, r := range rounds {
+		for mutation, inputs := range r.Credits.V {
+			sums[mutation] += inputs
+			total += inputs
+		}
+	}
+	for mutation, inputs := range sums {
+		list = append(list, credit{strings.Replace(mutation, ".so", " mutator", 1), inputs, share(inputs, total)})
+	}
+	slices.SortFunc(list, func(a, b credit) int { return cmp.Or(b.Inputs-a.Inputs, cmp.Compare(a.Mutation, b.Mutation)) })
+	return list
+}
+
+type revisionPage struct {
+	store.Revision
+	Harness store.Harness
+	Before  store.Revision // zero for the first
+	Diff    string
+}
+
+func (v *visit) revision() (p revisionPage, err error) {
+	db := v.project.Store
+	if p.Revision, err = db.Revision(v.ctx, v.id()); err != nil {
+		return p, err
+	}
+	if p.Harness, err = db.Harness(v.ctx, p.HarnessID); err != nil {
+		return p, err
+	}
+	v.title = fmt.Sprintf("%s, revision %d", p.Harness.Name, p.Number)
+	all, err := db.Revisions(v.ctx, p.HarnessID)
+	if i := slices.IndexFunc(all, func(r store.Revision) bool { return r.ID == p.ID }); i > 0 {
+		p.Before = all[i-1]
+		p.Diff = udiff.Unified(fmt.Sprint("revision ", p.Before.Number), fmt.Sprint("revision ", p.Number), p.Before.Source, p.Source)
+	}
+	return p, err
+}

@@ -1,0 +1,152 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"harrow/internal/base/hint"
+	"harrow/internal/flow/report"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+type reply struct {
+	status int
+	header http.Header
+	body   string
+}
+
+func request(t testing.TB, method, address, host string) reply {
+	t.Helper()
+	r := must(http.NewRequestWithContext(t.Context(), method, address, nil))
+	r.Host = host
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	return reply{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
+}
+
+func get(t testing.TB, address string) string {
+	t.Helper()
+	r := request(t, http.MethodGet, address, "")
+	if r.status != http.StatusOK {
+		t.Fatalf("%s: status %d\n%s", address, r.status, r.body)
+	}
+	return r.body
+}
+
+func TestAnswersOnlyToItsOwnNames(t *testing.T) {
+	t.Setenv("CODESPACE_NAME", "mine")
+	t.Setenv("GITHUB_CODESPACES_PORT_FORWARDING_DOMAIN", "codespaces.invalid")
+	server := serve(t, project.Home(t.TempDir()))
+	forwarded := fmt.Sprintf("mine-%d.codespaces.invalid", server.Port)
+	if server.URL() != "https://"+forwarded+"/" || server.Exposed {
+		t.Errorf("the address is %s, exposed: %v", server.URL(), server.Exposed)
+	}
+	for host, want := range map[string]int{
+		"localhost:9": 200, "LOCALHOST": 200, "127.0.0.1:8765": 200, "[::1]:8765": 200, forwarded: 200,
+		"site.invalid": 403, "localhost.site.invalid": 403, "192.0.2.1": 403, "other" + forwarded: 403,
+	} {
+		for _, path := range []string{"/", "/api/projects", "/assets/base.css"} {
+			r := request(t, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d%s", server.Port, path), host)
+			if policy := r.header.Get("Content-Security-Policy"); r.status != want || !strings.HasPrefix(policy, "default-src 'none'") {
+				t.Errorf("Host %s, %s: status %d, policy %q", host, path, r.status, policy)
+			}
+		}
+	}
+}
+
+func TestExposedServerTakesAddressesButNoForeignNames(t *testing.T) {
+	exposed := hosts{names: []string{"build-box"}, anyAddress: true}
+	if !exposed.allow("192.0.2.1:8765") || !exposed.allow("build-box:8765") || exposed.allow("site.invalid:8765") {
+		t.Error("wrong hosts are allowed")
+	}
+}
+
+func TestBusyPortGivesALaterOne(t *testing.T) {
+	home := project.Home(t.TempDir())
+	first := serve(t, home)
+	second := must(Start(home, "", first.Port))
+	if second.Port <= first.Port || !strings.Contains(get(t, second.URL()), "No projects yet") {
+		t.Errorf("with %d busy, it took %d", first.Port, second.Port)
+	}
+	if err := second.Close(); err != nil {
+		t.Error(err)
+	}
+	if _, err := Start(home, "", -1); !strings.Contains(hint.Of(err), "--port") {
+		t.Errorf("an impossible port gave %v", err)
+	}
+}
+
+func TestServesNothingByPathAndChangesNothing(t *testing.T) {
+	f := newFixture(t, small)
+	server := serve(t, f.home)
+	base := server.ProjectURL(f.ID)
+	before := must(f.Store.DataVersion(f.ctx))
+	for _, address := range []string{
+		base + "source?id=secret.txt", base + "source?id=" + fileID("secret.txt"), base + "source?id=../" + store.FileName,
+		base + "files/F1/..%2F..%2F" + store.FileName, base + "files/F9/input", base + store.FileName,
+		base + "finding?id=F9", base + "finding?id=x", base + "harness?id=x", base + "revision?id=99", base + "graph", base + "transcript",
+		server.URL() + "projects/..%2F" + f.ID + "/", server.URL() + "projects/absent/", server.URL() + "api/projects/absent",
+	} {
+		if r := request(t, http.MethodGet, address, ""); r.status != http.StatusNotFound {
+			t.Errorf("%s: status %d", address, r.status)
+		}
+	}
+	for _, page := range fixturePages {
+		get(t, base+page)
+		if r := request(t, http.MethodPost, base+page, ""); r.status != http.StatusMethodNotAllowed {
+			t.Errorf("POST %s: status %d", page, r.status)
+		}
+	}
+	if must(f.Store.DataVersion(f.ctx)) != before {
+		t.Error("the dashboard wrote to the database")
+	}
+}
+
+func TestBrokenProjectDoesNotHideTheOthers(t *testing.T) {
+	f := newFixture(t, small)
+	broken := filepath.Join(string(f.home), "broken")
+	f.check(os.Mkdir(broken, 0o700))
+	f.check(os.WriteFile(filepath.Join(broken, store.FileName), []byte(strings.Repeat("no database ", 100)), 0o600))
+	wantAll(t, get(t, serve(t, f.home).URL()), "unreadable", "not a database", "58.3%")
+}
+
+func TestAPIHasTheDataOfTheCommands(t *testing.T) {
+	f := newFixture(t, small)
+	api := serve(t, f.home).URL() + "api/projects"
+	status := must(f.Status(f.ctx))
+	sameJSON(t, get(t, api), []project.Status{status})
+	sameJSON(t, get(t, api+"/"+f.ID), status)
+	sameJSON(t, get(t, api+"/"+f.ID+"/findings"), must(report.Findings(f.ctx, f.Project)))
+	sameJSON(t, get(t, api+"/"+f.ID+"/findings/F2"), must(report.Load(f.ctx, f.Project, 2)))
+	sameJSON(t, get(t, serve(t, project.Home(t.TempDir())).URL()+"api/projects"), []project.Status{})
+}
+
+func sameJSON[T any](t *testing.T, got string, want T) {
+	t.Helper()
+	if diff := cmp.Diff(string(must(json.MarshalIndent(want, "", "  "))), strings.TrimSpace(got)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDownloadsAreExactAndNeverShown(t *testing.T) {
+	f := newFixture(t, small)
+	files := serve(t, f.home).ProjectURL(f.ID) + "files/F1/"
+	r := request(t, http.MethodGet, files+"input", "")
+	if r.body != fixtureInput || r.header.Get("Content-Disposition") != "attachment; filename=F1-input" {
+		t.Errorf("got %q as %v", r.body, r.header)
+	}
+	wantAll(t, get(t, files+"patch-1.diff"), "-old\n+"+markup)
+	wantAll(t, get(t, files+"report.md"), "F1", "CWE-125")
+}

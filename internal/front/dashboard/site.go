@@ -1,0 +1,182 @@
+package dashboard
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"html/template"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"harrow/internal/base/hint"
+	"harrow/internal/flow/report"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+//go:embed assets templates
+var embedded embed.FS
+
+// site is the pages of one home.
+type site struct {
+	home   project.Home
+	static bool // it is being copied to files, where nothing can filter or update
+	live   *audience
+
+	code  memo[codeKey, *code]
+	leads memo[leadsKey, *leads]
+}
+
+func newSite(home project.Home) *site { return &site{home: home, live: newAudience()} }
+
+// routes keeps all pages of a project side by side, so that their links are relative and hold
+// in a static copy too.
+func (s *site) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /{$}", s.projectsPage())
+	mux.HandleFunc("GET /events", s.events)
+	mux.HandleFunc("GET /assets/{name}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, embedded, "assets/"+r.PathValue("name"))
+	})
+	mux.HandleFunc("GET /", func(w http.ResponseWriter, _ *http.Request) { s.fail(w, store.ErrNotFound) })
+
+	for path, handler := range map[string]http.HandlerFunc{
+		"{$}":                    projectPage(s, "overview", overviewTab, (*visit).overview),
+		"harnesses":              projectPage(s, "harnesses", harnessesTab, (*visit).harnesses),
+		"harness":                projectPage(s, "harness", harnessesTab, (*visit).harness),
+		"revision":               projectPage(s, "revision", harnessesTab, (*visit).revision),
+		"coverage":               projectPage(s, "coverage", coverageTab, (*visit).coverage),
+		"source":                 projectPage(s, "source", coverageTab, (*visit).source),
+		"gaps":                   projectPage(s, "gaps", coverageTab, (*visit).gaps),
+		"untouched":              projectPage(s, "untouched", coverageTab, (*visit).untouched),
+		"entries":                projectPage(s, "entries", coverageTab, (*visit).entries),
+		"graph":                  projectPage(s, "graph", coverageTab, (*visit).graph),
+		"findings":               projectPage(s, "findings", findingsTab, (*visit).findings),
+		"finding":                projectPage(s, "finding", findingsTab, (*visit).finding),
+		"timeline":               projectPage(s, "timeline", timelineTab, (*visit).timeline),
+		"transcripts":            projectPage(s, "transcripts", timelineTab, (*visit).transcripts),
+		"transcript":             projectPage(s, "transcript", timelineTab, (*visit).transcript),
+		"files/{finding}/{name}": s.download,
+		"events":                 s.events,
+	} {
+		mux.HandleFunc("GET /projects/{project}/"+path, handler)
+	}
+	s.apiRoutes(mux)
+	return mux
+}
+
+func projectPath(id string) string { return "/projects/" + url.PathEscape(id) + "/" }
+
+// tab is a section of a project's pages.
+type tab struct{ Label, Link string }
+
+var (
+	overviewTab  = tab{"Overview", "./"}
+	harnessesTab = tab{"Harnesses", "harnesses"}
+	coverageTab  = tab{"Coverage", "coverage"}
+	findingsTab  = tab{"Findings", "findings"}
+	timelineTab  = tab{"Timeline", "timeline"}
+)
+
+// frame is what surrounds the body of every page.
+type frame struct {
+	Title   string
+	Tab     tab
+	Project *summary // nil outside a project
+	Static  bool
+}
+
+func (frame) Tabs() []tab {
+	return []tab{overviewTab, harnessesTab, coverageTab, findingsTab, timelineTab}
+}
+
+func (frame) Policy() string { return contentPolicy }
+
+type page[Body any] struct {
+	frame
+	Body Body
+}
+
+// visit is one request for a project's page.
+type visit struct {
+	site    *site
+	ctx     context.Context
+	query   url.Values
+	project *project.Project
+	summary summary
+	title   string // the page may replace it
+}
+
+// id returns the row that the page is about. No row has the 0 that stands for anything else.
+func (v *visit) id() int {
+	id, _ := strconv.Atoi(v.query.Get("id"))
+	return id
+}
+
+func projectPage[Body any](s *site, name string, tab tab, build func(*visit) (Body, error)) http.HandlerFunc {
+	layout := parse(name)
+	return func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{site: s, ctx: r.Context(), query: r.URL.Query(), title: tab.Label}
+		body, err := read(r.Context(), s.home, r.PathValue("project"), func(p *project.Project) (body Body, err error) {
+			v.project = p
+			if v.summary, err = summarize(v.ctx, p); err != nil {
+				return body, err
+			}
+			return build(v)
+		})
+		if err != nil {
+			s.fail(w, err)
+			return
+		}
+		render(w, http.StatusOK, layout(), page[Body]{frame{v.title, tab, &v.summary, s.static}, body})
+	}
+}
+
+// read opens a project for the length of one question, so that no answer comes from a stale
+// cache or from a folder that has been replaced.
+func read[T any](ctx context.Context, home project.Home, id string, ask func(*project.Project) (T, error)) (answer T, err error) {
+	p, err := home.Open(ctx, id)
+	if err != nil {
+		return answer, err
+	}
+	answer, err = ask(p)
+	return answer, errors.Join(err, p.Close())
+}
+
+func render[Body any](w http.ResponseWriter, status int, layout *template.Template, p page[Body]) {
+	var text strings.Builder
+	if err := layout.Execute(&text, p); err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, report.Printable(text.String())) // it fails only if the reader has left
+}
+
+// problem is an error as the pages and the API show it.
+type problem struct {
+	Message string `json:"error"`
+	Hint    string `json:"hint,omitempty"`
+	status  int
+}
+
+func explain(err error) problem {
+	switch {
+	case errors.Is(err, project.ErrUnknown):
+		return problem{"no such project", "it may have been removed, or be stored under another `HARROW_HOME`", http.StatusNotFound}
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoFinding):
+		return problem{"there is nothing at this address", "", http.StatusNotFound}
+	}
+	return problem{err.Error(), hint.Of(err), http.StatusInternalServerError}
+}
+
+var problemLayout = parse("problem")
+
+func (s *site) fail(w http.ResponseWriter, err error) {
+	p := explain(err)
+	render(w, p.status, problemLayout(), page[problem]{frame{Title: http.StatusText(p.status), Static: s.static}, p})
+}

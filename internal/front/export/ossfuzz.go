@@ -1,0 +1,140 @@
+package export
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"harrow/internal/base/toolchain"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/library/build"
+	"harrow/internal/state/project"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": quote}).ParseFS(templateFiles, "templates/*"))
+
+const (
+	// liteFolder is where ClusterFuzzLite looks in a repository.
+	liteFolder = ".clusterfuzzlite"
+	// unknownRepository stands in for the address of a project that came from a folder.
+	unknownRepository = "https://example.invalid/REPOSITORY"
+)
+
+// systemPackages is what the builder's image needs for each kind of build.
+var systemPackages = map[build.System][]string{
+	build.CMake:     {"cmake", "ninja-build"},
+	build.Meson:     {"meson", "ninja-build"},
+	build.Autotools: {"autoconf", "automake", "libtool"},
+	build.Script:    {"cmake", "meson", "ninja-build", "autoconf", "automake", "libtool"},
+}
+
+// image is what the Dockerfile and project.yaml say.
+type image struct {
+	Name, Repository string
+	Lite             bool
+	Language         build.Language
+	Packages, Files  []string
+}
+
+// OSSFuzz writes a project folder for OSS-Fuzz or, if dir is called .clusterfuzzlite, for
+// ClusterFuzzLite. It returns what the user has yet to fill in.
+func OSSFuzz(ctx context.Context, p *project.Project, dir string) (todo []string, err error) {
+	all, err := items(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	library, err := p.Library(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nameTargets(all)
+	script, err := newScript(p, library, all)
+	if err != nil {
+		return nil, err
+	}
+	img := image{
+		Name: script.Name, Repository: p.Origin.Location, Lite: filepath.Base(dir) == liteFolder, Language: library.Language,
+		Packages: slices.Concat([]string{"make", "pkg-config"}, systemPackages[library.Recipe.System], toolchain.Suppliers(ctx, addedLibraries(library))),
+	}
+	if !img.Lite {
+		todo = append(todo, "primary_contact in project.yaml")
+		if !strings.HasPrefix(img.Repository, "https://") {
+			img.Repository, todo = unknownRepository, append(todo, "the repository's address in Dockerfile and project.yaml")
+		}
+	}
+	return todo, unwritable(img.write(dir, script, all))
+}
+
+func (img image) write(dir string, script *script, all []item) error {
+	var failures []error
+	write := func(name string, data []byte, mode os.FileMode, err error) {
+		if err == nil {
+			err = writeFile(dir, name, data, mode)
+		}
+		img.Files, failures = append(img.Files, name), append(failures, err)
+	}
+	text, err := render("build.sh", script)
+	write("build.sh", text, 0o755, err)
+	for _, it := range all {
+		if !it.adopted() {
+			write(it.Name+it.revision.Language.Extension(), []byte(it.revision.Source), 0o644, nil)
+		}
+		write(it.Name+".dict", it.dictionary, 0o644, nil)
+		seeds, err := it.archive()
+		write(it.Name+"_seed_corpus.zip", seeds, 0o644, err)
+	}
+	for _, name := range []string{"Dockerfile", "project.yaml"} {
+		text, err := render(name, img)
+		write(name, text, 0o644, err)
+	}
+	return errors.Join(failures...)
+}
+
+func render[T any](name string, data T) ([]byte, error) {
+	var text bytes.Buffer
+	err := templates.ExecuteTemplate(&text, name, data)
+	return text.Bytes(), err
+}
+
+func (it item) archive() ([]byte, error) {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	err := it.eachInput(func(input []byte) error {
+		member, err := archive.Create(corpus.Name(input))
+		if err == nil {
+			_, err = member.Write(input)
+		}
+		return err
+	})
+	err = errors.Join(err, archive.Close())
+	return packed.Bytes(), err
+}
+
+var notInTarget = regexp.MustCompile(`[^\w-]+|^-`)
+
+// targetName spells a name as OSS-Fuzz allows: it runs no program with a dot in its name.
+func targetName(name string) string { return notInTarget.ReplaceAllString(name, "_") }
+
+// nameTargets renames the harnesses by targetName, and keeps them apart.
+func nameTargets(all []item) {
+	taken := map[string]bool{}
+	for i, it := range all {
+		name := targetName(it.Name)
+		for n := 2; taken[name]; n++ {
+			name = fmt.Sprintf("%s-%d", targetName(it.Name), n)
+		}
+		all[i].Name, taken[name] = name, true
+	}
+}

@@ -1,0 +1,86 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"harrow/internal/base/hint"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
+	"harrow/internal/state/store"
+)
+
+const (
+	longestRound = time.Hour
+	// longestProbe is short because a probe's finds are not kept, and a conversation's cache does not last.
+	longestProbe = time.Minute
+)
+
+type fuzzInput struct {
+	Harness string `json:"harness" jsonschema:"its name"`
+	Seconds int    `json:"seconds" jsonschema:"up to 60 for a trial, 3600 for a round"`
+	Trial   bool   `json:"trial,omitempty" jsonschema:"try your draft of a harness that is in use, instead of running a round"`
+}
+
+func (d *desk) runAFLFor(ctx context.Context, in fuzzInput) error {
+	w, err := d.existing(ctx, in.Harness)
+	if err != nil {
+		return err
+	}
+	fuzz, longest := d.probe, longestProbe
+	if d.outside != nil && w.State == store.Admitted && !in.Trial {
+		fuzz, longest = d.round, longestRound
+	}
+	if in.Seconds < 1 || in.Seconds > int(longest.Seconds()) {
+		return fmt.Errorf("seconds must lie between 1 and %.0f here", longest.Seconds())
+	}
+	return fuzz(ctx, w, time.Duration(in.Seconds)*time.Second)
+}
+
+// round is one of the campaign's: what it finds is kept.
+func (d *desk) round(ctx context.Context, w work, duration time.Duration) error {
+	c, err := d.campaign(ctx)
+	if err != nil {
+		return err
+	}
+	r, err := c.Fuzz(ctx, w.ID, duration)
+	if err != nil {
+		return err
+	}
+	if r.Failed {
+		return errors.New("afl-fuzz gave up: " + r.Note)
+	}
+	d.say("Round %d: %d executions in %.0f s, %d new inputs, %d crashes, %d hangs, %+d branches. %s",
+		r.Number, r.Execs, r.Seconds, r.NewInputs, r.Crashes, r.Hangs, r.ProjectGain, r.Note)
+	return d.sayStanding(ctx)
+}
+
+// probe is a trial that stores nothing.
+func (d *desk) probe(ctx context.Context, w work, duration time.Duration) (err error) {
+	row, err := d.p.Store.LastCampaign(ctx)
+	if err != nil {
+		return err
+	}
+	if d.outside == nil && row.Limits.V.FuzzTime > 0 {
+		return hint.Wrap(errors.New("the user has fixed the fuzzing time, and the campaign spends all of it"),
+			"go by compile_harness and replay_input; what you hand in is fuzzed")
+	}
+	candidate, err := d.examine(ctx, w)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, candidate.Close()) }()
+	program, err := harness.Program(ctx, d.p, candidate.Revision)
+	if err != nil {
+		return err
+	}
+	probed, err := round.Probe(ctx, d.p, program, candidate.Inputs, duration)
+	if err != nil {
+		return err
+	}
+	d.say("\nA trial, of which nothing is kept: %d executions, %d inputs, %d crashes, %d hangs.", probed.Execs, len(probed.Queue), len(probed.Crashes), len(probed.Hangs))
+	return errors.Join(d.sayReach(ctx, w, probed.Queue), d.sayFailing(ctx, w, slices.Concat(probed.Crashes, probed.Queue)))
+}

@@ -1,0 +1,137 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"harrow/internal/base/hint"
+	"harrow/internal/flow/campaign"
+	"harrow/internal/flow/report"
+	"harrow/internal/flow/rules"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+)
+
+// Host opens a project for each call from outside, and holds its lock no longer than that.
+type Host struct {
+	Home project.Home
+	// Source and Name are the user's choice of project. A client can name stored projects, but
+	// cannot bring in another folder or URL.
+	Source, Name string
+	Machine      func() (project.Machine, error)
+
+	writing sync.Mutex // calls that arrive together wait for the lock rather than fail on it
+}
+
+// outsidePlanner goes on record for a campaign in which a client decides what the rules leave open.
+type outsidePlanner struct{ *rules.Planner }
+
+func (outsidePlanner) Name() string { return "mcp" }
+
+func (h *Host) lend(ctx context.Context, request *mcp.CallToolRequest, n need, use func(*desk) error) (err error) {
+	if n != reading {
+		h.writing.Lock()
+		defer h.writing.Unlock()
+	}
+	var scope struct{ Project string }
+	_ = json.Unmarshal(request.Params.Arguments, &scope) // they have passed the schema, or are absent
+	p, err := h.open(ctx, scope.Project, n)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, p.Close()) }()
+	d := &desk{p: p, dir: project.WorkDir.Join("desk"), outside: &campaign.Options{Planner: outsidePlanner{rules.New(p)}}}
+	d.Author = "an MCP client"
+	if client := request.ClientInfo(); client != nil && client.Name != "" {
+		d.Author = fmt.Sprintf("%.40s over MCP", report.Line(client.Name))
+	}
+	if n != reading {
+		if err := h.equip(ctx, d, n); err != nil {
+			return err
+		}
+	}
+	return use(d)
+}
+
+func (h *Host) open(ctx context.Context, named string, n need) (*project.Project, error) {
+	ids, err := h.Home.IDs()
+	if err != nil {
+		return nil, err
+	}
+	var p *project.Project
+	switch {
+	case named == "" && h.Source != "" && n == newSnapshot:
+		return h.Home.Start(ctx, h.Source, h.Name)
+	case named != "":
+		p, err = h.Home.Find(ctx, named, "")
+	case h.Source != "" || h.Name != "":
+		p, err = h.Home.Find(ctx, cmp.Or(h.Source, h.Name), h.Name)
+	case len(ids) == 1:
+		p, err = h.Home.Open(ctx, ids[0])
+	case len(ids) > 1:
+		return nil, hint.Wrap(errors.New("there are several projects"), "set project to one of: %s", strings.Join(ids, ", "))
+	default:
+		err = project.ErrUnknown
+	}
+	if !errors.Is(err, project.ErrUnknown) {
+		return p, err
+	}
+	cure := "a new project needs the user to pass --source SOURCE to `harrow mcp` or `harrow tool`"
+	if h.Source != "" {
+		cure = "start_campaign, without a project, begins one on the user's source"
+	}
+	return nil, hint.Wrap(err, "stored projects: %s; %s", cmp.Or(strings.Join(ids, ", "), "none"), cure)
+}
+
+func (h *Host) equip(ctx context.Context, d *desk, n need) error {
+	machine, err := h.Machine()
+	if err != nil {
+		return err
+	}
+	d.outside.Jobs = machine.Jobs
+	if err := d.p.Lock(ctx); err != nil {
+		return err
+	}
+	if err := d.p.Equip(ctx, machine); err != nil || n != built {
+		return err
+	}
+	if current, err := d.p.Built(ctx); current || err != nil {
+		return err
+	}
+	return hint.Wrap(errors.New("the project has no current build"), "call start_campaign, and try_build if its build fails")
+}
+
+func (d *desk) startCampaign(ctx context.Context, _ struct{}) error {
+	last, err := store.OrZero(d.p.Store.LastCampaign(ctx))
+	if err != nil {
+		return err
+	}
+	d.outside.Limits = campaign.DefaultLimits()
+	if last.ID != 0 && last.State != store.Finished && last.Limits.V.FuzzTime == 0 { // so that it resumes
+		d.outside.Limits = last.Limits.V
+	}
+	c, err := campaign.Begin(ctx, d.p, *d.outside)
+	if err != nil {
+		return err
+	}
+	return d.prepare(ctx, c)
+}
+
+// prepare has the rules do what is left before fuzzing.
+func (d *desk) prepare(ctx context.Context, c *campaign.Campaign) error {
+	if err := c.Prepare(ctx); err != nil {
+		d.sayBuildLog(err)
+		return c.End(ctx, err)
+	}
+	if err := d.triageNow(ctx); err != nil {
+		return err
+	}
+	return d.getStatus(ctx, struct{}{})
+}

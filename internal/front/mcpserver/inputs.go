@@ -1,0 +1,255 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/dict"
+	"harrow/internal/fuzz/driver"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/library/build"
+	"harrow/internal/library/source"
+	"harrow/internal/state/project"
+	"harrow/internal/state/store"
+	"harrow/internal/usage/layout"
+)
+
+// input is a payload, or a set of them, in whichever form suits the model.
+type input struct {
+	Text    string `json:"text,omitempty" jsonschema:"the payload as text"`
+	Hex     string `json:"hex,omitempty" jsonschema:"or in hexadecimal"`
+	Files   string `json:"files,omitempty" jsonschema:"or a glob of files that run_shell wrote, or else of the project's"`
+	Trailer string `json:"trailer,omitempty" jsonschema:"for a harness with a trailer, its first bytes in hexadecimal; the rest are zero"`
+}
+
+const (
+	maxInputs     = 1000
+	maxInputBytes = 8 << 20
+)
+
+// load turns payloads into whole inputs of the layout.
+func (d *desk) load(given []input, l layout.Layout) (inputs [][]byte, err error) {
+	size := 0
+	for _, in := range given {
+		trailer, err := fromHex(in.Trailer)
+		if err != nil || len(trailer) > l.TrailerSize() {
+			return nil, fmt.Errorf("the trailer must be hexadecimal, and this harness's has %d bytes", l.TrailerSize())
+		}
+		payloads, err := d.payloads(in)
+		if err != nil {
+			return nil, err
+		}
+		for _, payload := range payloads {
+			whole := l.Seed(payload)
+			copy(whole[len(payload):], trailer)
+			inputs, size = append(inputs, whole), size+len(whole)
+			if len(whole) > corpus.MaxInput || len(inputs) > maxInputs || size > maxInputBytes {
+				return nil, errTooMuch
+			}
+		}
+	}
+	return inputs, nil
+}
+
+var errTooMuch = fmt.Errorf("the limits are %d inputs at a time, of %d bytes each and %d in all; small ones fuzz fastest",
+	maxInputs, corpus.MaxInput, maxInputBytes)
+
+func fromHex(text string) ([]byte, error) {
+	return hex.DecodeString(strings.Join(strings.Fields(text), ""))
+}
+
+func (d *desk) payloads(in input) ([][]byte, error) {
+	switch {
+	case len(slices.DeleteFunc([]string{in.Text, in.Hex, in.Files}, func(s string) bool { return s == "" })) > 1:
+		return nil, errors.New("an input has only one of text, hex and files")
+	case in.Files == "":
+		raw, err := fromHex(in.Hex)
+		return [][]byte{append(raw, in.Text...)}, err
+	}
+	for _, dir := range []sandbox.Dir{d.shellDir(), project.SourceDir} {
+		entries, err := source.Glob(d.p.Box, dir, []string{in.Files})
+		if err != nil {
+			return nil, err
+		}
+		size := int64(0)
+		for _, entry := range entries {
+			if size += entry.Size; entry.Size > corpus.MaxInput || size > maxInputBytes {
+				return nil, errTooMuch
+			}
+		}
+		if len(entries) > 0 {
+			return corpus.Load(d.p.Box, sandbox.FilesOf(entries))
+		}
+	}
+	return nil, fmt.Errorf("%s matches no file in the shell's folder or the project; give it relative to either", in.Files)
+}
+
+// withFiles lends use the inputs as files.
+func (d *desk) withFiles(inputs [][]byte, use func([]sandbox.File) error) (err error) {
+	dir, err := d.p.Box.Scratch("inputs")
+	if err != nil {
+		return err
+	}
+	defer d.p.Box.Discard(dir, &err)
+	files, err := corpus.Corpus{Box: d.p.Box, Dir: dir}.AddAll(inputs)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	return use(files)
+}
+
+// sayReach writes what the inputs reach together.
+func (d *desk) sayReach(ctx context.Context, w work, inputs [][]byte) error {
+	meter, err := harness.Meter(ctx, d.p)
+	if err != nil {
+		return err
+	}
+	binary, err := harness.Binary(ctx, d.p, w.revision(), build.Coverage)
+	if err != nil {
+		return err
+	}
+	return d.withFiles(inputs, func(files []sandbox.File) error {
+		measured, err := meter.Measure(ctx, binary, files)
+		if err != nil {
+			return err
+		}
+		return d.sayNews(ctx, measured)
+	})
+}
+
+// sayFailing writes how many inputs fail, and the report of the first.
+func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
+	program, err := harness.Program(ctx, d.p, w.revision())
+	if err != nil {
+		return err
+	}
+	return d.withFiles(inputs, func(files []sandbox.File) error {
+		outcomes, err := d.runner().Screen(ctx, program, driver.Batch{Inputs: files, Leaks: true, Budget: longestProbe})
+		var failed []sandbox.File
+		for i, outcome := range outcomes {
+			if outcome.Failed() {
+				failed = append(failed, files[i])
+			}
+		}
+		if len(failed) == 0 || err != nil {
+			return err
+		}
+		first, _, err := corpus.Read(d.p.Box, failed[0])
+		if err != nil {
+			return err
+		}
+		d.say("%d of the %d inputs given fail. If the harness is at fault, mend it; otherwise seeds that fail become findings once handed in, and a trial's crashes when a round meets them again.", len(failed), len(files))
+		return d.sayReplay(ctx, w, first, true)
+	})
+}
+
+func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.p.Box, Tools: d.p.Tools} }
+
+// noise is what a sanitizer's log spends tokens on: addresses of code, and the frames below a harness.
+var noise = regexp.MustCompile(`(?m) 0x[[:xdigit:]]+ in\b| \(BuildId: \w+\)|^ +#\d+ .*(/work/driver/|__libc_start| _start ).*\n`)
+
+func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bool) error {
+	program, err := harness.Program(ctx, d.p, w.revision())
+	if err != nil {
+		return err
+	}
+	if !passKnown {
+		program = driver.Program{Binary: program.Binary}
+	}
+	outcome, err := d.runner().Replay(ctx, program, whole)
+	if err != nil {
+		return err
+	}
+	ending := "runs clean."
+	if outcome.Failed() {
+		log, _, _ := strings.Cut(outcome.Log, "Shadow bytes around")
+		log = noise.ReplaceAllString(log, "")
+		ending = fmt.Sprintf("fails with status %d:\n%.6000s", outcome.Status, log)
+	}
+	d.say("The input of %d bytes that begins %.48x %s", len(whole), whole, ending)
+	return nil
+}
+
+type replayInput struct {
+	Harness string `json:"harness" jsonschema:"its name; a draft goes before the revision in use"`
+	input
+}
+
+func (d *desk) replayInput(ctx context.Context, in replayInput) error {
+	w, err := d.existing(ctx, in.Harness)
+	if err != nil {
+		return err
+	}
+	inputs, err := d.load([]input{in.input}, w.draft.Layout)
+	if err != nil {
+		return err
+	}
+	if len(inputs) == 1 {
+		err = d.sayReplay(ctx, w, inputs[0], false)
+	} else {
+		err = d.sayFailing(ctx, w, inputs)
+	}
+	if err != nil {
+		return err
+	}
+	return d.sayReach(ctx, w, inputs)
+}
+
+type inputsInput struct {
+	Harness string   `json:"harness" jsonschema:"one that is in use"`
+	Seeds   []input  `json:"seeds,omitempty"`
+	Tokens  []string `json:"tokens,omitempty" jsonschema:"dictionary entries, in which \\xNN stands for a byte"`
+	Gaps    []string `json:"gaps,omitempty" jsonschema:"those aimed at, each as file:line"`
+	Why     string   `json:"why" jsonschema:"one sentence on what they should reach"`
+}
+
+func (d *desk) submitInputs(ctx context.Context, in inputsInput) error {
+	h, current, err := d.inUse(ctx, in.Harness)
+	if err != nil {
+		return err
+	}
+	seeds := plan.Action{Kind: store.AddSeeds, Author: d.Author, Reason: in.Why}
+	if seeds.Gaps, err = d.gapsAt(ctx, in.Gaps); err != nil {
+		return err
+	}
+	tokens := plan.Action{Kind: store.AddTokens, Author: d.Author, Reason: in.Why, Gaps: seeds.Gaps}
+	if tokens.Tokens, err = parseTokens(in.Tokens); err != nil {
+		return err
+	}
+	if seeds.Seeds, err = d.load(in.Seeds, current.Layout.V); err != nil {
+		return err
+	}
+	actions := slices.DeleteFunc([]plan.Action{seeds, tokens}, func(a plan.Action) bool { return len(a.Seeds)+len(a.Tokens) == 0 })
+	if len(actions) == 0 {
+		return errors.New("give seeds or tokens")
+	}
+	w := work{Harness: h, draft: harness.DraftOf(current)}
+	if err := errors.Join(d.sayReach(ctx, w, seeds.Seeds), d.sayFailing(ctx, w, seeds.Seeds)); err != nil {
+		return err
+	}
+	return d.act(ctx, h, actions...)
+}
+
+var escapedByte = regexp.MustCompile(`\\x[[:xdigit:]]{2}`)
+
+func parseTokens(texts []string) (tokens []dict.Token, err error) {
+	for _, text := range texts {
+		token := escapedByte.ReplaceAllStringFunc(text, func(escape string) string {
+			raw, _ := fromHex(escape[2:]) // the pattern has checked it
+			return string(raw)
+		})
+		if token == "" || len(token) > dict.MaxLength {
+			return nil, fmt.Errorf("the token %.40q must have 1 to %d bytes", text, dict.MaxLength)
+		}
+		tokens = append(tokens, dict.Token(token))
+	}
+	return tokens, nil
+}

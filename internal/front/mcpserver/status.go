@@ -1,0 +1,99 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"harrow/internal/flow/agent"
+	"harrow/internal/flow/campaign"
+	"harrow/internal/flow/plan"
+	"harrow/internal/flow/report"
+	"harrow/internal/fuzz/cover"
+	"harrow/internal/state/store"
+)
+
+func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
+	status, err := d.p.Status(ctx)
+	if err != nil {
+		return err
+	}
+	state := "under way"
+	if status.State == store.Finished {
+		state = "finished"
+	}
+	d.say("%s: campaign %d is %s, after %.0f core-seconds of fuzzing. %s", status.Name, status.Campaign, state, status.Progress.Seconds, status.Failure)
+	d.say("Coverage: %s\n\nHarnesses (%d):", describeTotals(status.Coverage), len(status.Harnesses))
+	for _, h := range status.Harnesses {
+		d.say("%s (%s, %s): %.1f%% of lines, %d inputs, %d rounds. %s",
+			h.Name, h.State, h.Origin, h.Coverage.LinePercent(), h.CorpusSize, len(h.Rounds), cmp.Or(h.Reason, h.Why))
+	}
+	return d.sayFindings(ctx)
+}
+
+// sayStanding follows a change by an outside client.
+func (d *desk) sayStanding(ctx context.Context) error {
+	if err := d.triageNow(ctx); err != nil {
+		return err
+	}
+	row, err := d.p.Store.LastCampaign(ctx)
+	if err != nil {
+		return err
+	}
+	d.say("The project's coverage is now %s.", describeTotals(row.Coverage.V))
+	return d.sayFindings(ctx)
+}
+
+func (d *desk) sayFindings(ctx context.Context) error {
+	rows, err := report.Findings(ctx, d.p)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for _, r := range rows {
+		lines = append(lines, fmt.Sprintf("%s (%s, %s, %s by %s): %s at %s, through %s",
+			r.ID, r.Status, r.Severity, r.Verdict, cmp.Or(r.Author, "the rules"), r.Title, r.Position(), r.Harness))
+	}
+	d.say("\nFindings (%d):", len(rows))
+	d.sayFirst(40, lines)
+	pending, err := d.p.Store.CountPendingSuspects(ctx)
+	if pending > 0 {
+		d.say("Failing inputs that still await triage: %d.", pending)
+	}
+	return err
+}
+
+func describeTotals(t cover.Totals) string {
+	return fmt.Sprintf("%d of %d lines (%.1f%%), %d of %d branches (%.1f%%), %d of %d functions",
+		t.Lines, t.LinesTotal, t.LinePercent(), t.Branches, t.BranchesTotal, t.BranchPercent(), t.Functions, t.FunctionsTotal)
+}
+
+func describeAction(a store.Action) string {
+	return fmt.Sprintf("%s (%.200s): %s, %+d branches", a.Kind, a.Reason, cmp.Or(a.Outcome, "the next round will show"), a.Gain)
+}
+
+type summaryInput struct {
+	Text string `json:"text" jsonschema:"a few sentences of plain text"`
+}
+
+// maxSummary leaves the report's first screen to what was measured.
+const maxSummary = 2000
+
+func (d *desk) submitSummary(ctx context.Context, in summaryInput) error {
+	text := strings.TrimSpace(in.Text)
+	if text == "" || len(text) > maxSummary {
+		return fmt.Errorf("the summary has %d bytes, but must have 1 to %d", len(text), maxSummary)
+	}
+	return d.handIn(ctx, agent.Submission{Summary: text}, func(c *campaign.Campaign) error {
+		err := c.Conclude(ctx)
+		if err == nil {
+			err = d.p.Store.SetSummary(ctx, plan.Summary{Author: d.Author, Text: text}.Signed(), c.ID)
+		}
+		if err := c.End(ctx, err); err != nil {
+			return err
+		}
+		d.say("The campaign is finished and its reports are written. The user finds them with `harrow findings %s`.", d.p.ID)
+		return d.sayFindings(ctx)
+	})
+}

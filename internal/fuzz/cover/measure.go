@@ -1,0 +1,127 @@
+package cover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/base/toolchain"
+	"harrow/internal/fuzz/driver"
+	"harrow/internal/library/build"
+)
+
+const (
+	inputTimeout = time.Second
+	maxProfile   = 256 << 20
+)
+
+// Meter measures binaries of one library's Coverage variant.
+type Meter struct {
+	Box     *sandbox.Box
+	Tools   toolchain.Tools
+	Library *build.Library
+}
+
+// Profile replays the inputs and writes their counters to the profile file. They are
+// counted straight into a shared file, so one that crashes or hangs loses nothing.
+func (m Meter) Profile(ctx context.Context, binary sandbox.File, inputs []sandbox.File, profile sandbox.File) (err error) {
+	if len(inputs) == 0 {
+		return errors.New("no input to measure")
+	}
+	raw, err := m.Box.Scratch("profile")
+	if err != nil {
+		return err
+	}
+	defer m.Box.Discard(raw, &err)
+	_, err = driver.Runner{Box: m.Box, Tools: m.Tools}.Screen(ctx, driver.Program{Binary: binary, Timeout: inputTimeout}, driver.Batch{
+		Inputs: inputs,
+		Env:    []string{"LLVM_PROFILE_FILE=" + m.Box.Path(raw) + "/%m%c.profraw"},
+		Write:  []sandbox.Dir{raw},
+	})
+	if err != nil {
+		return err
+	}
+	counters, err := m.Box.Files(raw, ".")
+	if err != nil {
+		return err
+	}
+	return m.merge(ctx, sandbox.FilesOf(counters), profile)
+}
+
+func (m Meter) merge(ctx context.Context, profiles []sandbox.File, into sandbox.File) (err error) {
+	out, err := m.Box.Scratch("merge")
+	if err != nil {
+		return err
+	}
+	defer m.Box.Discard(out, &err)
+	command := sandbox.Command{
+		Args:  []string{m.Tools.Profdata, "merge", "-sparse", "-num-threads=1", "-o", m.Box.FilePath(out.File("merged"))},
+		Write: []sandbox.Dir{out},
+	}
+	for _, profile := range profiles {
+		command.Args = append(command.Args, m.Box.FilePath(profile))
+		command.Read = append(command.Read, profile.Dir)
+	}
+	result, err := m.Box.Run(ctx, command)
+	if err != nil {
+		return err
+	}
+	if err := result.Err("llvm-profdata"); err != nil {
+		return err
+	}
+	merged, err := m.Box.ReadFile(out.File("merged"), maxProfile)
+	if err != nil {
+		return err
+	}
+	return m.Box.WriteFile(into, merged)
+}
+
+// Report says what the profiles reach together. Every harness links the whole library, so
+// the binary of any of them will do.
+func (m Meter) Report(ctx context.Context, binary sandbox.File, profiles ...sandbox.File) (report Report, err error) {
+	dir, err := m.Box.Scratch("report")
+	if err != nil {
+		return Report{}, err
+	}
+	defer m.Box.Discard(dir, &err)
+	profile := dir.File("all.profdata")
+	if len(profiles) == 1 {
+		profile = profiles[0]
+	} else if err := m.merge(ctx, profiles, profile); err != nil {
+		return Report{}, err
+	}
+
+	export, stdout := io.Pipe()
+	parsed := make(chan error)
+	go func() {
+		var err error
+		report, err = parseLCOV(export, func(path string) (string, bool) { return m.Library.Relative(m.Box, path) })
+		parsed <- errors.Join(err, export.Close())
+	}()
+	result, err := m.Box.Run(ctx, sandbox.Command{
+		Args:   []string{m.Tools.Cov, "export", "-format=lcov", "-num-threads=1", "-instr-profile=" + m.Box.FilePath(profile), m.Box.FilePath(binary)},
+		Read:   []sandbox.Dir{binary.Dir, profile.Dir},
+		Stdout: stdout,
+	})
+	if err := errors.Join(err, stdout.Close(), <-parsed); err != nil {
+		return Report{}, fmt.Errorf("reading coverage: %w", err)
+	}
+	return report, result.Err("llvm-cov")
+}
+
+// Measure is Profile and Report in one, for a profile that need not be kept.
+func (m Meter) Measure(ctx context.Context, binary sandbox.File, inputs []sandbox.File) (report Report, err error) {
+	dir, err := m.Box.Scratch("measure")
+	if err != nil {
+		return Report{}, err
+	}
+	defer m.Box.Discard(dir, &err)
+	profile := dir.File("inputs.profdata")
+	if err := m.Profile(ctx, binary, inputs, profile); err != nil {
+		return Report{}, err
+	}
+	return m.Report(ctx, binary, profile)
+}

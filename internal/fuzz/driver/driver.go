@@ -1,0 +1,105 @@
+// Package driver owns the main program that every harness is linked with, and runs inputs
+// through the resulting binaries outside afl-fuzz.
+package driver
+
+import (
+	"bytes"
+	"cmp"
+	_ "embed"
+	"fmt"
+	"strings"
+	"time"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/base/toolchain"
+	"harrow/internal/library/build"
+)
+
+//go:embed c/driver.c
+var source []byte
+
+// HeapLimitMB caps the live heap of one input, and any single allocation.
+const HeapLimitMB = 2048
+
+// DefaultTimeout is the CPU time after which an input counts as hanging.
+const DefaultTimeout = 5 * time.Second
+
+// Install puts the driver's source into the workspace, and returns it ready for linking.
+func Install(box *sandbox.Box) (build.Source, error) {
+	file := sandbox.Dir("work/driver").File("harrow_driver.c")
+	installed := build.Source{File: file, Plain: true, Flags: []string{"-fno-omit-frame-pointer"}}
+	if present, err := box.ReadFile(file, int64(len(source))); err == nil && bytes.Equal(present, source) {
+		return installed, nil
+	}
+	return installed, box.WriteFile(file, source)
+}
+
+// Program is a harness binary and the terms on which it runs.
+type Program struct {
+	Binary  sandbox.File  `json:"binary"`
+	Known   []string      `json:"known,omitempty"`   // file:line of undefined behaviour that is passed, to reach what lies behind
+	Timeout time.Duration `json:"timeout,omitempty"` // CPU time per input; default DefaultTimeout
+}
+
+// Runner runs programs in a workspace.
+type Runner struct {
+	Box   *sandbox.Box
+	Tools toolchain.Tools
+}
+
+func (p Program) timeout() time.Duration { return cmp.Or(p.Timeout, DefaultTimeout) }
+
+// FuzzEnv returns the environment for running the program under AFL++'s tools, which
+// replace all sanitizer options unless each of the three variables is set.
+func (p Program) FuzzEnv() []string {
+	return p.env("abort_on_error=1:symbolize=0:detect_leaks=0:malloc_context_size=0:print_legend=0:quarantine_size_mb=16:"+
+		"handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigill=0:handle_abort=0", "symbolize=0", "symbolize=0")
+}
+
+func (p Program) replayEnv(symbolizer string, leaks bool) []string {
+	common := "symbolize=0"
+	if symbolizer != "" {
+		common = "symbolize=1:external_symbolizer_path=" + symbolizer
+	}
+	env := p.env(common+":exitcode=77:handle_abort=1:handle_sigill=1:handle_sigtrap=1:detect_stack_use_after_return=1:"+
+		"detect_leaks=1:leak_check_at_exit=0:print_legend=0",
+		common+":print_stacktrace=1:report_error_type=1:print_summary=1", common)
+	if leaks {
+		env = append(env, "HARROW_LEAKS=1")
+	}
+	return append(env, fmt.Sprintf("HARROW_TIMEOUT_MS=%d", p.timeout().Milliseconds()))
+}
+
+func (p Program) env(asan, ubsan, lsan string) []string {
+	var known strings.Builder
+	for _, place := range p.Known {
+		known.WriteString("/" + strings.TrimPrefix(place, "/") + "\n")
+	}
+	return []string{
+		fmt.Sprintf("ASAN_OPTIONS=%s:detect_odr_violation=0:allocator_may_return_null=0:max_allocation_size_mb=%d", asan, HeapLimitMB),
+		"UBSAN_OPTIONS=" + ubsan,
+		"LSAN_OPTIONS=" + lsan,
+		fmt.Sprintf("HARROW_HEAP_MB=%d", HeapLimitMB),
+		"HARROW_KNOWN=" + known.String(),
+	}
+}
+
+// passedMark follows the report of each known fault that the driver passed.
+const passedMark = "==harrow: passed a known fault\n"
+
+// timeoutMark opens each sample of a slow input's stack.
+const timeoutMark = "ERROR: harrow: timeout"
+
+// finalReport drops what did not end the run: the reports of known faults, and the samples
+// of a slow input that went on to crash.
+func finalReport(log string) string {
+	if i := strings.LastIndex(log, passedMark); i >= 0 {
+		log = log[i+len(passedMark):]
+	}
+	if i := strings.LastIndex(log, timeoutMark); i >= 0 {
+		if _, after, _ := strings.Cut(log[i:], "\n\n"); faultKind.MatchString(after) {
+			return after
+		}
+	}
+	return log
+}

@@ -1,0 +1,52 @@
+package api_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"harrow/internal/library/api"
+	"harrow/internal/library/api/apitest"
+	"harrow/internal/testbed"
+)
+
+func TestRead(t *testing.T) {
+	t.Parallel()
+	index := apitest.Read(t, testbed.Files{
+		"lib.h": "\ufeff#define LIB_FAST (1 << 2)\r\ntypedef enum { RED = 3, GREEN } colour;\r\n" +
+			"/* Caf\xe9: counts. */\r\nint count(const char *text, int flags);\r\nint declared_only(void);\r\nvoid paint(colour);\r\n",
+		"lib.c": `#include "lib.h"
+unsigned long strlen(const char *);
+static int helper(const char *s) { return strlen(s); }
+static int (*const table[])(const char *) = {helper};
+int count(const char *text, int flags) { return flags & LIB_FAST ? 0 : table[0](text) + helper(text); }
+void paint(colour c) {}
+`,
+		"test/test.c": "void test(void) {\n  paint(GREEN); /* count(\"no\") */\n  count(\"a\\x21\" \"b\", LIB_FAST);\n}\n",
+	}).Index
+
+	var reached []string
+	for _, d := range index.Reach("count") {
+		reached = append(reached, fmt.Sprint(d.Name, " ", d.File, ":", d.FirstLine))
+	}
+	count := index.Functions[0]
+	for what, c := range map[string][2]string{
+		"functions": {fmt.Sprint(len(index.Functions), " ", index.Functions[1].Name), "2 paint"},
+		"comment":   {count.Comment, "Caf?: counts."},
+		"name":      {index.Functions[1].Params[0].Name, "c"},
+		"enums":     {fmt.Sprint(index.Enums), "[{colour [{RED 3} {GREEN 4}]}]"},
+		"macro":     {fmt.Sprint(*index.Macros[0].Value), "4"},
+		"constants": {fmt.Sprint(count.Params[1].Facts.Constants), "[LIB_FAST]"},
+		"reach":     {strings.Join(reached, ", "), "count lib.c:5, helper lib.c:3"},
+		"orders":    {fmt.Sprint(index.Usage.Orders), "[[paint count]]"},
+		"literals":  {fmt.Sprintf("%q", index.Usage.Literals), `[["a!b"]]`},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("%s: got %s, want %s", what, c[0], c[1])
+		}
+	}
+	if !count.Params[0].Facts.Uses.Has(api.CString) || !count.Params[1].Facts.Uses.Has(api.Masked) || !slices.Contains(index.Usage.Arguments["paint"][0], "GREEN") {
+		t.Errorf("got %+v and %v", count.Params, index.Usage.Arguments)
+	}
+}

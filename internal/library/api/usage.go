@@ -1,0 +1,183 @@
+package api
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/library/build"
+)
+
+// Usage is how the project's tests, examples and tools call the library. They are read as
+// tokens, since many only compile in set-ups that Harrow does not have.
+type Usage struct {
+	// Mentions counts how often each public function, macro and global is named.
+	Mentions map[string]int `json:"mentions,omitempty"`
+	// Arguments holds, by unqualified function name and position, the constants passed:
+	// identifiers, numbers and quoted strings.
+	Arguments map[string][][]string `json:"arguments,omitempty"`
+	// Orders lists the public functions that each of their functions calls.
+	Orders [][]string `json:"orders,omitempty"`
+	// Literals holds their strings. Those of one call stay together.
+	Literals [][][]byte `json:"literals,omitempty"`
+}
+
+// These limits keep the index small when a project has vast generated tests.
+const (
+	maxUsageFiles   = 1000
+	maxOrders       = 400
+	maxOrderLength  = 40
+	maxArguments    = 24
+	maxLiteralBytes = 2 << 20
+	maxLiteral      = 16 << 10
+)
+
+type usageReader struct {
+	Usage
+	functions, constants map[string]bool
+	seen                 map[string]bool // literals and orders
+	literalBytes         int
+}
+
+func readUsage(box *sandbox.Box, lib *build.Library, index *Index) (Usage, error) {
+	files, err := box.Files(lib.Tree.Source, ".")
+	if err != nil {
+		return Usage{}, err
+	}
+	own := map[string]bool{}
+	for _, d := range index.Definitions {
+		own[d.File] = true
+	}
+	for _, u := range lib.Units {
+		own[u.File] = true
+	}
+	files = slices.DeleteFunc(files, func(f sandbox.Entry) bool {
+		return own[f.Name] || f.Size > maxSource || !slices.Contains([]string{".c", ".cc", ".cpp", ".cxx"}, path.Ext(f.Name))
+	})
+	r := newUsageReader(index)
+	for _, f := range files[:min(len(files), maxUsageFiles)] {
+		source, err := box.ReadFile(f.File, maxSource)
+		if err != nil {
+			return Usage{}, err
+		}
+		r.read(tokenize(string(source)), strings.Contains(strings.ToLower(f.Name), "test"))
+	}
+	return r.Usage, nil
+}
+
+func newUsageReader(index *Index) *usageReader {
+	r := &usageReader{
+		Usage:     Usage{Mentions: map[string]int{}, Arguments: map[string][][]string{}},
+		functions: map[string]bool{}, constants: map[string]bool{"NULL": true, "nullptr": true}, seen: map[string]bool{},
+	}
+	for _, f := range index.Functions {
+		r.functions[Unqualified(f.Name)] = true
+	}
+	for _, m := range index.Macros {
+		r.constants[m.Name] = true
+	}
+	for _, g := range index.Globals {
+		r.constants[Unqualified(g.Name)] = true
+	}
+	for _, record := range index.Records {
+		r.constants[Unqualified(record.Name)] = true
+	}
+	for name := range newConstantTable(index).values {
+		r.constants[name] = true
+	}
+	return r
+}
+
+// read takes one file. One that never names the library may still be a test that goes
+// through helpers; any other is someone else's code.
+func (r *usageReader) read(tokens []token, isTest bool) {
+	if !isTest && !slices.ContainsFunc(tokens, func(t token) bool { return t.kind == word && r.functions[t.text] }) {
+		return
+	}
+	var order []string
+	var literals [][]byte
+	for i, t := range tokens {
+		switch {
+		case t.kind == quoted:
+			literals = append(literals, []byte(t.text))
+		case t.text == ";" || t.text == "}":
+			r.addLiterals(literals)
+			if literals = nil; t.text == "}" && t.column == 0 {
+				r.addOrder(order)
+				order = nil
+			}
+		case r.functions[t.text] && i+1 < len(tokens) && tokens[i+1].text == "(":
+			r.Mentions[t.text]++
+			order = append(order, t.text)
+			r.addArguments(t.text, tokens[i+2:])
+		case r.constants[t.text] || r.functions[t.text]:
+			r.Mentions[t.text]++
+		}
+	}
+}
+
+func (r *usageReader) addLiterals(literals [][]byte) {
+	const together = 4 // more strings than this in one statement are a table
+	literals = slices.DeleteFunc(literals, func(l []byte) bool { return len(l) > maxLiteral })
+	size := len(literals)
+	if size > together {
+		size = 1
+	}
+	for group := range slices.Chunk(literals, max(size, 1)) {
+		key := string(slices.Concat(group...))
+		if key != "" && !r.seen[key] && r.literalBytes < maxLiteralBytes {
+			r.seen[key] = true
+			r.literalBytes += len(key)
+			r.Literals = append(r.Literals, group)
+		}
+	}
+}
+
+func (r *usageReader) addOrder(order []string) {
+	order = slices.Compact(order)
+	order = order[:min(len(order), maxOrderLength)]
+	if key := "order " + strings.Join(order, " "); len(order) > 1 && !r.seen[key] && len(r.Orders) < maxOrders {
+		r.seen[key] = true
+		r.Orders = append(r.Orders, order)
+	}
+}
+
+// addArguments reads the tokens after a call's opening parenthesis.
+func (r *usageReader) addArguments(function string, tokens []token) {
+	position, depth := 0, 0
+	for i, t := range tokens {
+		alone := depth == 0 && i+1 < len(tokens) && (tokens[i+1].text == "," || tokens[i+1].text == ")")
+		switch {
+		case t.kind == quoted:
+			if depth <= 1 { // a macro around it may only widen it
+				r.addArgument(function, position, Quote(t.text))
+			}
+		case t.text == "(":
+			depth++
+		case t.text == ";" || t.text == ")" && depth == 0:
+			return
+		case t.text == ")":
+			depth--
+		case t.text == "," && depth == 0:
+			position++
+		case depth == 0 && r.constants[t.text], t.kind == digits && alone && (i == 0 || tokens[i-1].text == ","):
+			r.addArgument(function, position, t.text)
+		}
+	}
+}
+
+func (r *usageReader) addArgument(function string, position int, value string) {
+	const maxLength, maxPosition = 80, 20
+	if len(value) > maxLength || position > maxPosition {
+		return
+	}
+	all := r.Arguments[function]
+	for len(all) <= position {
+		all = append(all, nil)
+	}
+	if len(all[position]) < maxArguments && !slices.Contains(all[position], value) {
+		all[position] = append(all[position], value)
+	}
+	r.Arguments[function] = all
+}

@@ -1,0 +1,97 @@
+package build
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+
+	"harrow/internal/library/source"
+)
+
+// maxBareSources keeps a large project whose build failed from being compiled by guesswork.
+const maxBareSources = 1000
+
+var (
+	foreignPlatform = regexp.MustCompile(`(?i)(^|[/_.-])(win(32|64|dows|ce)?|msvc|darwin|macos|osx|android|vms|os2|amiga)[/_.-]`)
+	// implementationSwitch is how a library in a single header is told to emit its functions.
+	implementationSwitch = regexp.MustCompile(`(?m)^\s*#\s*if(?:def\s+|\s+defined\s*\(?\s*)(\w+_IMPL(?:EMENTATION)?)\b`)
+	cxxSyntax            = regexp.MustCompile(`(?m)^\s*(namespace\s+\w|template\s*<|class\s+\w+\s*[:{])`)
+)
+
+// bareCompiles makes up the commands for a project without a build.
+func (r *recording) bareCompiles() ([]compile, error) {
+	own := filter(r.sources, func(name string) bool {
+		return below(r.recipe.Dir, name) && !source.InExerciseFolder(name) && !foreignPlatform.MatchString(name)
+	})
+	own = prefer(own, func(name string) bool {
+		return !sideline.MatchString(name) && (source.IsCode(name) || source.IsHeader(name))
+	})
+	code, headers := filter(own, source.IsCode), filter(own, source.IsHeader)
+	if len(code) > maxBareSources {
+		return nil, r.fail(step{}, fmt.Sprintf("it has more than %d source files", maxBareSources))
+	}
+	pieces := r.includedBy(filter(code, func(name string) bool { return !source.IsExercise(name) }))
+	code = filter(code, func(name string) bool { return !pieces[path.Base(name)] })
+	if !slices.ContainsFunc(code, func(name string) bool { return !source.IsExercise(name) }) {
+		var err error
+		if code, err = r.implementHeaders(headers); err != nil {
+			return nil, err
+		}
+	}
+	flags := r.bareSearchPath(headers)
+	return collect(code, func(name string) compile {
+		unit := Unit{File: name, WorkDir: r.path("."), Language: languageOf(name, C, ""), Flags: flags}
+		if unit.Language == CXX {
+			unit.Flags = append([]string{defaultStandard}, flags...)
+		}
+		unit.Flags = slices.Concat(unit.Flags, forLanguage(unit.Language, r.recipe.Flags))
+		return compile{Unit: unit}
+	}), nil
+}
+
+// bareSearchPath lets every header be found, without letting one hide the system's.
+func (r *recording) bareSearchPath(headers []string) []string {
+	hides := map[string]bool{}
+	for _, name := range headers {
+		if _, err := os.Stat(path.Join("/usr/include", path.Base(name))); err == nil {
+			hides[path.Dir(name)] = true
+		}
+	}
+	var flags []string
+	for _, name := range headers {
+		if root, _, ok := cutInclude(name); ok {
+			flags = append(flags, "-I"+r.path(root))
+		}
+		for _, folder := range []string{path.Dir(name), path.Dir(path.Dir(name))} {
+			if hides[folder] {
+				flags = append(flags, "-iquote"+r.path(folder))
+			} else {
+				flags = append(flags, "-I"+r.path(folder))
+			}
+		}
+	}
+	return unique(flags)
+}
+
+// implementHeaders writes the unit that the users of a single-header library would write.
+func (r *recording) implementHeaders(headers []string) (units []string, err error) {
+	for _, name := range headers {
+		text := r.text(name)
+		macro := implementationSwitch.FindStringSubmatch(text)
+		if macro == nil {
+			continue
+		}
+		language := C
+		if path.Ext(name) != ".h" || cxxSyntax.MatchString(text) {
+			language = CXX
+		}
+		unit := path.Join(buildFolder, name+language.Extension())
+		if err := r.Box.WriteFile(r.tree.Root().File(unit), fmt.Appendf(nil, "#define %s\n#include \"%s\"\n", macro[1], r.path(name))); err != nil {
+			return nil, err
+		}
+		units = append(units, unit)
+	}
+	return units, nil
+}

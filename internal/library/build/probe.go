@@ -1,0 +1,176 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harrow/internal/base/sandbox"
+)
+
+var configHeader = regexp.MustCompile(`(?i)conf(ig)?\.h\w*$`)
+
+// usage is one way to compile against the headers.
+type usage struct {
+	language    Language
+	includeDirs []string
+	flags       []string
+}
+
+// probe grows the list of headers that compile together under one usage.
+type probe struct {
+	*recording
+	usage
+	included []Header
+	reached  map[string]bool // the files that including them reads
+	refusal  step            // why the first header was left out
+}
+
+// proveHeaders keeps the offered headers that compile, under the plainest usage that serves most.
+func (r *recording) proveHeaders(ctx context.Context, offered offer, objects []*object) error {
+	entries := r.entryHeaders(offered.headers)
+	var best *probe
+	for _, u := range r.usages(offered, objects) {
+		p := &probe{recording: r, usage: u}
+		// The second round takes what needs another header first, and what no entry led to.
+		for _, headers := range [][]Header{entries, offered.headers} {
+			if err := p.add(ctx, p.missing(headers)); err != nil {
+				return err
+			}
+		}
+		if best == nil || len(p.missing(offered.headers)) < len(best.missing(offered.headers)) {
+			best = p
+		}
+		if len(best.missing(entries)) == 0 {
+			break
+		}
+	}
+	switch missing := best.missing(offered.headers); {
+	case len(missing) > 0 && len(r.recipe.Headers) > 0, len(missing) > 0 && len(best.included) == 0 && !r.lib.Program:
+		return r.fail(best.refusal, "the header "+missing[0].File+" does not compile")
+	case len(offered.headers) == 0 && len(objects) == 0:
+		return r.fail(r.failed, "it compiled no library")
+	case len(offered.headers) == 0 && !r.lib.Program:
+		return r.fail(step{}, noHeaders)
+	}
+	r.lib.Language, r.lib.IncludeDirs, r.lib.Flags, r.lib.Headers = best.language, best.includeDirs, best.flags, best.included
+	for _, h := range offered.headers {
+		if best.reached[h.File] && !slices.Contains(best.included, h) {
+			r.lib.Headers = append(r.lib.Headers, Header{File: h.File})
+		}
+	}
+	return nil
+}
+
+// entryHeaders are those that users include themselves: the ones that no other includes, and
+// the ones that the project's own programs name. Settings come first, since they switch
+// declarations on.
+func (r *recording) entryHeaders(headers []Header) []Header {
+	if len(r.recipe.Headers) > 0 {
+		return headers
+	}
+	inner, used := r.includedBy(collect(headers, func(h Header) string { return h.File })), r.usedHeaders()
+	entries := prefer(headers, func(h Header) bool {
+		base := path.Base(h.File)
+		return !privateHeader.MatchString(h.Include) && (!inner[base] || used[base] && !configHeader.MatchString(base))
+	})
+	slices.SortStableFunc(entries, func(a, b Header) int {
+		return falseFirst(!configHeader.MatchString(a.File), !configHeader.MatchString(b.File))
+	})
+	return entries
+}
+
+// usages lists the ways worth trying, from what any user would write to what the library itself uses.
+func (r *recording) usages(offered offer, objects []*object) (usages []usage) {
+	words := map[string]bool{}
+	for _, h := range offered.headers {
+		for _, word := range identifier.FindAllString(r.text(h.File), -1) {
+			words[word] = true
+		}
+	}
+	private := privateFlags(r.lib.Units)
+	defines := filter(private, isDefine)
+	public := slices.Concat(offered.defines, filter(defines, func(flag string) bool { return shapesInterface(flag, words) }), filter(r.recipe.Flags, isDefine))
+	dirs := slices.Concat(offered.includeDirs, includeFolders(r.recipe.Flags))
+	allDirs := unique(slices.Concat(dirs, includeFolders(private)))
+
+	for _, language := range r.headerLanguages(offered, objects, words) {
+		for _, standard := range standards(language, r.lib.Units) {
+			if !r.lib.Program {
+				usages = append(usages, usage{language, dirs, unique(slices.Concat(standard, public))})
+			}
+			usages = append(usages, usage{language, allDirs, unique(slices.Concat(standard, public, defines))})
+		}
+	}
+	return usages
+}
+
+// headerLanguages tries C for a C++ library only if its headers name functions with C linkage.
+func (r *recording) headerLanguages(offered offer, objects []*object, words map[string]bool) []Language {
+	looksCXX := slices.ContainsFunc(offered.headers, func(h Header) bool { return cxxSyntax.MatchString(r.text(h.File)) })
+	hasCLinkage := slices.ContainsFunc(objects, func(o *object) bool {
+		return slices.ContainsFunc(o.strong, func(name string) bool { return words[name] })
+	})
+	switch {
+	case len(objects) > 0 && linkLanguage(r.lib.Units) == C:
+		return []Language{C}
+	case !looksCXX && (hasCLinkage || len(objects) == 0):
+		return []Language{C, CXX}
+	}
+	return []Language{CXX}
+}
+
+func (p *probe) missing(headers []Header) []Header {
+	return filter(headers, func(h Header) bool { return !p.reached[h.File] })
+}
+
+// add includes as many of the headers as compile, halving the list to find those that do not.
+func (p *probe) add(ctx context.Context, headers []Header) error {
+	if len(headers) == 0 {
+		return nil
+	}
+	done, err := p.compile(ctx, slices.Concat(p.included, headers))
+	switch {
+	case err != nil || done.OK():
+		return err
+	case len(headers) == 1:
+		if p.refusal.command == "" {
+			p.refusal = done
+		}
+		return nil
+	}
+	if err := p.add(ctx, headers[:len(headers)/2]); err != nil {
+		return err
+	}
+	return p.add(ctx, p.missing(headers[len(headers)/2:]))
+}
+
+// compile tries the headers as a harness would include them, and keeps them if that works.
+func (p *probe) compile(ctx context.Context, headers []Header) (step, error) {
+	var text strings.Builder
+	for _, h := range slices.Concat([]Header{{Include: "stddef.h"}, {Include: "stdint.h"}, {Include: "stdio.h"}}, headers) {
+		fmt.Fprintf(&text, "#include <%s>\n", h.Include)
+	}
+	file, list := p.scratch.File("headers"+p.language.Extension()), p.scratch.File("headers.d")
+	if err := p.Box.WriteFile(file, []byte(text.String())); err != nil {
+		return step{}, err
+	}
+	args := slices.Concat([]string{p.plainCompiler(p.language), "-fsyntax-only", "-w", "-MD", "-MF", p.Box.FilePath(list)},
+		p.flags, includeOptions(p.includeDirs), []string{p.Box.FilePath(file)})
+	result, err := p.tool(ctx, sandbox.Command{Args: args})
+	done := p.note(args, result)
+	if err != nil || !done.OK() {
+		return done, err
+	}
+	rule, err := p.Box.ReadFile(list, maxTextFile)
+	p.included, p.reached = headers, map[string]bool{}
+	for _, dependency := range prerequisites(string(rule)) {
+		if name, ok := p.Box.Within(p.tree.Root(), dependency); ok {
+			p.reached[name] = true
+		}
+	}
+	return done, err
+}

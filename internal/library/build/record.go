@@ -1,0 +1,137 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+
+	"harrow/internal/base/sandbox"
+)
+
+// recording is a session that is read for the library which it built.
+type recording struct {
+	*session
+	scratch   sandbox.Dir
+	sources   []string // the project's files
+	files     []string // the files of the tree after the build, bar the installed ones
+	installed []string
+	linked    []string // the libraries that the build's links named
+	lib       *Library
+}
+
+// Record builds the tree once by the recipe, with plain clang, and learns what its library
+// is made of. A build that gives no library is an *Error.
+func (b *Builder) Record(ctx context.Context, tree Tree, recipe Recipe) (lib *Library, err error) {
+	r := recording{session: &session{Builder: b, tree: tree, recipe: recipe}, lib: &Library{Tree: tree, Recipe: recipe}}
+	if err := errors.Join(b.forget(tree), b.Box.Remove(r.forwarders()), b.trimCache(maxCacheBytes)); err != nil {
+		return nil, err
+	}
+	if r.scratch, err = b.Box.Scratch("record"); err != nil {
+		return nil, err
+	}
+	defer b.Box.Discard(r.scratch, &err)
+	if err := r.begin(ctx); err != nil {
+		return nil, err
+	}
+	defer r.end(&err)
+
+	compiles, err := r.build(ctx)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := r.chooseUnits(ctx, compiles)
+	if err != nil {
+		return nil, err
+	}
+	if objects, err = r.findSystemLibraries(ctx, objects); err != nil {
+		return nil, err
+	}
+	r.lib.Units = collect(objects, func(o *object) Unit { return o.Unit })
+	if err := r.findHeaders(ctx, objects); err != nil {
+		return nil, err
+	}
+	return r.lib, nil
+}
+
+// build runs the project's build and trial installation, and returns what was compiled.
+func (r *recording) build(ctx context.Context) (compiles []compile, err error) {
+	if r.sources, err = listNames(r.Box, r.tree.Source, "."); err != nil {
+		return nil, err
+	}
+	if r.recipe.System == Bare {
+		r.files = r.sources
+		return r.bareCompiles()
+	}
+	system := systems[r.recipe.System]
+	if err := system.build(r.session, ctx); err != nil {
+		return nil, err
+	}
+	if err := system.install(r.session, ctx); err != nil {
+		return nil, err
+	}
+	r.lib.Steps = r.ran
+	all, err := listNames(r.Box, r.tree.Root(), ".")
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range all {
+		if below(installFolder, name) {
+			r.installed = append(r.installed, name)
+		} else {
+			r.files = append(r.files, name)
+		}
+	}
+	return r.readRecords()
+}
+
+// readRecords returns the compiles of files that are in the tree, named below its root.
+func (r *recording) readRecords() (compiles []compile, err error) {
+	records, err := r.Box.Files(r.records(), ".")
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		data, err := r.Box.ReadFile(record.File, maxTextFile)
+		if err != nil {
+			return nil, err
+		}
+		for _, call := range parseRecords(string(data)) {
+			found, libraries := call.parse()
+			r.linked = append(r.linked, libraries...)
+			for _, c := range found {
+				var inside bool
+				if c.File, inside = r.Box.Within(r.tree.Root(), c.File); inside && r.Box.Exists(r.tree.Root().File(c.File)) {
+					compiles = append(compiles, c)
+				}
+			}
+		}
+	}
+	// A later compile replaces an earlier one of the same file, and overwrites any other's object.
+	latest := map[string]string{}
+	for i, c := range slices.Backward(compiles) {
+		switch file, taken := latest[c.output]; {
+		case c.output == "":
+		case !taken:
+			latest[c.output] = c.File
+		case file == c.File:
+			compiles = slices.Delete(compiles, i, i+1)
+		default:
+			compiles[i].output = ""
+		}
+	}
+	return compiles, nil
+}
+
+// tool runs one of Harrow's own commands on the built tree.
+func (r *recording) tool(ctx context.Context, command sandbox.Command) (sandbox.Result, error) {
+	command.Read, command.Write = []sandbox.Dir{r.tree.Work}, []sandbox.Dir{r.scratch}
+	command.Limits.Output = maxStepOutput
+	return r.runTool(ctx, command)
+}
+
+// below reports whether the name lies in the folder, at any depth.
+func below(folder, name string) bool {
+	folder = path.Clean(folder)
+	return folder == "." || len(name) > len(folder) && name[len(folder)] == '/' && name[:len(folder)] == folder
+}

@@ -1,0 +1,147 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"harrow/internal/library/source"
+)
+
+// renameMain frees the name for the harness's driver.
+const renameMain = "-Dmain=harrow_program_main"
+
+var (
+	libraryFile    = regexp.MustCompile(`\.(a|so(\.\d+)*)$`)
+	mainDefinition = regexp.MustCompile(`\bmain\s*\(`)
+)
+
+// chooseUnits picks the library's objects by their symbols, which works whatever the build
+// did to pack them.
+func (r *recording) chooseUnits(ctx context.Context, compiles []compile) ([]*object, error) {
+	compiles = filter(compiles, func(c compile) bool { return c.output != "" || !source.InExerciseFolder(c.File) })
+	if err := r.compileMissing(ctx, compiles); err != nil {
+		return nil, err
+	}
+	objects, err := r.readObjects(ctx, compiles)
+	if err != nil {
+		return nil, err
+	}
+	pool := filter(objects, func(o *object) bool { return !o.hasMain() })
+	members, err := r.members(ctx, r.installed, pool)
+	if err != nil {
+		return nil, err
+	}
+	if len(members) == 0 { // without an installed library, nothing says that the build got to its end
+		if err := r.checkFailures(compiles); err != nil {
+			return nil, err
+		}
+		if !r.installsProgramOnly() {
+			built := filter(r.files, func(name string) bool { return !source.IsExercise(name) })
+			if members, err = r.members(ctx, built, pool); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(members) == 0 {
+		members = r.unpacked(objects, pool)
+	}
+	if len(members) == 0 && r.recipe.System != Bare { // which goes on to try the headers alone
+		return nil, r.fail(r.failed, "it compiled no library")
+	}
+	chosen := gather(members, pool)
+	slices.SortStableFunc(chosen, func(a, b *object) int { return cmp.Compare(a.File, b.File) })
+	return chosen, nil
+}
+
+// readObjects returns the objects, those most likely to be the library's first.
+func (r *recording) readObjects(ctx context.Context, compiles []compile) ([]*object, error) {
+	compiles = filter(compiles, func(c compile) bool { return !c.failed })
+	table, err := r.readSymbols(ctx, collect(compiles, func(c compile) string { return c.output }))
+	objects := collect(compiles, func(c compile) *object { return &object{c, table[c.output]} })
+	exercise := func(o *object) bool {
+		output, inside := r.Box.Within(r.tree.Root(), o.output)
+		return source.IsExercise(o.File) || inside && source.InExerciseFolder(output)
+	}
+	// Code for a shared library may carry symbol versions, which a program cannot have.
+	shared := func(o *object) bool { return slices.Contains(o.Flags, "-fPIC") }
+	slices.SortStableFunc(objects, func(a, b *object) int {
+		return cmp.Or(falseFirst(exercise(a), exercise(b)), falseFirst(shared(a), shared(b)), cmp.Compare(a.File, b.File), cmp.Compare(a.output, b.output))
+	})
+	return objects, err
+}
+
+// members returns the project's own objects that went into the libraries among the files.
+func (r *recording) members(ctx context.Context, files []string, pool []*object) ([]*object, error) {
+	libraries := collect(filter(files, libraryFile.MatchString), r.path)
+	archives, err := r.readSymbols(ctx, filter(libraries, func(name string) bool { return path.Ext(name) == ".a" }))
+	if err != nil {
+		return nil, err
+	}
+	shared, err := r.readSymbols(ctx, filter(libraries, func(name string) bool { return path.Ext(name) != ".a" }), "--dynamic")
+	if err != nil {
+		return nil, err
+	}
+	exported := map[string]bool{}
+	for _, library := range libraries {
+		for _, name := range slices.Concat(archives[library].strong, shared[library].strong) {
+			exported[name] = true
+		}
+	}
+	members := filter(pool, func(o *object) bool {
+		return !source.InExerciseFolder(o.File) && slices.ContainsFunc(o.strong, func(name string) bool { return exported[name] })
+	})
+	members = prefer(members, func(o *object) bool { return !source.IsVendored(o.File) })
+	// A C++ unit may export nothing, and register itself from a static constructor.
+	return append(members, filter(pool, func(o *object) bool {
+		return o.Language == CXX && len(o.strong) == 0 && len(o.undefined) > 0 && !source.IsExercise(o.File) &&
+			slices.ContainsFunc(members, func(m *object) bool { return path.Dir(m.output) == path.Dir(o.output) })
+	})...), nil
+}
+
+// installsProgramOnly reports whether any libraries that were built only serve a program.
+func (r *recording) installsProgramOnly() bool {
+	return !slices.ContainsFunc(r.installed, source.IsHeader) &&
+		slices.ContainsFunc(r.installed, func(name string) bool { return strings.HasSuffix(path.Dir(name), "bin") })
+}
+
+// unpacked chooses from a build that made no library. If it made programs other than tests
+// and examples, the largest stands for the project.
+func (r *recording) unpacked(objects, pool []*object) []*object {
+	own := func(o *object) bool { return !source.IsExercise(o.File) && !source.IsVendored(o.File) }
+	parts := filter(pool, own)
+	programs := filter(objects, func(o *object) bool { return own(o) && o.hasMain() })
+	offersHeaders := slices.ContainsFunc(r.installed, source.IsHeader) ||
+		r.recipe.System == Bare && slices.ContainsFunc(r.sources, func(name string) bool { return below("include", name) })
+	if len(programs) == 0 || offersHeaders && len(parts) > 0 {
+		return parts
+	}
+	main := slices.MaxFunc(programs, func(a, b *object) int {
+		return cmp.Compare(len(gather([]*object{a}, pool)), len(gather([]*object{b}, pool)))
+	})
+	main.Flags = append(slices.Clip(main.Flags), renameMain)
+	r.lib.Program = true
+	return append(gather([]*object{main}, pool), parts...)
+}
+
+// checkFailures refuses a library of which a part did not compile. Bare sources may hold a few
+// files that were never meant for this machine.
+func (r *recording) checkFailures(compiles []compile) error {
+	compiled := map[string]bool{}
+	for _, c := range compiles {
+		compiled[c.File] = compiled[c.File] || !c.failed
+	}
+	compiles = filter(compiles, func(c compile) bool { return !isAside(c.File) && !source.IsExercise(c.File) })
+	compiles = prefer(compiles, func(c compile) bool { return !mainDefinition.MatchString(r.text(c.File)) })
+	failures := filter(compiles, func(c compile) bool { return !compiled[c.File] })
+	if len(failures) == 0 || r.recipe.System == Bare && few(len(failures), len(compiles)) {
+		return nil
+	}
+	return r.fail(r.failed, failures[0].File+" does not compile")
+}
+
+// few reports whether a library is still itself without some of its units.
+func few(lost, all int) bool { return 5*lost <= all }

@@ -1,0 +1,86 @@
+package project
+
+import (
+	"context"
+	"slices"
+
+	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/gap"
+	"harrow/internal/state/store"
+)
+
+// Coverage returns the project's coverage as last measured.
+func (p *Project) Coverage(ctx context.Context) (cover.Report, error) {
+	rows, err := p.Store.CoverageDetail(ctx)
+	var report cover.Report
+	for _, row := range rows {
+		report.Files = append(report.Files, row.V)
+	}
+	return report, err
+}
+
+// SaveCoverage replaces the project's coverage.
+func (p *Project) SaveCoverage(ctx context.Context, report cover.Report) error {
+	return p.Store.Atomically(ctx, func(q *store.Queries) error {
+		if err := q.ClearCoverage(ctx); err != nil {
+			return err
+		}
+		for _, file := range report.Files {
+			if err := q.AddCoveredFile(ctx, file.Name, store.AsJSON(file.Totals), store.AsJSON(file)); err != nil {
+				return err
+			}
+		}
+		return q.SetProjectCoverage(ctx, store.AsJSON(report.Totals()))
+	})
+}
+
+func (p *Project) gapMap(ctx context.Context) (gap.Map, error) {
+	index, err := p.Index(ctx)
+	if err != nil {
+		return gap.Map{}, err
+	}
+	report, err := p.Coverage(ctx)
+	return gap.New(index, report), err
+}
+
+// Gaps ranks the branches never taken, without those that a planner gave up in this campaign.
+func (p *Project) Gaps(ctx context.Context) ([]gap.Gap, error) {
+	m, err := p.gapMap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+	if err != nil {
+		return nil, err
+	}
+	actions, err := p.Store.CampaignActions(ctx, campaign.ID)
+	var givenUp []cover.Place
+	for _, action := range actions {
+		if action.Kind == store.GiveUp {
+			givenUp = append(givenUp, action.Gaps.V...)
+		}
+	}
+	gaps := m.Gaps(func(file string) []byte {
+		text, _ := p.ReadSource(file) // without its text, a gap weighs its own lines only
+		return text
+	})
+	return slices.DeleteFunc(gaps, func(g gap.Gap) bool { return slices.Contains(givenUp, g.Place) }), err
+}
+
+// Reach says what each public function can lead to, and how much of that ran.
+func (p *Project) Reach(ctx context.Context) ([]gap.Reach, error) {
+	m, err := p.gapMap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.Reach(), nil
+}
+
+// Untouched lists the public functions that never ran. It is empty while nothing is measured.
+func (p *Project) Untouched(ctx context.Context) ([]string, error) {
+	m, err := p.gapMap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.Untouched(), nil
+}

@@ -1,0 +1,113 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/dict"
+	"harrow/internal/library/source"
+)
+
+const (
+	// MaxSourceFile is the largest file of code that Harrow reads itself.
+	MaxSourceFile = 16 << 20
+	// maxSeed keeps out samples that would slow every execution.
+	maxSeed = 256 << 10
+	// maxHeld bounds all samples together, and all sources, since they are held in memory.
+	maxHeld = 32 << 20
+)
+
+// ReadSource reads a file of the project, generated ones included while the build is there.
+func (p *Project) ReadSource(name string) ([]byte, error) {
+	text, err := p.Box.ReadFile(Tree.Root().File(name), MaxSourceFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return p.Box.ReadFile(SourceDir.File(name), MaxSourceFile)
+	}
+	return text, err
+}
+
+// Sources reads the library's headers, and the files that hold what the entry functions can
+// reach: all files, if there is no entry.
+func (p *Project) Sources(ctx context.Context, entry []string) ([]dict.Source, error) {
+	index, err := p.Index(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, definition := range index.Reach(entry...) {
+		names = append(names, definition.File)
+	}
+	if len(names) == 0 {
+		for _, definition := range index.Definitions {
+			names = append(names, definition.File)
+		}
+	}
+	entries, err := p.Box.Files(SourceDir, ".")
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if source.IsHeader(entry.Name) && !source.IsExercise(entry.Name) && !source.IsVendored(entry.Name) {
+			names = append(names, entry.Name)
+		}
+	}
+	slices.Sort(names)
+	var sources []dict.Source
+	room := maxHeld
+	for _, name := range slices.Compact(names) {
+		if text, err := p.ReadSource(name); err == nil && len(text) <= room { // one that is huge or gone has no tokens to give
+			sources, room = append(sources, dict.Source{Name: name, Text: text}), room-len(text)
+		}
+	}
+	return sources, nil
+}
+
+// Samples reads the project's likely inputs: those that match the patterns or the
+// configuration's, then those that look like inputs.
+func (p *Project) Samples(patterns ...string) ([][]byte, error) {
+	named, err := source.Glob(p.Box, SourceDir, slices.Concat(patterns, p.Config.Seeds))
+	if err != nil {
+		return nil, err
+	}
+	guessed, err := source.Samples(p.Box, SourceDir)
+	if err != nil {
+		return nil, err
+	}
+	room := int64(maxHeld)
+	entries := slices.DeleteFunc(slices.Concat(named, guessed), func(e sandbox.Entry) bool {
+		if e.Size > min(room, maxSeed) {
+			return true
+		}
+		room -= e.Size
+		return false
+	})
+	return corpus.Load(p.Box, sandbox.FilesOf(entries))
+}
+
+// Dictionaries reads the dictionaries that match the patterns or the configuration's. Lines
+// that cannot be read are passed over, with a note.
+func (p *Project) Dictionaries(ctx context.Context, patterns ...string) ([]dict.Token, error) {
+	entries, err := source.Glob(p.Box, SourceDir, slices.Concat(patterns, p.Config.Dictionaries))
+	if err != nil {
+		return nil, err
+	}
+	var all []dict.Token
+	for _, entry := range entries {
+		text, err := p.Box.ReadFile(entry.File, int64(maxHeld/len(entries)))
+		if err == nil {
+			var tokens []dict.Token
+			tokens, err = dict.Parse(text)
+			all = append(all, tokens...)
+		}
+		if err != nil {
+			if err := p.Note(ctx, "", entry.Name+": "+err.Error()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,166 @@
+// Package project owns a project's workspace: where it lies, who may write to it, and the
+// source, build and API model that every other operation starts from.
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"harrow/internal/base/hint"
+	"harrow/internal/base/sandbox"
+	"harrow/internal/base/toolchain"
+	"harrow/internal/library/build"
+	"harrow/internal/library/source"
+	"harrow/internal/state/config"
+	"harrow/internal/state/store"
+)
+
+// The workspace's folders. Everything below WorkDir can be made again.
+const (
+	SourceDir sandbox.Dir = "source"
+	WorkDir   sandbox.Dir = "work"
+)
+
+// Tree is where the project's current source is built.
+var Tree = build.Tree{Source: SourceDir, Work: WorkDir.Join("build")}
+
+// Project is an open workspace. Its methods are safe for concurrent use once it is equipped
+// and fetched.
+type Project struct {
+	ID       string // the name of its folder
+	Name     string
+	Dir      string
+	Origin   source.Origin
+	Snapshot source.Snapshot
+	Settings store.Settings
+	Store    *store.Store
+	Box      *sandbox.Box
+
+	// Set by Equip.
+	Tools   toolchain.Tools
+	Config  config.Project
+	Builder *build.Builder
+
+	created  bool // by this process
+	machine  Machine
+	lock     *flock.Flock
+	analysis analysisCache
+	turns    sync.Map // of string to *sync.Mutex
+}
+
+// Machine is how commands run here and now. None of it is stored.
+type Machine struct {
+	Tools        toolchain.Tools
+	Jobs         int
+	NoSandbox    bool
+	BuildNetwork bool
+}
+
+func open(ctx context.Context, home Home, id string) (*Project, error) {
+	dir := filepath.Join(string(home), id)
+	db, err := store.Open(ctx, filepath.Join(dir, store.FileName))
+	if err != nil {
+		return nil, err
+	}
+	row, err := store.OrZero(db.Project(ctx))
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &Project{
+		ID: id, Name: cmp.Or(row.Name, id), Dir: dir,
+		Origin: row.Origin.V, Snapshot: row.Snapshot.V, Settings: row.Settings.V,
+		Store: db, Box: sandbox.New(dir, sandbox.Options{}),
+	}, nil
+}
+
+// Close releases the database and the lock. A new project whose source never arrived leaves no trace.
+func (p *Project) Close() error {
+	err := p.Store.Close()
+	if p.lock == nil {
+		return err
+	}
+	if p.created && p.Snapshot.Digest == "" {
+		err = errors.Join(err, os.RemoveAll(p.Dir))
+	}
+	return errors.Join(err, p.lock.Close())
+}
+
+func (p *Project) save(ctx context.Context) error {
+	return p.Store.SaveProject(ctx, store.SaveProjectParams{
+		Name: p.Name, Origin: store.AsJSON(p.Origin.WithoutSecrets()), Settings: store.AsJSON(p.Settings), Snapshot: store.AsJSON(p.Snapshot),
+	})
+}
+
+// Lock makes this process the project's only writer, until Close.
+func (p *Project) Lock(ctx context.Context) error {
+	lock := flock.New(filepath.Join(p.Dir, "lock"))
+	// Readers hold the lock for an instant to see whether it is free.
+	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	if _, err := lock.TryLockContext(briefly, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return hint.Wrap(fmt.Errorf("another Harrow is working on %s", p.Name),
+			"wait for it or stop it; `harrow status` and `harrow findings` work meanwhile")
+	} else if err != nil {
+		return err
+	}
+	p.lock = lock
+	// Another writer may have finished between opening and now.
+	row, err := store.OrZero(p.Store.Project(ctx))
+	if err == nil {
+		p.Snapshot = row.Snapshot.V
+	}
+	return err
+}
+
+// Busy reports whether a writer holds the project.
+func (p *Project) Busy() (bool, error) {
+	probe := flock.New(filepath.Join(p.Dir, "lock"))
+	free, err := probe.TryRLock()
+	return !free, errors.Join(err, probe.Close())
+}
+
+// Turn waits until no other goroutine has the turn of this name, and returns the way to end it.
+func (p *Project) Turn(name string) (end func()) {
+	stored, _ := p.turns.LoadOrStore(name, new(sync.Mutex))
+	mutex := stored.(*sync.Mutex)
+	mutex.Lock()
+	return mutex.Unlock
+}
+
+// Equip readies the project for running commands, and proves that the sandbox works.
+func (p *Project) Equip(ctx context.Context, machine Machine) error {
+	p.machine, p.Tools = machine, machine.Tools
+	user, err := p.userConfig()
+	if err != nil {
+		return err
+	}
+	p.Box = sandbox.New(p.Dir, sandbox.Options{Disabled: machine.NoSandbox, ReadOnly: user.ReadOnly})
+	// A broken harrow.yaml in the old snapshot must not stand in the way of fetching its repair.
+	if err := p.configure(); err != nil {
+		p.use(user)
+	}
+	return p.Box.Check(ctx)
+}
+
+// Clean deletes WorkDir or a folder in it, so that the next campaign builds again. It returns how many bytes that freed.
+func (p *Project) Clean(dir sandbox.Dir) (freed int64, err error) {
+	entries, err := p.Box.Files(dir, ".")
+	if err != nil {
+		return 0, err
+	}
+	for _, entry := range entries {
+		freed += entry.Size
+	}
+	if err := p.Box.RemoveFile(builtMark); err != nil {
+		return 0, err
+	}
+	return freed, p.Box.Remove(dir)
+}

@@ -1,0 +1,160 @@
+package project
+
+import (
+	"context"
+	"time"
+
+	"harrow/internal/fuzz/cover"
+	"harrow/internal/state/store"
+)
+
+// Status is the JSON of `harrow status`. Programs rely on its fields.
+type Status struct {
+	ID        string              `json:"id"`
+	Name      string              `json:"name"`
+	Source    string              `json:"source"`
+	Commit    string              `json:"commit"`
+	Dirty     bool                `json:"dirty"` // the source differed from the commit
+	Campaign  int                 `json:"campaign"`
+	State     store.CampaignState `json:"state"`
+	Stage     store.Stage         `json:"stage"`
+	Failure   string              `json:"failure,omitempty"`
+	Planner   string              `json:"planner"`
+	CostUSD   float64             `json:"cost_usd"`
+	StartedAt time.Time           `json:"started_at,omitzero"`
+	EndedAt   time.Time           `json:"ended_at,omitzero"`
+	Progress  Progress            `json:"progress"`
+	Coverage  cover.Totals        `json:"coverage"`
+	Harnesses []HarnessStatus     `json:"harnesses"`
+}
+
+// Progress describes the last campaign's fuzzing. Seconds are core-seconds.
+type Progress struct {
+	Seconds        float64 `json:"seconds"`
+	SecondsLeft    float64 `json:"seconds_left"` // without --fuzz-time, at most this
+	Execs          int64   `json:"execs"`
+	ExecsPerSecond float64 `json:"execs_per_second"` // of the rounds that are running, together
+	Cores          int     `json:"cores"`            // how many those are
+}
+
+// HarnessStatus is one harness, with the rounds of all campaigns.
+type HarnessStatus struct {
+	Name       string              `json:"name"`
+	State      store.HarnessState  `json:"state"`
+	Origin     store.HarnessOrigin `json:"origin"`
+	Why        string              `json:"why"`              // it was chosen
+	Reason     string              `json:"reason,omitempty"` // it is rejected or retired
+	CorpusSize int                 `json:"corpus_size"`
+	Coverage   cover.Totals        `json:"coverage"`
+	Rounds     []RoundStatus       `json:"rounds"`
+}
+
+// RoundStatus is one run of afl-fuzz.
+type RoundStatus struct {
+	Number      int             `json:"number"`
+	Campaign    int             `json:"campaign"`
+	Kind        store.RoundKind `json:"kind"`
+	Seconds     float64         `json:"seconds"`
+	Execs       int64           `json:"execs"`
+	LinePercent float64         `json:"line_percent"`
+	NewInputs   int             `json:"new_inputs"`
+	Crashes     int             `json:"crashes"`
+	Hangs       int             `json:"hangs"`
+	Credits     map[string]int  `json:"credits"`
+	Note        string          `json:"note,omitempty"`
+}
+
+// LastCampaign returns the last campaign, or a zero one, in the state that the lock shows it to be in.
+func (p *Project) LastCampaign(ctx context.Context) (store.Campaign, error) {
+	busy, err := p.Busy()
+	if err != nil {
+		return store.Campaign{}, err
+	}
+	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+	if busy {
+		campaign.State = store.Running
+	} else if campaign.State == store.Running || campaign.ID == 0 {
+		campaign.State = store.Interrupted
+	}
+	return campaign, err
+}
+
+// Status reports on the project as it is stored. It works while a campaign runs.
+func (p *Project) Status(ctx context.Context) (Status, error) {
+	campaign, err := p.LastCampaign(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	harnesses, err := p.Store.Harnesses(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	rounds, err := p.Store.Rounds(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	cost, err := p.Store.CampaignCost(ctx, campaign.ID)
+	if err != nil {
+		return Status{}, err
+	}
+	return Status{
+		ID: p.ID, Name: p.Name, Source: p.Origin.Location, Commit: campaign.Snapshot.V.Commit, Dirty: campaign.Snapshot.V.Dirty,
+		Campaign: campaign.ID, State: campaign.State, Stage: campaign.Stage, Failure: campaign.Failure, Planner: campaign.Planner,
+		CostUSD: cost, StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
+		Progress:  ProgressOf(campaign, harnesses, rounds),
+		Harnesses: harnessStatuses(harnesses, rounds),
+	}, nil
+}
+
+func harnessStatuses(harnesses []store.Harness, rounds []store.Round) []HarnessStatus {
+	byHarness := map[int][]RoundStatus{}
+	for _, r := range rounds {
+		status := RoundStatus{
+			Number: r.Number, Campaign: r.CampaignID, Kind: r.Kind, Seconds: r.Seconds, Execs: r.Execs, LinePercent: r.Coverage.V.LinePercent(),
+			NewInputs: r.NewInputs, Crashes: r.Crashes, Hangs: r.Hangs, Credits: r.Credits.V, Note: r.Note,
+		}
+		if earlier := byHarness[r.HarnessID]; r.State != store.Done && len(earlier) > 0 {
+			status.LinePercent = earlier[len(earlier)-1].LinePercent
+		}
+		byHarness[r.HarnessID] = append(byHarness[r.HarnessID], status)
+	}
+	statuses := []HarnessStatus{}
+	for _, h := range harnesses {
+		if h.State != store.Candidate {
+			statuses = append(statuses, HarnessStatus{
+				Name: h.Name, State: h.State, Origin: h.Origin, Why: h.Target.V.Why, Reason: h.Reason,
+				CorpusSize: h.CorpusSize, Coverage: h.Coverage.V, Rounds: append([]RoundStatus{}, byHarness[h.ID]...),
+			})
+		}
+	}
+	return statuses
+}
+
+// ProgressOf sums up the rounds of a campaign as LastCampaign returns it.
+func ProgressOf(campaign store.Campaign, harnesses []store.Harness, rounds []store.Round) (p Progress) {
+	ladders := map[int]store.Ladder{}
+	for _, r := range rounds {
+		if r.CampaignID != campaign.ID {
+			continue
+		}
+		ladders[r.HarnessID] = append(ladders[r.HarnessID], r)
+		p.Seconds += r.Seconds
+		p.Execs += r.Execs
+		if campaign.State == store.Running && r.State == store.Fuzzing {
+			p.Cores++
+			p.ExecsPerSecond += float64(r.Execs) / max(1, r.Seconds)
+		}
+	}
+	switch limits := campaign.Limits.V; {
+	case campaign.State == store.Finished, campaign.State == store.Running && campaign.EndedAt.Valid: // or another command has the lock
+	case limits.FuzzTime > 0:
+		p.SecondsLeft = max(0, limits.FuzzTime.Seconds()-p.Seconds)
+	default:
+		for _, h := range harnesses {
+			if h.State == store.Admitted {
+				p.SecondsLeft += ladders[h.ID].Left(limits).Seconds()
+			}
+		}
+	}
+	return p
+}

@@ -1,0 +1,61 @@
+version: "2"
+sql:
+  - engine: sqlite
+    schema: migrations
+    queries: queries
+    gen:
+      go:
+        package: store
+        out: .
+        emit_empty_slices: true
+        query_parameter_limit: 3
+        initialisms: [id, api, cwe, usd]
+        rename: { analysis: LibraryAnalysis }
+        overrides:
+          - { db_type: INTEGER, go_type: int }
+          - { column: project.origin, go_type: { type: OriginJSON } }
+          - { column: project.settings, go_type: { type: SettingsJSON } }
+          - { column: "*.snapshot", go_type: { type: SnapshotJSON } }
+          - { column: analyses.library, go_type: { type: LibraryJSON } }
+          - { column: analyses.api, go_type: { type: IndexJSON } }
+          - { column: analyses.model, go_type: { type: ModelJSON } }
+          - { column: corrections.correction, go_type: { type: CorrectionJSON } }
+          - { column: campaigns.state, go_type: { type: CampaignState } }
+          - { column: campaigns.stage, go_type: { type: Stage } }
+          - { column: campaigns.limits, go_type: { type: LimitsJSON } }
+          - { column: "*.coverage", go_type: { type: TotalsJSON } }
+          - { column: harnesses.origin, go_type: { type: HarnessOrigin } }
+          - { column: harnesses.state, go_type: { type: HarnessState } }
+          - { column: harnesses.target, go_type: { type: TargetJSON } }
+          - { column: harnesses.format, go_type: harrow/internal/fuzz/mutator.Format }
+          - { column: revisions.language, go_type: harrow/internal/library/build.Language }
+          - { column: revisions.flags, go_type: { type: StringsJSON } }
+          - { column: revisions.layout, go_type: { type: LayoutJSON } }
+          - { column: dictionaries.origin, go_type: { type: TokenOrigin } }
+          - { column: rounds.kind, go_type: { type: RoundKind } }
+          - { column: rounds.state, go_type: { type: RoundState } }
+          - { column: rounds.execs, go_type: int64 }
+          - { column: rounds.credits, go_type: { type: CreditsJSON } }
+          - { column: rounds.project_coverage, go_type: { type: TotalsJSON } }
+          - { column: suspects.origin, go_type: { type: SuspectOrigin } }
+          - { column: covered_files.totals, go_type: { type: TotalsJSON } }
+          - { column: covered_files.detail, go_type: { type: CoveredFileJSON } }
+          - { column: actions.kind, go_type: { type: ActionKind } }
+          - { column: actions.gaps, go_type: { type: PlacesJSON } }
+          - { column: findings.id, go_type: harrow/internal/crash/finding.ID }
+          - { column: findings.duplicate_of, go_type: harrow/internal/crash/finding.ID }
+          - { column: "*.finding_id", go_type: harrow/internal/crash/finding.ID }
+          - { column: findings.status, go_type: harrow/internal/crash/finding.Status }
+          - { column: findings.verdict, go_type: harrow/internal/crash/finding.Verdict }
+          - { column: findings.class, go_type: harrow/internal/crash/sanitizer.Class }
+          - { column: findings.severity, go_type: harrow/internal/crash/sanitizer.Severity }
+          - { column: findings.by_rules, go_type: { type: JudgementJSON } }
+          - { column: findings.judgement, go_type: { type: JudgementJSON } }
+          - { column: findings.regression, go_type: { type: RegressionJSON } }
+          - { column: variants.trials, go_type: { type: TrialsJSON } }
+          - { column: variants.crash, go_type: { type: CrashJSON } }
+          - { column: variants.excerpts, go_type: { type: ExcerptsJSON } }
+          - { column: patches.checks, go_type: { type: ChecksJSON } }
+          - { column: patches.also_mends, go_type: { type: FindingIDsJSON } }
+          - { column: transcripts.outcome, go_type: { type: StepOutcome } }
+          - { column: messages.speaker, go_type: { type: Speaker } }
