@@ -69,6 +69,9 @@ const (
 	Fuzz     Variant = "afl"    // AFL++ with ASan and UBSan
 	Coverage Variant = "cov"    // clang's source coverage, in continuous mode
 	CmpLog   Variant = "cmplog" // AFL++'s comparison logging, unsanitized
+	// Checked is Fuzz with UBSan's pointer checks too, and not optimized. It compiles
+	// several times faster than Fuzz, and runs several times slower.
+	Checked Variant = "checked"
 )
 
 // Source is a file to link with a library. Its extension gives its language.
@@ -77,4 +80,9 @@ type Source struct {
 	Flags    []string
 	Plain    bool // compile without instrumentation
 	Internal bool // add the library's private include folders and flags
+	// OwnMain renames the file's main, which would take the place of the driver's.
+	OwnMain bool
+	// Helper is linked only if another source needs one of its symbols, and may fail to
+	// compile if none does. Its main is renamed.
+	Helper bool
 }

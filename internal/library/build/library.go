@@ -87,6 +87,8 @@ type Library struct {
 	// Program is set if the project builds no library. Units are then its program's, with
 	// main renamed, and Headers are its internal ones.
 	Program bool `json:"program,omitempty"`
+	// Omissions are the parts of the project that were left out, those that make a run incomplete first.
+	Omissions []Omission `json:"omissions,omitempty"`
 }
 
 // Unit is one recorded compile command, without its compiler, input, output and dependency flags.

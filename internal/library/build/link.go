@@ -39,21 +39,9 @@ func (b *Builder) Link(ctx context.Context, lib *Library, variant Variant, sourc
 	defer b.Box.Discard(scratch, &err)
 
 	// The sources come first, so that a faulty one does not wait for the library.
-	mounts := unique(slices.Concat(lib.Mounts(), collect(sources, func(s Source) sandbox.Dir { return s.File.Dir })))
-	c := &compiler{Builder: b, tree: lib.Tree, mounts: mounts}
-	language := linkLanguage(lib.Units)
-	var own []sandbox.File
-	for _, s := range sources {
-		object, result, err := c.object(ctx, scratch, b.sourceJob(lib, variant, i, s))
-		if err != nil {
-			return err
-		}
-		if !result.OK() {
-			return newCompileError(result, b.Box.FilePath(sources[0].File))
-		}
-		if own = append(own, object); source.IsCXX(s.File.Name) {
-			language = CXX
-		}
+	own, err := b.compileSources(ctx, lib, variant, i, sources, scratch)
+	if err != nil {
+		return err
 	}
 	objects, err := b.libraryObjects(ctx, lib, variant, i)
 	if err != nil {
@@ -70,24 +58,61 @@ func (b *Builder) Link(ctx context.Context, lib *Library, variant Variant, sourc
 	if err := b.Box.WriteFile(list, responseFile(collect(objects, b.Box.FilePath))); err != nil {
 		return err
 	}
-	args := slices.Concat([]string{b.driver(i, language), "-o", b.Box.FilePath(program), "-Wl,--error-limit=0"}, i.link,
-		[]string{"-Xlinker", "@" + b.Box.FilePath(list)}, collect(own, b.Box.FilePath), lib.Link, []string{"-lm", "-pthread"})
+	// AFL++ reads a bare @FILE itself, and some of its releases quote what follows -Xlinker.
+	args := slices.Concat([]string{b.driver(i, own.language), "-o", b.Box.FilePath(program), "-Wl,--error-limit=0"}, i.link,
+		[]string{"-Wl,@" + list.Name}, own.objects, lib.Link, []string{"-lm", "-pthread"})
 	if i.compiler == "" || i.compiler != b.Tools.AFLLTO { // which names its linker itself
 		args = append(args, "-fuse-ld=lld")
 	}
 	if slices.ContainsFunc(sources, func(s Source) bool { return s.Internal }) { // it may include a unit to reach its static functions
 		args = append(args, "-Wl,--allow-multiple-definition")
 	}
-	result, err := b.runTool(ctx, sandbox.Command{Args: args, Env: i.env, Read: append(lib.Mounts(), scratch), Write: []sandbox.Dir{output}})
+	result, err := b.runTool(ctx, sandbox.Command{
+		Args: args, Env: i.env, WorkDir: b.Box.Path(scratch), Read: append(lib.Mounts(), scratch), Write: []sandbox.Dir{output},
+	})
 	switch {
 	case err != nil:
 		return err
 	case undefinedName.MatchString(result.Output) || strings.Contains(result.Output, "error: duplicate symbol"):
+		result.Output += own.helperErrors
 		return newCompileError(result, b.Box.FilePath(sources[0].File))
 	case !result.OK():
 		return errors.New("linking failed: " + firstError(result))
 	}
 	return b.publish(program, out)
+}
+
+// compiledSources is what the sources add to a link.
+type compiledSources struct {
+	objects      []string // as the compiler's arguments
+	language     Language // of the link
+	helperErrors string   // which may be why a symbol is missing
+}
+
+func (b *Builder) compileSources(ctx context.Context, lib *Library, variant Variant, i instrumentation, sources []Source, into sandbox.Dir) (compiledSources, error) {
+	mounts := unique(slices.Concat(lib.Mounts(), collect(sources, func(s Source) sandbox.Dir { return s.File.Dir })))
+	c := &compiler{Builder: b, tree: lib.Tree, mounts: mounts}
+	own := compiledSources{language: linkLanguage(lib.Units)}
+	for _, s := range sources {
+		object, result, err := c.object(ctx, into, b.sourceJob(lib, variant, i, s))
+		switch {
+		case err != nil:
+			return own, err
+		case !result.OK() && s.Helper:
+			own.helperErrors += result.Output
+			continue
+		case !result.OK():
+			return own, newCompileError(result, b.Box.FilePath(sources[0].File))
+		case s.Helper:
+			own.objects = append(own.objects, "-Wl,--start-lib", b.Box.FilePath(object), "-Wl,--end-lib")
+		default:
+			own.objects = append(own.objects, b.Box.FilePath(object))
+		}
+		if source.IsCXX(s.File.Name) {
+			own.language = CXX
+		}
+	}
+	return own, nil
 }
 
 func (b *Builder) sourceJob(lib *Library, variant Variant, i instrumentation, s Source) job {
@@ -112,6 +137,9 @@ func (l *Library) SourceFlags(root string, s Source) []string {
 		for _, unit := range l.Units {
 			flags = unique(append(flags, filter(unit.Flags, layoutFlag.MatchString)...))
 		}
+	}
+	if s.OwnMain || s.Helper {
+		flags = append(flags, "-Dmain=harrow_harness_main")
 	}
 	if s.Internal {
 		folders := collect(l.Units, func(u Unit) string { return "-iquote" + path.Join(root, path.Dir(u.File)) })

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"harrow/internal/base/hint"
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/source"
 )
@@ -24,24 +25,46 @@ type instrumentation struct {
 // commonFlags are in every variant, so that all of them run the same code.
 var commonFlags = []string{"-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1", "-U_FORTIFY_SOURCE", "-fno-omit-frame-pointer"}
 
-// pointerChecks are the checks of UBSan that guard every use of a pointer, and are left out.
-// They make compiling five times and running three times slower, and ASan reports the null
-// and stray accesses among what they find.
-var pointerChecks = []string{"null", "object-size", "alignment", "pointer-overflow"}
+// The checks of UBSan, as -fsanitize names them.
+var (
+	// valueChecks are what -fsanitize=undefined holds besides the pointer checks and object-size.
+	// That one works only in optimized code, and ASan reports the accesses that it would.
+	valueChecks = []string{"array-bounds", "bool", "builtin", "enum", "float-cast-overflow", "function", "integer-divide-by-zero",
+		"nonnull-attribute", "return", "returns-nonnull-attribute", "shift-base", "shift-exponent", "signed-integer-overflow",
+		"unreachable", "vla-bound", "vptr"}
+	// pointerChecks guard every use of a pointer. They make optimizing five times and running
+	// three times slower.
+	pointerChecks = []string{"alignment", "null", "pointer-overflow"}
+	checkGroups   = map[string][]string{
+		"shift": {"shift-base", "shift-exponent"}, "bounds": {"array-bounds"}, "undefined": slices.Concat(valueChecks, pointerChecks),
+		"integer": {"integer-divide-by-zero", "shift-base", "shift-exponent", "signed-integer-overflow"},
+	}
+)
+
+// Checks names the checks of UBSan that are on in a variant, as -fsanitize spells them.
+func (b *Builder) Checks(variant Variant) []string {
+	checks := map[Variant][]string{Fuzz: valueChecks, Checked: checkGroups["undefined"]}[variant]
+	return filter(checks, func(check string) bool {
+		return !slices.ContainsFunc(b.DisabledChecks, func(off string) bool { return off == check || slices.Contains(checkGroups[off], check) })
+	})
+}
+
+func (b *Builder) sanitize(without ...string) []string {
+	return []string{"-fsanitize=address,undefined", "-fno-sanitize=" + strings.Join(slices.Concat([]string{"object-size"}, without, b.DisabledChecks), ",")}
+}
 
 func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 	// Left to itself, AFL++ adds -O3 and unrolls loops, which is slow to compile.
 	afl := []string{"AFL_QUIET=1", "AFL_DONT_OPTIMIZE=1"}
+	// The driver decides which of UBSan's reports are fatal. AFL++ 5 appends the opposite
+	// option to any command line, so clang is told to add ours after it.
+	recovering := slices.Concat(afl, []string{"CCC_OVERRIDE_OPTIONS=#+-fsanitize-recover=undefined"})
 	switch variant {
 	case Fuzz:
-		// The driver decides which of UBSan's reports are fatal. AFL++ 5 appends the opposite
-		// option to any command line, so clang is told to add ours after it.
-		env := append(afl, "CCC_OVERRIDE_OPTIONS=#+-fsanitize-recover=undefined")
 		// Merging like instructions of two branches would leave a fault with no line.
 		optimize := []string{"-O1", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=false",
 			"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false"}
-		sanitize := []string{"-fsanitize=address,undefined", "-fno-sanitize=" + strings.Join(slices.Concat(pointerChecks, b.DisabledChecks), ",")}
-		i := instrumentation{b.Tools.AFLFast, env, optimize, sanitize}
+		i := instrumentation{b.Tools.AFLFast, recovering, optimize, b.sanitize(pointerChecks...)}
 		if b.LTO {
 			i.link = append(i.link, "-Wl,-mllvm,-enable-tail-merge=false")
 			if i.compiler = b.Tools.AFLLTO; i.compiler == "" {
@@ -49,6 +72,8 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 			}
 		}
 		return i, nil
+	case Checked:
+		return instrumentation{b.Tools.AFLFast, recovering, []string{"-O0", "-g"}, b.sanitize()}, nil
 	case CmpLog:
 		// It runs for seconds, which optimizing would not repay.
 		return instrumentation{b.Tools.AFLFast, append(afl, "AFL_LLVM_CMPLOG=1"), []string{"-O0", "-gline-tables-only"}, nil}, nil
@@ -81,6 +106,10 @@ func (b *Builder) job(i instrumentation, language Language, file, workDir string
 	return job{args: args, env: i.env, workDir: workDir, pinned: slices.Contains(i.compile, "-fcoverage-mapping")}
 }
 
+func (v Variant) purpose() string {
+	return map[Variant]string{Fuzz: "fuzzing", Coverage: "coverage", CmpLog: "CmpLog", Checked: "pointer checks"}[v]
+}
+
 type variantKey struct {
 	work    sandbox.Dir
 	variant Variant
@@ -96,7 +125,7 @@ func objectsDir(tree Tree) sandbox.Dir { return tree.Work.Join("objects") }
 
 // forget drops what was compiled from a tree's earlier recording.
 func (b *Builder) forget(tree Tree) error {
-	for _, variant := range []Variant{Fuzz, Coverage, CmpLog} {
+	for _, variant := range []Variant{Fuzz, Coverage, CmpLog, Checked} {
 		b.variants.Delete(variantKey{tree.Work, variant})
 	}
 	return b.Box.Remove(objectsDir(tree))
@@ -129,8 +158,11 @@ func (b *Builder) libraryObjects(ctx context.Context, lib *Library, variant Vari
 	}
 	hasOwnCode := slices.ContainsFunc(lib.Units, func(u Unit) bool { return !source.IsVendored(u.File) })
 	files := make([]sandbox.File, len(lib.Units))
+	task := progress.Begin(ctx, "compiling for "+variant.purpose(), len(files))
+	defer task.End()
 	err = b.each(ctx, len(files), func(ctx context.Context, n int) (err error) {
 		unit, i := lib.Units[n], i
+		defer task.Part(printable(unit.File))()
 		if unit.Language == assembly || variant == Coverage && hasOwnCode && source.IsVendored(unit.File) {
 			i = uninstrumented("-O0")
 		}
