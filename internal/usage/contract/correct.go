@@ -20,18 +20,17 @@ func (m *Model) named(name string) ([]*Function, error) {
 	return functions, nil
 }
 
-func (in *inference) correct(c Correction) error {
+func (in *inference) correct(c Claim) error {
 	functions, err := in.named(c.Function)
 	if err != nil {
 		return err
 	}
 	for _, f := range functions {
-		if err := in.correctFunction(f, c); err != nil {
+		before := f.snapshot()
+		if err := in.correctFunction(f, c.Correction); err != nil {
 			return hint.Wrap(fmt.Errorf("the contract of %s: %w", c.Function, err), "`harrow api` shows the contract as it stands")
 		}
-		if !slices.Contains(f.Rules, "corrected") {
-			f.Rules = append(f.Rules, "corrected")
-		}
+		in.admit(c, f, before)
 	}
 	return nil
 }

@@ -1,8 +1,8 @@
 package contract
 
 // Correction overrides what the rules inferred about one function. It comes from
-// harrow.yaml, from a model, or from a crash that was judged to be misuse. Later
-// corrections win over earlier ones, and an empty field changes nothing.
+// harrow.yaml, from a model, or from a crash that was judged to be misuse; a [Claim]
+// says which. An empty field changes nothing.
 type Correction struct {
 	// Function is a name as `harrow api` prints it. A C++ name without its parameter list
 	// means all its overloads.

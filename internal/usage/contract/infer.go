@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -79,27 +80,39 @@ type inference struct {
 	oneIsGood bool // most functions return 1, not 0, when they succeed
 }
 
-// Infer applies the rules to the index, and then the corrections.
+// Infer is Conclude for corrections that are all the user's.
 func Infer(index *api.Index, corrections []Correction) (*Model, error) {
+	return Conclude(index, Learn(index, ByUser, corrections))
+}
+
+// Conclude applies the rules to the index, and then the claims. A claim that contradicts a
+// stronger one has no effect, and is listed in the model. One that does not fit the library is an error.
+func Conclude(index *api.Index, claims []Claim) (*Model, error) {
 	in := newInference(index)
 	for _, r := range withClasses(rules) {
 		for _, f := range in.Functions {
-			before := *f
-			before.Params = slices.Clone(f.Params)
-			if r.apply(in, f); !reflect.DeepEqual(&before, f) {
-				f.Rules = append(f.Rules, r.name)
-			}
+			in.apply(r, f)
 		}
 	}
-	for _, c := range corrections {
-		if err := in.correct(c); err != nil {
-			return nil, err
-		}
+	if err := in.weigh(claims); err != nil {
+		return nil, err
 	}
 	for _, o := range in.Objects {
 		in.describe(o)
 	}
 	return in.Model, nil
+}
+
+func (in *inference) apply(r rule, f *Function) {
+	before, basis := f.snapshot(), r.basis(f)
+	if basis.rank() < f.Sources[NeverSubject].rank() {
+		f.Never = "" // so that a stronger reason is not hidden by a guess, and lifted with it
+	}
+	r.apply(in, f)
+	if f.Never = cmp.Or(f.Never, before.Never); !reflect.DeepEqual(before, f) {
+		f.Rules = append(f.Rules, r.name)
+		f.credit(basis, f.changedSince(before)...)
+	}
 }
 
 func newInference(index *api.Index) *inference {

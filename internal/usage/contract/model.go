@@ -1,6 +1,6 @@
 // Package contract says how a library must be used: what each function is for, what its
 // parameters stand for, who owns what, and what has to come first. Small named rules infer
-// that from the facts of package api, and corrections override them.
+// that from the facts of package api, and claims from stronger sources override them.
 package contract
 
 import (
@@ -23,6 +23,8 @@ type Model struct {
 	Literals [][][]byte `json:"literals,omitempty"` // as in api.Usage
 	Orders   [][]string `json:"orders,omitempty"`
 	UTF16    bool       `json:"utf16,omitempty"` // the library reads that encoding too
+
+	Overruled []Overruling `json:"overruled,omitempty"`
 }
 
 // Object is a type whose values the library makes, and which callers pass by pointer.
@@ -117,7 +119,8 @@ type Function struct {
 	Navigates bool   `json:"navigates,omitempty"` // it leads from an object to a part, and needs no arguments
 	Closes    string `json:"closes,omitempty"`    // the method that must have been called more often than this one
 
-	Rules []string `json:"rules,omitempty"` // those that concluded something about it
+	Rules   []string          `json:"rules,omitempty"`   // those that concluded something about it
+	Sources map[Subject]Basis `json:"sources,omitempty"` // where each conclusion came from
 
 	facts *api.Function
 	words words

@@ -24,6 +24,11 @@ func (m *Model) Text(functions ...string) (string, error) {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, f := range chosen {
 		lines := f.lines()
+		for _, o := range m.Overruled {
+			if o.Claim.Function == f.ID || o.Claim.Function == f.Name {
+				lines = append(lines, fmt.Sprintf("  overruled: %s on %s, by %s", o.Claim.Basis, o.Subject, o.By))
+			}
+		}
 		if i > 0 {
 			lines = slices.Insert(lines, 0, "")
 		}
@@ -56,7 +61,32 @@ func (f *Function) lines() []string {
 	if len(f.Rules) > 0 {
 		lines = append(lines, "  rules: "+strings.Join(f.Rules, ", "))
 	}
+	if len(f.Sources) > 0 {
+		lines = append(lines, "  sources: "+f.sources())
+	}
 	return lines
+}
+
+// sources lists the subjects by their basis, as in "user (never); named (role, `size`)".
+func (f *Function) sources() string {
+	subjects := []Subject{RoleSubject}
+	for _, p := range f.Params {
+		subjects = append(subjects, ParamSubject(p.Name))
+	}
+	subjects = append(subjects, ResultSubject, OrderSubject, NeverSubject)
+	var groups []string
+	for _, basis := range bases {
+		var names []string
+		for _, subject := range subjects {
+			if f.Sources[subject] == basis {
+				names = append(names, string(subject))
+			}
+		}
+		if len(names) > 0 {
+			groups = append(groups, fmt.Sprintf("%s (%s)", basis, strings.Join(names, ", ")))
+		}
+	}
+	return strings.Join(groups, "; ")
 }
 
 func (p *Param) text() string {
