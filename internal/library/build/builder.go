@@ -85,4 +85,7 @@ type Source struct {
 	// Helper is linked only if another source needs one of its symbols, and may fail to
 	// compile if none does. Its main is renamed.
 	Helper bool
+	// Rewrite, if set, changes the file's LLVM IR, which is text that no pass has run on. The
+	// result gets the variant's sanitizers, and is neither optimized nor instrumented for AFL++.
+	Rewrite func(ir []byte) []byte
 }

@@ -94,7 +94,7 @@ func (b *Builder) compileSources(ctx context.Context, lib *Library, variant Vari
 	c := &compiler{Builder: b, tree: lib.Tree, mounts: mounts}
 	own := compiledSources{language: linkLanguage(lib.Units)}
 	for _, s := range sources {
-		object, result, err := c.object(ctx, into, b.sourceJob(lib, variant, i, s))
+		object, result, err := c.source(ctx, lib, variant, i, s, into)
 		switch {
 		case err != nil:
 			return own, err
