@@ -49,6 +49,12 @@ func TestQuotedBytesAreOneLiteralOfThoseBytes(t *testing.T) {
 	})
 }
 
+func TestCodeBlanksCommentsAndStrings(t *testing.T) {
+	if got, want := Code("f(\"a;\"); /* b\n*/ g(); // c"), "f(\"  \");     \n   g();     "; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestWords(t *testing.T) {
 	for name, want := range map[string]string{
 		"XMLParseURLs2": "xml_parse_urls2", "__js_newstate": "js_newstate", "cJSON_AddItem": "c_json_add_item",

@@ -56,6 +56,25 @@ func Tokens(source string) iter.Seq[Token] {
 	}
 }
 
+// Code returns the source with spaces for its comments and for what its strings hold. Lines and
+// offsets stay as they are.
+func Code(source string) string {
+	code := []byte(source)
+	for i, b := range code {
+		if b != '\n' {
+			code[i] = ' '
+		}
+	}
+	for t := range Tokens(source) {
+		if t.Kind == String {
+			code[t.Offset], code[t.Offset+len(t.Text)-1] = '"', '"'
+		} else {
+			copy(code[t.Offset:], t.Text)
+		}
+	}
+	return string(code)
+}
+
 // Identifiers yields the identifiers and keywords that stand outside comments and literals.
 func Identifiers(source string) iter.Seq[string] {
 	return func(yield func(string) bool) {

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"regexp"
 	"slices"
+
+	"harrow/internal/base/ctext"
 )
 
 // How likely a token is to open a branch that mutation alone would not.
@@ -32,7 +34,7 @@ var comparer = regexp.MustCompile(`(?i)cmp|compare|equal|(^|_|str)n?eq($|_)|matc
 func (all constants) compares(name string) bool {
 	macro := all[name]
 	return comparer.MatchString(name) || macro.parameters != nil &&
-		slices.ContainsFunc(all.expand(macro.body), func(l lexeme) bool { return l.text == "==" })
+		slices.ContainsFunc(all.expand(macro.body), func(l ctext.Token) bool { return l.Text == "==" })
 }
 
 // remembering caches a slow question about names, which repeat a lot.
@@ -70,11 +72,11 @@ func (all constants) compared(c code) []sighting {
 	isComparer := remembering(all.compares)
 	for i, l := range c {
 		switch {
-		case l.text == "case":
+		case l.Text == "case":
 			s.see(c[i+1 : c.scan(i+1, 1, func(text string) bool { return text == ":" || text == ";" })])
-		case l.text == "==" || l.text == "!=":
+		case l.Text == "==" || l.Text == "!=":
 			s.equality(i)
-		case l.kind == identifier && c.text(i+1) == "(" && isComparer(l.text):
+		case l.Kind == ctext.Identifier && c.text(i+1) == "(" && isComparer(l.Text):
 			s.call(i + 1)
 		}
 	}
@@ -87,7 +89,7 @@ func (s *comparisons) see(expression code) (sighting, bool) {
 	if !ok {
 		return sighting{}, false
 	}
-	seen := sighting{v, expression[0].line, worthOfCompared(v)}
+	seen := sighting{v, expression[0].Line, worthOfCompared(v)}
 	if seen.worth > 0 {
 		s.found = append(s.found, seen)
 	}
@@ -128,7 +130,7 @@ func (s *comparisons) call(open int) {
 		if len(arguments) == 3 && i < 2 {
 			v = s.cut(v, arguments[2])
 		}
-		seen := sighting{v, s.code[open].line, worthOfCompared(v)}
+		seen := sighting{v, s.code[open].Line, worthOfCompared(v)}
 		s.found = append(s.found, seen)
 		s.extendRun(byteTest{sighting: seen, start: open - 1, end: end + 1, operator: "=="}, s.code[open:end])
 	}
@@ -159,7 +161,7 @@ func (s *comparisons) equality(at int) {
 		subject = constant
 	}
 	if ok {
-		s.extendRun(byteTest{sighting: seen, start: start, end: end, operator: s.code[at].text}, subject)
+		s.extendRun(byteTest{sighting: seen, start: start, end: end, operator: s.code[at].Text}, subject)
 	}
 }
 
@@ -169,11 +171,11 @@ func (s *comparisons) extendRun(test byteTest, subject code) {
 		return
 	}
 	for _, l := range subject {
-		switch l.kind {
-		case identifier:
-			test.names += l.text
-		case number:
-			test.offset, _ = integerLiteral(l.text) // anything else counts as 0
+		switch l.Kind {
+		case ctext.Identifier:
+			test.names += l.Text
+		case ctext.Number:
+			test.offset, _ = ctext.Integer(l.Text) // anything else counts as 0
 		default:
 		}
 	}
@@ -194,7 +196,7 @@ func (s *comparisons) continues(last, next byteTest) bool {
 		return false
 	}
 	between := slices.DeleteFunc(slices.Clone(s.code[last.end:next.start]),
-		func(l lexeme) bool { return l.text == "(" || l.text == ")" })
+		func(l ctext.Token) bool { return l.Text == "(" || l.Text == ")" })
 	both := last.operator + between.text(0) + next.operator
 	return last.character && next.character && len(between) == 1 && (both == "==&&==" || both == "!=||!=")
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"harrow/internal/base/ctext"
 )
 
 // definition is what a name stands for: a macro, an enumerator or a constant variable.
@@ -34,11 +36,11 @@ func collect(sources []Source) constants {
 func eachDefinition(c code, found func(string, definition)) {
 	for i, l := range c {
 		switch {
-		case l.kind == directive && c.text(i+1) == "define" && i+3 < len(c):
-			found(c[i+2].text, macroAt(c, i+2))
-		case l.text == "enum":
+		case l.Kind == ctext.Directive && c.text(i+1) == "define" && i+3 < len(c):
+			found(c[i+2].Text, macroAt(c, i+2))
+		case l.Text == "enum":
 			eachEnumerator(c, i, found)
-		case l.text == "=":
+		case l.Text == "=":
 			if name, ok := constantDeclaredAt(c, i); ok {
 				found(name, definition{body: c[i+1 : c.scan(i+1, 1, endsDeclarator)]})
 			}
@@ -53,11 +55,11 @@ func macroAt(c code, name int) (d definition) {
 	// Spaces are gone, so "F(x) x" differs from "N (1)" in having names alone and then a body.
 	if c.text(start) == "(" {
 		items, end := c.list(start)
-		onlyNames := !slices.ContainsFunc(items, func(item code) bool { return len(item) > 1 || item[0].kind != identifier })
-		if onlyNames && end > start && end+1 < len(c) && c[end+1].kind != endDirective && !isCast(c, start, end) {
+		onlyNames := !slices.ContainsFunc(items, func(item code) bool { return len(item) > 1 || item[0].Kind != ctext.Identifier })
+		if onlyNames && end > start && end+1 < len(c) && c[end+1].Kind != ctext.EndDirective && !isCast(c, start, end) {
 			d.parameters, start = []string{}, end+1
 			for _, item := range items {
-				d.parameters = append(d.parameters, item[0].text)
+				d.parameters = append(d.parameters, item[0].Text)
 			}
 		}
 	}
@@ -68,35 +70,35 @@ func macroAt(c code, name int) (d definition) {
 // isCast tells "N (type)1" from "F(x) 1 + x": a parameter is used again.
 func isCast(c code, open, end int) bool {
 	again := slices.ContainsFunc(c[end:c.scan(end+1, 1, func(string) bool { return false })],
-		func(l lexeme) bool { return l.text == c.text(open+1) })
+		func(l ctext.Token) bool { return l.Text == c.text(open+1) })
 	return end == open+2 && !again
 }
 
 // eachEnumerator defines an enumerator without a value as the last one that has one, plus a count.
 func eachEnumerator(c code, keyword int, found func(string, definition)) {
 	at := keyword + 1
-	for at < len(c) && (c[at].kind == identifier && c[at].text != "enum" || c[at].text == ":" || c[at].text == "::") {
+	for at < len(c) && (c[at].Kind == ctext.Identifier && c[at].Text != "enum" || c[at].Text == ":" || c[at].Text == "::") {
 		at++
 	}
-	base, count := lexeme{text: "0", kind: number}, 0
+	base, count := ctext.Token{Text: "0", Kind: ctext.Number}, 0
 	for opener := "{"; c.text(at) == opener; opener = "," {
 		name := skipDirectives(c, at+1)
-		if name >= len(c) || c[name].kind != identifier {
+		if name >= len(c) || c[name].Kind != ctext.Identifier {
 			return
 		}
 		at = c.scan(name, 1, func(text string) bool { return text == "," || text == "#" })
 		if c.text(name+1) == "=" {
 			base, count = c[name], 0
-			found(c[name].text, definition{body: c[name+2 : max(at, name+2)]})
+			found(c[name].Text, definition{body: c[name+2 : max(at, name+2)]})
 		} else {
-			found(c[name].text, definition{body: code{base, {text: "+"}, {text: strconv.Itoa(count), kind: number}}})
+			found(c[name].Text, definition{body: code{base, {Text: "+"}, {Text: strconv.Itoa(count), Kind: ctext.Number}}})
 		}
 		at, count = skipDirectives(c, at), count+1
 	}
 }
 
 func skipDirectives(c code, at int) int {
-	for at < len(c) && c[at].kind == directive {
+	for at < len(c) && c[at].Kind == ctext.Directive {
 		at = c.scan(at, 1, func(string) bool { return false }) + 1
 	}
 	return at
@@ -110,13 +112,13 @@ func constantDeclaredAt(c code, equals int) (name string, ok bool) {
 		ok = c.text(equals+1) == "{" || strings.HasPrefix(c.text(equals+1), `"`)
 	} else {
 		const longestType = 6
-		for i := at - 1; i >= max(0, at-longestType) && !strings.ContainsAny(c[i].text, ";(){},"); i-- {
-			ok = ok || c[i].text == "const" || c[i].text == "constexpr"
+		for i := at - 1; i >= max(0, at-longestType) && !strings.ContainsAny(c[i].Text, ";(){},"); i-- {
+			ok = ok || c[i].Text == "const" || c[i].Text == "constexpr"
 		}
 		// A pointer to constant bytes is itself a variable, unless it starts at a literal.
 		ok = ok && (c.text(at-1) != "*" || strings.HasPrefix(c.text(equals+1), `"`))
 	}
-	return c.text(at), ok && at >= 0 && c[at].kind == identifier
+	return c.text(at), ok && at >= 0 && c[at].Kind == ctext.Identifier
 }
 
 // expansion replaces names by their definitions, on a budget, since macros can recurse or double.
@@ -140,11 +142,11 @@ func (e *expansion) add(c code) bool {
 		return false
 	}
 	for i := 0; i < len(c); i++ {
-		if c[i].kind != identifier {
+		if c[i].Kind != ctext.Identifier {
 			e.out = append(e.out, c[i])
 			continue
 		}
-		d, defined := e.constants[c[i].text]
+		d, defined := e.constants[c[i].Text]
 		switch {
 		case c.text(i+1) == "::": // a scope
 			i++
@@ -170,15 +172,15 @@ func (e *expansion) addGrouped(body code) bool {
 	if len(body) <= 1 {
 		return e.add(body)
 	}
-	e.out = append(e.out, lexeme{text: "("})
+	e.out = append(e.out, ctext.Token{Text: "("})
 	ok := e.add(body)
-	e.out = append(e.out, lexeme{text: ")"})
+	e.out = append(e.out, ctext.Token{Text: ")"})
 	return ok
 }
 
 func (d definition) substitute(arguments []code) (out code) {
 	for _, l := range d.body {
-		if i := slices.Index(d.parameters, l.text); i >= 0 {
+		if i := slices.Index(d.parameters, l.Text); i >= 0 {
 			out = append(out, arguments[i]...)
 		} else {
 			out = append(out, l)

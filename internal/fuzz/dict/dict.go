@@ -31,12 +31,14 @@ const (
 // entry is an optional label and level, the quoted value, and an optional comment.
 var entry = regexp.MustCompile(`^[^"]*"((?:[^"\\]|\\.)*)"\s*#.*$|^[^"]*"(.*)"$`)
 
+var lineEnd = regexp.MustCompile(`\r\n?|\n`)
+
 // Parse reads a dictionary in the syntax of AFL++ and libFuzzer. Levels are ignored, and an
 // empty value is skipped. The tokens of the good lines are returned even when the error names bad ones.
 func Parse(text []byte) ([]Token, error) {
 	var tokens []Token
 	var faults []string
-	for i, line := range strings.Split(strings.TrimPrefix(string(text), byteOrderMark), "\n") {
+	for i, line := range lineEnd.Split(strings.TrimPrefix(string(text), byteOrderMark), -1) {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue

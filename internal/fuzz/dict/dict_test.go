@@ -88,3 +88,10 @@ func TestAFLLoadsEveryFormattedToken(t *testing.T) {
 		t.Errorf("afl-fuzz did not say %q:\n%s", want, output)
 	}
 }
+
+func TestEveryKindOfLineEnd(t *testing.T) {
+	tokens, err := Parse([]byte("# words\r\"a\"\r\"b\"\r\nbad\n\"c\""))
+	if !slices.Equal(tokens, []Token{"a", "b", "c"}) || err == nil || !strings.HasPrefix(err.Error(), "line 4:") {
+		t.Errorf("got %q, %v", tokens, err)
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"harrow/internal/base/ctext"
 )
 
 // value is the result of a constant expression: bytes if there are any, or else a number.
@@ -100,7 +102,7 @@ func apply(operator string, a, b int64) int64 {
 // operand joins strings that follow each other, even where a macro's brackets part them.
 func (p *parser) operand() value {
 	v := p.primary()
-	for v.bytes != "" && !p.failed && (p.text(p.at) == "(" || p.at < len(p.code) && p.code[p.at].kind == stringLiteral) {
+	for v.bytes != "" && !p.failed && (p.text(p.at) == "(" || p.at < len(p.code) && p.code[p.at].Kind == ctext.String) {
 		v.bytes += p.primary().bytes
 	}
 	return v
@@ -116,26 +118,26 @@ func (p *parser) primary() (v value) {
 	l, ok := p.code[p.at], true
 	p.at++
 	switch {
-	case l.kind == number:
-		v.number, ok = integerLiteral(l.text)
-	case l.kind == charLiteral:
-		v.number, ok = characterLiteral(l.text)
+	case l.Kind == ctext.Number:
+		v.number, ok = ctext.Integer(l.Text)
+	case l.Kind == ctext.Character:
+		v.number, ok = ctext.Characters(l.Text)
 		v.character = true
-	case l.kind == stringLiteral:
-		v.bytes = unquote(l.text)
+	case l.Kind == ctext.String:
+		v.bytes = ctext.Unquote(l.Text)
 		ok = v.bytes != ""
-	case l.text == "-":
+	case l.Text == "-":
 		v.number = -p.primary().number
-	case l.text == "~":
+	case l.Text == "~":
 		v.number = ^p.primary().number
-	case l.text == "{":
+	case l.Text == "{":
 		v = p.byteList()
-	case l.text == "(" && p.skipType(")"):
+	case l.Text == "(" && p.skipType(")"):
 		v = p.operand()
-	case l.text == "(":
+	case l.Text == "(":
 		v = p.binary(1)
 		ok = p.accept(")")
-	case (p.text(p.at) == "(" || p.text(p.at) == "<") && conversion.MatchString(l.text):
+	case (p.text(p.at) == "(" || p.text(p.at) == "<") && conversion.MatchString(l.Text):
 		p.require(!p.accept("<") || p.skipType(">"))
 		v = p.primary()
 	default:
@@ -149,7 +151,7 @@ func (p *parser) primary() (v value) {
 // name that remains is a type or a variable, and a variable fails either way.
 func (p *parser) skipType(closer string) bool {
 	end := p.at
-	for end < len(p.code) && (p.code[end].kind == identifier || p.text(end) == "*") {
+	for end < len(p.code) && (p.code[end].Kind == ctext.Identifier || p.text(end) == "*") {
 		end++
 	}
 	if end == p.at || p.text(end) != closer {

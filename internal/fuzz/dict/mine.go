@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"harrow/internal/base/ctext"
 )
 
 // Source is the text of a C or C++ source file or header.
@@ -77,13 +79,13 @@ func (all constants) literals(c code) (found []sighting) {
 	isForPeople := remembering(forPeople.MatchString)
 	for i := 0; i < len(c); i++ {
 		switch l := c[i]; {
-		case l.kind == directive && (c.text(i+1) != "define" || aboutProgram.MatchString(c.text(i+2))):
+		case l.Kind == ctext.Directive && (c.text(i+1) != "define" || aboutProgram.MatchString(c.text(i+2))):
 			i = c.scan(i, 1, func(string) bool { return false })
-		case l.kind == identifier && c.text(i+1) == "(" && isForPeople(l.text):
+		case l.Kind == ctext.Identifier && c.text(i+1) == "(" && isForPeople(l.Text):
 			_, i = c.list(i + 1)
-		case l.text == "throw" || l.text == "cerr" || l.text == "cout":
+		case l.Text == "throw" || l.Text == "cerr" || l.Text == "cout":
 			i = c.scan(i, 1, func(text string) bool { return text == ";" })
-		case l.kind == stringLiteral && c.text(i-1) != "extern":
+		case l.Kind == ctext.String && c.text(i-1) != "extern":
 			end := all.endOfString(c, i)
 			if v, ok := all.evaluate(c[i:end]); ok && !isNoise(v.bytes) {
 				found = append(found, sighting{value: v, worth: worthLiteral})
@@ -96,7 +98,7 @@ func (all constants) literals(c code) (found []sighting) {
 
 // endOfString passes over adjacent literals and the macros among them.
 func (all constants) endOfString(c code, i int) int {
-	for i < len(c) && (c[i].kind == stringLiteral || c[i].kind == identifier && all[c[i].text].body != nil) {
+	for i < len(c) && (c[i].Kind == ctext.String || c[i].Kind == ctext.Identifier && all[c[i].Text].body != nil) {
 		i++
 	}
 	return i

@@ -85,15 +85,3 @@ func FuzzTypes(f *testing.F) {
 		}
 	})
 }
-
-func FuzzQuotedTextReadsBack(f *testing.F) {
-	for _, text := range []string{"", "a\"b\\", "??/\n\x001\xff", "R\"(", "/* '"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		tokenize(text)
-		if tokens := tokenize(Quote(text)); len(tokens) != 1 || tokens[0].text != text {
-			t.Errorf("%q became %+v", text, tokens)
-		}
-	})
-}

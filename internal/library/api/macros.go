@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/base/hint"
 )
 
@@ -20,7 +21,7 @@ const SampleArgument = "2"
 const probePrefix = "harrow_probe_"
 
 var (
-	lineMarker = regexp.MustCompile(`^# (\d+) "(.*)"`)
+	lineMarker = regexp.MustCompile(`^# (\d+) (".*")`)
 	definition = regexp.MustCompile(`^#define (\w+)(\([^)]*\))? ?(.*)`)
 	arithmetic = regexp.MustCompile(`^[\w ()|&<>~+*/-]+$`)
 )
@@ -53,7 +54,7 @@ func parseMacros(preprocessed *bytes.Buffer, locate func(string) string) ([]Macr
 		text := lines.Text()
 		if m := lineMarker.FindStringSubmatch(text); m != nil {
 			next, _ := strconv.Atoi(m[1]) // digits, by the pattern
-			file, line = locate(unescape(m[2])), next-1
+			file, line = locate(ctext.Unquote(m[2])), next-1
 		} else if name, ok := strings.CutPrefix(text, "#undef "); ok {
 			macros = slices.DeleteFunc(macros, func(m Macro) bool { return m.Name == name })
 		} else if m := definition.FindStringSubmatch(text); m != nil && file != "" && m[3] != "" {

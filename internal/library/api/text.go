@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/base/sandbox"
 )
 
@@ -67,9 +68,8 @@ func commentStart(lines []string, end int) int {
 }
 
 var (
-	inlineComment = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*`)
-	lastList      = regexp.MustCompile(`\(([^()]*)\)[\s)]*$`)
-	declaredName  = regexp.MustCompile(`\w[\s*&]+(\w+)(\[\w*\])?$`)
+	lastList     = regexp.MustCompile(`\(([^()]*)\)[\s)]*$`)
+	declaredName = regexp.MustCompile(`\w[\s*&]+(\w+)(\[\w*\])?$`)
 )
 
 // paramNames reads the names in a typedef of a function, which its type does not keep.
@@ -80,7 +80,7 @@ func (s *sourceText) paramNames(at place) []string {
 		return nil
 	}
 	text := strings.Join(lines[at.line-1:min(len(lines), int(at.line)+maxLines)], "\n")
-	text, _, _ = strings.Cut(inlineComment.ReplaceAllString(text, " "), ";")
+	text, _, _ = strings.Cut(ctext.Code(text), ";")
 	list := lastList.FindStringSubmatch(text)
 	if list == nil {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/build"
 )
@@ -66,6 +67,34 @@ func readUsage(box *sandbox.Box, lib *build.Library, index *Index) (Usage, error
 	return r.Usage, nil
 }
 
+// token is a token of C, but a string's text is its bytes, and takes in the strings that follow it.
+type token struct {
+	ctext.Token
+	opensLine bool
+}
+
+// tokenize drops characters and the names of included files, which say nothing of use.
+func tokenize(source string) (tokens []token) {
+	including := false
+	for t := range ctext.Tokens(source) {
+		last := len(tokens) - 1
+		switch {
+		case including || t.Kind == ctext.EndDirective:
+			including = t.Kind != ctext.EndDirective
+		case t.Kind == ctext.Character:
+		case t.Kind != ctext.String:
+			including = t.Text == "include" && last >= 0 && tokens[last].Kind == ctext.Directive
+			tokens = append(tokens, token{t, t.Offset == 0 || source[t.Offset-1] == '\n'})
+		case last < 0 || tokens[last].Kind != ctext.String:
+			t.Text = ctext.Unquote(t.Text)
+			tokens = append(tokens, token{Token: t})
+		case len(tokens[last].Text) <= maxLiteral:
+			tokens[last].Text += ctext.Unquote(t.Text)
+		}
+	}
+	return tokens
+}
+
 func newUsageReader(index *Index) *usageReader {
 	r := &usageReader{
 		Usage:     Usage{Mentions: map[string]int{}, Arguments: map[string][][]string{}},
@@ -92,27 +121,27 @@ func newUsageReader(index *Index) *usageReader {
 // read takes one file. One that never names the library may still be a test that goes
 // through helpers; any other is someone else's code.
 func (r *usageReader) read(tokens []token, isTest bool) {
-	if !isTest && !slices.ContainsFunc(tokens, func(t token) bool { return t.kind == word && r.functions[t.text] }) {
+	if !isTest && !slices.ContainsFunc(tokens, func(t token) bool { return t.Kind == ctext.Identifier && r.functions[t.Text] }) {
 		return
 	}
 	var order []string
 	var literals [][]byte
 	for i, t := range tokens {
 		switch {
-		case t.kind == quoted:
-			literals = append(literals, []byte(t.text))
-		case t.text == ";" || t.text == "}":
+		case t.Kind == ctext.String:
+			literals = append(literals, []byte(t.Text))
+		case t.Text == ";" || t.Text == "}":
 			r.addLiterals(literals)
-			if literals = nil; t.text == "}" && t.column == 0 {
+			if literals = nil; t.Text == "}" && t.opensLine {
 				r.addOrder(order)
 				order = nil
 			}
-		case r.functions[t.text] && i+1 < len(tokens) && tokens[i+1].text == "(":
-			r.Mentions[t.text]++
-			order = append(order, t.text)
-			r.addArguments(t.text, tokens[i+2:])
-		case r.constants[t.text] || r.functions[t.text]:
-			r.Mentions[t.text]++
+		case r.functions[t.Text] && i+1 < len(tokens) && tokens[i+1].Text == "(":
+			r.Mentions[t.Text]++
+			order = append(order, t.Text)
+			r.addArguments(t.Text, tokens[i+2:])
+		case r.constants[t.Text] || r.functions[t.Text]:
+			r.Mentions[t.Text]++
 		}
 	}
 }
@@ -147,22 +176,22 @@ func (r *usageReader) addOrder(order []string) {
 func (r *usageReader) addArguments(function string, tokens []token) {
 	position, depth := 0, 0
 	for i, t := range tokens {
-		alone := depth == 0 && i+1 < len(tokens) && (tokens[i+1].text == "," || tokens[i+1].text == ")")
+		alone := depth == 0 && i+1 < len(tokens) && (tokens[i+1].Text == "," || tokens[i+1].Text == ")")
 		switch {
-		case t.kind == quoted:
+		case t.Kind == ctext.String:
 			if depth <= 1 { // a macro around it may only widen it
-				r.addArgument(function, position, Quote(t.text))
+				r.addArgument(function, position, ctext.Quote(t.Text))
 			}
-		case t.text == "(":
+		case t.Text == "(":
 			depth++
-		case t.text == ";" || t.text == ")" && depth == 0:
+		case t.Text == ";" || t.Text == ")" && depth == 0:
 			return
-		case t.text == ")":
+		case t.Text == ")":
 			depth--
-		case t.text == "," && depth == 0:
+		case t.Text == "," && depth == 0:
 			position++
-		case depth == 0 && r.constants[t.text], t.kind == digits && alone && (i == 0 || tokens[i-1].text == ","):
-			r.addArgument(function, position, t.text)
+		case depth == 0 && r.constants[t.Text], t.Kind == ctext.Number && alone && (i == 0 || tokens[i-1].Text == ","):
+			r.addArgument(function, position, t.Text)
 		}
 	}
 }

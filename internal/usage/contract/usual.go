@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/library/api"
 )
 
@@ -32,7 +33,7 @@ func (in *inference) wrappingMacro(f *Function) {
 		}
 		arguments := api.SplitArguments(strings.TrimSuffix(list, ")"))
 		for i, p := range open(f.Params[:min(len(arguments), len(f.Params))]) {
-			fixed := !slices.ContainsFunc(identifier.FindAllString(arguments[i], -1), oneOf(m.Params...))
+			fixed := !slices.ContainsFunc(slices.Collect(ctext.Identifiers(arguments[i])), oneOf(m.Params...))
 			if fixed && safeValue.MatchString(arguments[i]) && (p.words.has(versionName) || strings.Contains(arguments[i], "sizeof")) {
 				p.Kind, p.Values = Choice, []string{arguments[i]}
 			}

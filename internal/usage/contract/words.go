@@ -4,22 +4,14 @@ import (
 	"regexp"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/library/api"
 )
 
 // words is an identifier in lower case, with spaces between its words.
 type words string
 
-var (
-	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
-	afterWord    = regexp.MustCompile(`([a-z\d])([A-Z])`)
-	afterAcronym = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
-)
-
-func split(name string) words {
-	spaced := afterAcronym.ReplaceAllString(afterWord.ReplaceAllString(api.Unqualified(name), "$1 $2"), "$1 $2")
-	return words(strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(spaced, "_", " "))), " "))
-}
+func split(name string) words { return words(strings.Join(ctext.Words(api.Unqualified(name)), " ")) }
 
 func (w words) has(vocabulary *regexp.Regexp) bool { return vocabulary.MatchString(string(w)) }
 
