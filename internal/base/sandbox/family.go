@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"os"
-	"strconv"
-	"strings"
+	"github.com/prometheus/procfs"
 )
 
 type process struct {
@@ -12,54 +10,63 @@ type process struct {
 	resident             int64
 }
 
-// familyOf lists the session that leader started and all its descendants, parents first.
-func familyOf(leader int) []process {
-	var family []process
+// family is the session that a command's first process started, and all its descendants.
+type family struct {
+	leader int
+	born   uint64       // when the leader started, in clock ticks; 0 until it has been seen
+	elders map[int]bool // processes that started before it, and so need no second look
+}
+
+// members lists the family as it is now, parents first.
+func (f *family) members() []process {
+	var members []process
 	children := map[int][]process{}
-	for _, p := range processes() {
-		if p.pid == leader && p.session == leader {
-			family = append(family, p)
+	for _, p := range f.processes() {
+		if p.pid == f.leader && p.session == f.leader {
+			members = append(members, p)
 		} else {
 			children[p.parent] = append(children[p.parent], p)
 		}
 	}
-	for i := 0; i < len(family); i++ {
-		for _, child := range children[family[i].pid] {
-			child.depth = family[i].depth + 1
-			family = append(family, child)
+	for i := 0; i < len(members); i++ {
+		for _, child := range children[members[i].pid] {
+			child.depth = members[i].depth + 1
+			members = append(members, child)
 		}
-		delete(children, family[i].pid)
+		delete(children, members[i].pid)
 	}
 	for _, others := range children {
 		for _, p := range others {
-			if p.session == leader {
+			if p.session == f.leader {
 				p.depth = -1
-				family = append(family, p)
+				members = append(members, p)
 			}
 		}
 	}
-	return family
+	return members
 }
 
-func processes() []process {
-	entries, _ := os.ReadDir("/proc") // a partial listing is as good as the next poll's
-	var all []process
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
+// processes reads all but the elders. Processes come and go, so an error only means that one has gone.
+func (f *family) processes() (all []process) {
+	listed, _ := procfs.AllProcs()
+	elders := make(map[int]bool, len(f.elders)) // a number that has fallen free may be given to a descendant
+	for _, p := range listed {
+		if f.elders[p.PID] {
+			elders[p.PID] = true
 			continue
 		}
-		stat, err := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if err != nil {
-			continue
+		stat, err := p.Stat()
+		switch {
+		case err != nil:
+		case stat.Starttime < f.born:
+			elders[p.PID] = true
+		default:
+			if p.PID == f.leader && f.born == 0 {
+				f.born = stat.Starttime
+			}
+			all = append(all, process{pid: p.PID, parent: stat.PPID, session: stat.Session, resident: int64(stat.ResidentMemory())})
 		}
-		// The program's name may hold anything; the fields of proc_pid_stat(5) follow it.
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if len(fields) < 22 {
-			continue
-		}
-		number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
-		all = append(all, process{pid: pid, parent: number(1), session: number(3), resident: int64(number(21) * os.Getpagesize())})
 	}
+	f.elders = elders
 	return all
 }

@@ -156,13 +156,28 @@ func FilesOf(entries []Entry) []File {
 
 // Files lists the regular files at any depth below the subfolder sub of d ("." for all), in
 // lexical order. Links are not followed. A missing folder has no files.
-func (b *Box) Files(d Dir, sub string) (entries []Entry, err error) {
-	err = b.inside(d, func(root *os.Root) error { return walk(root, d, sub, &entries) })
+func (b *Box) Files(d Dir, sub string) ([]Entry, error) { return b.list(d, sub, noLinks) }
+
+// FilesAndLinks is Files, but also follows the links that stay inside d. In a folder that a
+// link led to, links to further folders are not followed, so there are no cycles.
+func (b *Box) FilesAndLinks(d Dir, sub string) ([]Entry, error) { return b.list(d, sub, allLinks) }
+
+// following says which links a walk follows.
+type following int
+
+const (
+	noLinks following = iota
+	fileLinks
+	allLinks
+)
+
+func (b *Box) list(d Dir, sub string, follow following) (entries []Entry, err error) {
+	err = b.inside(d, func(root *os.Root) error { return walk(root, d, sub, follow, &entries) })
 	return entries, ignoreMissing(err)
 }
 
 // walk stands in for fs.WalkDir, which refuses names that are not UTF-8 and blocks on a FIFO.
-func walk(root *os.Root, d Dir, folder string, found *[]Entry) error {
+func walk(root *os.Root, d Dir, folder string, follow following, found *[]Entry) error {
 	handle, err := root.OpenFile(folder, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
@@ -177,9 +192,16 @@ func walk(root *os.Root, d Dir, folder string, found *[]Entry) error {
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	for _, info := range infos {
 		name := path.Join(folder, info.Name())
+		below := follow
+		if info.Mode().Type() == fs.ModeSymlink && follow != noLinks {
+			// A link that dangles or leads outside is no file.
+			if target, err := root.Stat(name); err == nil && (follow == allLinks || !target.IsDir()) {
+				info, below = target, fileLinks
+			}
+		}
 		switch {
 		case info.IsDir():
-			if err := walk(root, d, name, found); err != nil {
+			if err := walk(root, d, name, below, found); err != nil {
 				return err
 			}
 		case info.Mode().IsRegular() && !strings.HasPrefix(info.Name(), partialPrefix):

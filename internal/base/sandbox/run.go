@@ -91,7 +91,7 @@ func (b *Box) Run(ctx context.Context, c Command) (result Result, err error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("starting %s: %w", c.Args[0], err)
 	}
-	dog := watchdog{box: b, command: c, pid: cmd.Process.Pid, folders: append([]Dir{tmp}, c.Write...), output: output}
+	dog := watchdog{box: b, command: c, family: family{leader: cmd.Process.Pid}, folders: append([]Dir{tmp}, c.Write...), output: output}
 	breach, err := dog.watch(ctx, exited)
 	if _, failed := errors.AsType[*exec.ExitError](err); failed || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil

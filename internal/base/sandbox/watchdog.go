@@ -65,7 +65,7 @@ func (b Breach) String() string {
 type watchdog struct {
 	box       *Box
 	command   Command
-	pid       int
+	family    family
 	folders   []Dir
 	output    *capture
 	nextWeigh time.Time
@@ -98,13 +98,13 @@ func (w *watchdog) watch(ctx context.Context, exited <-chan error) (Breach, erro
 }
 
 func (w *watchdog) inspect(limits Limits) Breach {
-	family := familyOf(w.pid)
+	members := w.family.members()
 	var resident int64
-	for _, p := range family {
+	for _, p := range members {
 		resident += p.resident
 	}
 	switch {
-	case len(family) > limits.Processes:
+	case len(members) > limits.Processes:
 		return Breach{ProcessLimit, fmt.Sprint(limits.Processes)}
 	case resident > limits.Memory:
 		return Breach{MemoryLimit, mebibytes(limits.Memory)}
@@ -153,7 +153,7 @@ func (w *watchdog) interrupt() {
 	if w.box.options.Disabled {
 		depth = 0
 	}
-	for _, p := range familyOf(w.pid) {
+	for _, p := range w.family.members() {
 		if p.depth == depth {
 			_ = syscall.Kill(p.pid, syscall.SIGINT) // it may just have exited
 		}
@@ -161,7 +161,7 @@ func (w *watchdog) interrupt() {
 }
 
 func (w *watchdog) signalAll(signal syscall.Signal) {
-	for _, p := range familyOf(w.pid) {
+	for _, p := range w.family.members() {
 		_ = syscall.Kill(p.pid, signal) // it may just have exited
 	}
 }
