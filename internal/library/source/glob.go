@@ -5,42 +5,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"harrow/internal/base/sandbox"
 )
 
-// Glob lists the files below root that match one of the patterns: see [Match].
+// Glob lists the files below root, and the links to files, that match one of the patterns: see [Match].
 func Glob(box *sandbox.Box, root sandbox.Dir, patterns []string) ([]sandbox.Entry, error) {
 	if len(patterns) == 0 {
 		return nil, nil
 	}
-	files, err := box.Files(root, ".")
+	files, err := box.FilesAndLinks(root, ".")
 	return slices.DeleteFunc(files, func(f sandbox.Entry) bool {
 		return !slices.ContainsFunc(patterns, func(pattern string) bool { return Match(pattern, f.Name) })
 	}), err
 }
 
-// Match is path.Match, where "**" also stands for any number of folders, and a pattern that
-// matches a folder matches everything below it.
+// Match is path.Match, where "**" also stands for any number of folders, {a,b} for either
+// word, and a pattern that matches a folder matches everything below it. A malformed pattern matches nothing.
 func Match(pattern, name string) bool {
-	if pattern = path.Clean(pattern); pattern == "." {
-		return true
-	}
-	parts := strings.Split(name, "/")
-	// reached[i] says that the pattern so far can cover parts[:i].
-	reached := make([]bool, len(parts)+1)
-	reached[0] = true
-	for element := range strings.SplitSeq(pattern, "/") {
-		next := make([]bool, len(reached))
-		for i := range next {
-			if element == "**" {
-				next[i] = reached[i] || i > 0 && next[i-1]
-			} else if i > 0 && reached[i-1] {
-				next[i], _ = path.Match(element, parts[i-1]) // a malformed pattern matches nothing
-			}
-		}
-		reached = next
-	}
-	return slices.Contains(reached, true)
+	pattern = path.Clean(pattern)
+	return pattern == "." || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
 }
 
-var quoteGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace
+var quoteGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace

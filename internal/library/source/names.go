@@ -28,7 +28,7 @@ const exercise = `(unit|self|g)?test(s|ing|suites?|bed|data|cases?)?|examples?|s
 
 var (
 	exerciseFolder = regexp.MustCompile(`(?i)(^|[/_.-])(` + exercise + `|docs?|tutorials?|googletest|googlemock|gmock|catch2?|doctest)\d*([_.-][^/]*)?/`)
-	exerciseFile   = regexp.MustCompile(`(?i)^(test|example|demo|bench|fuzz)|(^|[_.-])(` + exercise + `)\d*$|[^ae]tests?\d*$`)
+	exerciseFile   = regexp.MustCompile(`(?i)^(test|example|bench|fuzz)|^demos?[_.-]|(^|[_.-])(` + exercise + `)\d*$|[^ae]tests?\d*$`)
 	vendoredFolder = regexp.MustCompile(`(?i)(^|/)(third[_-]?party|3rd[_-]?party|vendor(ed)?|extern(als?)?|_?deps|dependencies|subprojects|submodules|bundled)/`)
 )
 

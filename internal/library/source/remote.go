@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -60,7 +61,11 @@ func clone(ctx context.Context, box *sandbox.Box, origin Origin, ref string, dir
 type hostGit struct{ dir, protocols string }
 
 func (g hostGit) checkOut(ctx context.Context, url, ref string) (commit string, err error) {
-	for _, args := range [][]string{{"init", "--quiet", "--template="}, {"remote", "add", "--", "origin", url}} {
+	format, err := g.objectFormat(ctx, url, ref)
+	if err != nil {
+		return "", err
+	}
+	for _, args := range [][]string{{"init", "--quiet", "--template=", "--object-format=" + format}, {"remote", "add", "--", "origin", url}} {
 		if _, err := g.run(ctx, args...); err != nil {
 			return "", err
 		}
@@ -79,6 +84,16 @@ func (g hostGit) checkOut(ctx context.Context, url, ref string) (commit string, 
 	}
 	_, err = g.run(ctx, "checkout", "--quiet", "--detach", commit)
 	return commit, err
+}
+
+// objectFormat asks the remote which hash names its objects. A repository can fetch only from its like.
+func (g hostGit) objectFormat(ctx context.Context, url, ref string) (string, error) {
+	// Without a repository of its own, git would read the settings of one that encloses the workspace.
+	refs, err := g.run(ctx, "--git-dir="+os.DevNull, "ls-remote", "--", url, "HEAD", ref)
+	if id, _, _ := strings.Cut(refs, "\t"); len(id) == 2*sha256.Size {
+		return "sha256", err
+	}
+	return "sha1", err
 }
 
 func (g hostGit) run(ctx context.Context, args ...string) (string, error) {

@@ -64,6 +64,15 @@ func (p Project) With(user Project) Project {
 	return p
 }
 
+// Aids lists the patterns of all seeds and dictionaries, the harnesses' too.
+func (p Project) Aids() []string {
+	patterns := slices.Concat(p.Seeds, p.Dictionaries)
+	for _, h := range p.Harnesses {
+		patterns = slices.Concat(patterns, h.Seeds, h.Dictionaries)
+	}
+	return patterns
+}
+
 // OwnHarnesses lists the harnesses that are named.
 func (p Project) OwnHarnesses() []source.Harness {
 	harnesses := slices.Clone(p.Harnesses)

@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,9 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/library/build"
 	"harrow/internal/state/config"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func parse(t *testing.T, text string) config.Project {
@@ -83,4 +87,21 @@ func TestAProjectNeverWidensTheSandbox(t *testing.T) {
 			t.Fatalf("%q gave %v", text, p.ReadOnly)
 		}
 	})
+}
+
+func TestEncodings(t *testing.T) {
+	const text = "# café\r\nseeds: [entrées]\r\n"
+	for name, encoding := range map[string]encoding.Encoding{
+		"UTF-8 with a mark": unicode.UTF8BOM,
+		"UTF-16LE":          unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":          unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		data, err := encoding.NewEncoder().Bytes([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p, err := config.Parse(config.FileName, data, false); err != nil || !slices.Equal(p.Seeds, []string{"entrées"}) {
+			t.Errorf("%s: got %q, %v", name, p.Seeds, err)
+		}
+	}
 }

@@ -12,7 +12,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"harrow/internal/base/hint"
 	"harrow/internal/library/build"
@@ -45,7 +48,8 @@ var (
 
 // Decode reads YAML into a struct, and names each unknown key with its line. An empty file changes nothing.
 func Decode[T any](text []byte, into *T) error {
-	loader, err := yaml.NewLoader(bytes.NewReader(bytes.ToValidUTF8(text, []byte("?"))), yaml.WithKnownFields())
+	// The text is UTF-8 unless a byte order mark says otherwise. Stray bytes, as in a Latin-1 comment, are replaced.
+	loader, err := yaml.NewLoader(transform.NewReader(bytes.NewReader(text), unicode.BOMOverride(unicode.UTF8.NewDecoder())), yaml.WithKnownFields())
 	if err == nil {
 		err = loader.Load(into)
 	}
@@ -66,21 +70,26 @@ func (p Project) check(trusted bool) error {
 	if p.Build.System != "" && !slices.Contains(systems, p.Build.System) {
 		return fmt.Errorf("build.system is %q, but must be one of %s", p.Build.System, systems)
 	}
-	inside := slices.Concat([]string{p.Build.Dir}, p.Build.Headers, p.Seeds, p.Dictionaries)
+	inside := slices.Concat([]string{p.Build.Dir}, p.Build.Headers, p.Aids())
 	for _, h := range p.Harnesses {
 		if h.File == "" {
 			return errors.New("a harness has no file")
 		}
-		inside = slices.Concat(inside, []string{h.File}, h.Seeds, h.Dictionaries)
+		inside = append(inside, h.File)
 	}
 	for _, name := range inside {
 		if name != "" && !filepath.IsLocal(name) {
 			return hint.Wrap(fmt.Errorf("%s lies outside the project", name), "give paths relative to the project's root")
 		}
 	}
-	for _, pattern := range slices.Concat(p.Functions.Include, p.Functions.Exclude, p.Seeds, p.Dictionaries) {
+	for _, pattern := range slices.Concat(p.Functions.Include, p.Functions.Exclude) {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return fmt.Errorf("%q: %w", pattern, err)
+		}
+	}
+	for _, pattern := range slices.Concat(p.Build.Headers, p.Aids()) {
+		if !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("%q: %w", pattern, doublestar.ErrBadPattern)
 		}
 	}
 	for _, name := range p.IgnoreChecks {
