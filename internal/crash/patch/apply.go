@@ -15,8 +15,8 @@ import (
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
 	"harrow/internal/state/config"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // normalize undoes what editors and chat windows do to a diff. Line ends in the source are
@@ -51,8 +51,8 @@ func readings(diff string) []reading {
 }
 
 func (a *attempt) applies(ctx context.Context) (finding.Check, error) {
-	box, copied := a.project.Box, a.tree().Source
-	if err := source.Copy(box, project.SourceDir, copied); err != nil {
+	box, copied := a.ws.Box, a.tree().Source
+	if err := source.Copy(box, workspace.SourceDir, copied); err != nil {
 		return finding.Check{}, err
 	}
 	complaint := ""
@@ -94,11 +94,11 @@ var (
 )
 
 func (a *attempt) staysInLibrary(context.Context) (finding.Check, error) {
-	harnesses, err := source.Harnesses(a.project.Box, project.SourceDir)
+	harnesses, err := source.Harnesses(a.ws.Box, workspace.SourceDir)
 	if err != nil {
 		return finding.Check{}, err
 	}
-	harnesses = append(harnesses, a.project.Config.OwnHarnesses()...)
+	harnesses = append(harnesses, a.ws.Config.OwnHarnesses()...)
 	for _, file := range a.files {
 		isHarness := slices.ContainsFunc(harnesses, func(h source.Harness) bool { return path.Clean(h.File) == file })
 		if isHarness || file == config.FileName || buildFile.MatchString(file) && !source.IsCode(file) && !source.IsHeader(file) || replay.Exercises(a.original, file) {
@@ -121,7 +121,7 @@ func (a *attempt) staysInLibrary(context.Context) (finding.Check, error) {
 }
 
 func (a *attempt) builds(ctx context.Context) (check finding.Check, err error) {
-	a.library, err = a.project.Builder.Record(ctx, a.tree(), a.original.Recipe)
+	a.library, err = a.ws.Builder.Record(ctx, a.tree(), a.original.Recipe)
 	if failure, ok := errors.AsType[*build.Error](err); ok {
 		return failed("The build fails: %s\n%s", failure.Reason, a.excerpt(failure.Tail))
 	}
@@ -130,7 +130,7 @@ func (a *attempt) builds(ctx context.Context) (check finding.Check, err error) {
 	}
 	// A build goes on after errors, and is judged by the objects that it leaves.
 	for _, unit := range a.original.Units {
-		if a.project.Box.Exists(a.tree().Source.File(unit.File)) && !slices.ContainsFunc(a.library.Units, func(u build.Unit) bool { return u.File == unit.File }) {
+		if a.ws.Box.Exists(a.tree().Source.File(unit.File)) && !slices.ContainsFunc(a.library.Units, func(u build.Unit) bool { return u.File == unit.File }) {
 			return failed("`%s` no longer compiles.", unit.File)
 		}
 	}
@@ -140,7 +140,7 @@ func (a *attempt) builds(ctx context.Context) (check finding.Check, err error) {
 // excerpt shortens a tool's output, and names files as the project does.
 func (a *attempt) excerpt(log string) string {
 	const most = 12
-	lines := replay.Lines(strings.ReplaceAll(log, a.project.Box.Path(a.tree().Root())+"/", ""))
+	lines := replay.Lines(strings.ReplaceAll(log, a.ws.Box.Path(a.tree().Root())+"/", ""))
 	return strings.Join(lines[:min(most, len(lines))], "\n")
 }
 

@@ -15,8 +15,8 @@ import (
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // A fix turns bad inputs away sooner, which may cost a few lines. Skipping the work costs more.
@@ -30,7 +30,7 @@ const testTime = 5 * time.Minute
 
 func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 	before, err := a.coverage(ctx, a.original, "before", func(r store.Revision) (sandbox.File, error) {
-		return harness.Binary(ctx, a.project, r, build.Coverage)
+		return harness.Binary(ctx, a.ws, r, build.Coverage)
 	})
 	if err != nil {
 		return finding.Check{}, err
@@ -39,7 +39,7 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 		return skipped("There is no corpus.")
 	}
 	after, err := a.coverage(ctx, a.library, "after", func(r store.Revision) (sandbox.File, error) {
-		return harness.Link(ctx, a.project, a.library, r, build.Coverage, a.dir.Join("bin", fmt.Sprint(r.ID)))
+		return harness.Link(ctx, a.ws, a.library, r, build.Coverage, a.dir.Join("bin", fmt.Sprint(r.ID)))
 	})
 	if err != nil {
 		return finding.Check{}, err
@@ -55,7 +55,7 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 
 // coverage measures all corpora together on one library.
 func (a *attempt) coverage(ctx context.Context, library *build.Library, name string, link func(store.Revision) (sandbox.File, error)) (cover.Report, error) {
-	meter := cover.Meter{Box: a.project.Box, Tools: a.project.Tools, Library: library}
+	meter := cover.Meter{Box: a.ws.Box, Tools: a.ws.Tools, Library: library}
 	var binary sandbox.File
 	var profiles []sandbox.File
 	_, err := a.corpora(ctx, func(h store.Harness, c corpus.Corpus) (string, error) {
@@ -63,7 +63,7 @@ func (a *attempt) coverage(ctx context.Context, library *build.Library, name str
 		if err != nil || len(inputs) == 0 {
 			return "", err
 		}
-		revision, err := a.project.Store.Revision(ctx, h.RevisionID)
+		revision, err := a.ws.Store.Revision(ctx, h.RevisionID)
 		if err != nil {
 			return "", err
 		}
@@ -119,16 +119,16 @@ func reachedByFunction(report cover.Report, name string) map[string]int {
 }
 
 func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
-	p := a.project
-	baseline := resultsDir.File("tests-" + p.BuildKey())
-	before, known := recall[build.TestRun](p, baseline)
+	ws := a.ws
+	baseline := resultsDir.File("tests-" + ws.BuildKey())
+	before, known := recall[build.TestRun](ws, baseline)
 	if !known {
 		var err error
-		before, err = p.Builder.Test(ctx, build.Tree{Source: project.SourceDir, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
+		before, err = ws.Builder.Test(ctx, build.Tree{Source: workspace.SourceDir, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
 		if _, unbuilt := errors.AsType[*build.Error](err); err != nil && !unbuilt && !errors.Is(err, build.ErrNoTests) {
 			return finding.Check{}, err
 		}
-		if err := remember(p, baseline, before); err != nil {
+		if err := remember(ws, baseline, before); err != nil {
 			return finding.Check{}, err
 		}
 	}
@@ -136,7 +136,7 @@ func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
 	if passing == 0 {
 		return skipped("The project has no test that Harrow can run and that passes without the patch.")
 	}
-	after, err := p.Builder.Test(ctx, a.tree(), a.original.Recipe, testTime)
+	after, err := ws.Builder.Test(ctx, a.tree(), a.original.Recipe, testTime)
 	if _, unbuilt := errors.AsType[*build.Error](err); unbuilt || errors.Is(err, build.ErrNoTests) {
 		return failed("The project's tests no longer build: %s", err)
 	}

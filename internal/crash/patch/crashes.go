@@ -28,13 +28,13 @@ const (
 
 // patched readies a revision on the patched library.
 func (a *attempt) patched(ctx context.Context, revisionID int) (replay.Subject, error) {
-	revision, err := a.project.Store.Revision(ctx, revisionID)
+	revision, err := a.ws.Store.Revision(ctx, revisionID)
 	if err != nil {
 		return replay.Subject{}, err
 	}
-	binary, err := harness.Link(ctx, a.project, a.library, revision, build.Fuzz, a.dir.Join("bin", fmt.Sprint(revisionID)))
+	binary, err := harness.Link(ctx, a.ws, a.library, revision, build.Fuzz, a.dir.Join("bin", fmt.Sprint(revisionID)))
 	return replay.Subject{
-		Project: a.project, Library: a.library, Revision: revision, Source: harness.SourceFile(revision),
+		Workspace: a.ws, Library: a.library, Revision: revision, Source: harness.SourceFile(revision),
 		Program: driver.Program{Binary: binary, Known: a.known, Timeout: 4 * afl.InputTimeout},
 	}, err
 }
@@ -42,7 +42,7 @@ func (a *attempt) patched(ctx context.Context, revisionID int) (replay.Subject, 
 // failing returns a finding's variants that fail on the unpatched source.
 func (a *attempt) failing(id finding.ID) []store.Variant {
 	return slices.DeleteFunc(slices.Clone(a.variants), func(v store.Variant) bool {
-		return v.FindingID != id || v.BuildKey != a.project.BuildKey() || v.Trials.V.Failures == 0
+		return v.FindingID != id || v.BuildKey != a.ws.BuildKey() || v.Trials.V.Failures == 0
 	})
 }
 
@@ -50,7 +50,7 @@ func (a *attempt) failing(id finding.ID) []store.Variant {
 func (a *attempt) owner(subject replay.Subject, fault replay.Fault) finding.ID {
 	owner := finding.ID(0)
 	for _, v := range a.variants {
-		if v.BuildKey == a.project.BuildKey() && owner != a.finding && subject.Shows(fault, v) {
+		if v.BuildKey == a.ws.BuildKey() && owner != a.finding && subject.Shows(fault, v) {
 			owner = v.FindingID
 		}
 	}
@@ -159,7 +159,7 @@ func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [
 }
 
 func (a *attempt) happensUnpatched(ctx context.Context, patched replay.Subject, input []byte, fault replay.Fault) (bool, error) {
-	subject, err := replay.Of(ctx, a.project, patched.Revision)
+	subject, err := replay.Of(ctx, a.ws, patched.Revision)
 	if err != nil {
 		return false, err
 	}
@@ -169,18 +169,18 @@ func (a *attempt) happensUnpatched(ctx context.Context, patched replay.Subject, 
 
 // corpora calls use for each harness in use that has a corpus, until it has a complaint.
 func (a *attempt) corpora(ctx context.Context, use func(store.Harness, corpus.Corpus) (complaint string, err error)) (string, error) {
-	harnesses, err := a.project.Store.AdmittedHarnesses(ctx)
+	harnesses, err := a.ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return "", err
 	}
 	for _, h := range harnesses {
-		if _, err := replay.Current(ctx, a.project, h.RevisionID); err != nil {
+		if _, err := replay.Current(ctx, a.ws, h.RevisionID); err != nil {
 			if _, broken := errors.AsType[*build.CompileError](err); broken { // and not by the patch
 				continue
 			}
 			return "", err
 		}
-		if complaint, err := use(h, harness.Corpus(a.project, h.Name)); complaint != "" || err != nil {
+		if complaint, err := use(h, harness.Corpus(a.ws, h.Name)); complaint != "" || err != nil {
 			return complaint, err
 		}
 	}
@@ -233,7 +233,7 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	if err != nil {
 		return finding.Check{}, err
 	}
-	probed, err := round.Probe(ctx, a.project, subject.Program, seeds, fuzzTime)
+	probed, err := round.Probe(ctx, a.ws, subject.Program, seeds, fuzzTime)
 	if failure, ok := errors.AsType[*afl.Failure](err); ok {
 		return failed("It could not be fuzzed: %s", failure.Reason)
 	}
@@ -250,12 +250,12 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 }
 
 func (a *attempt) seeds(ctx context.Context, revision store.Revision, variants []store.Variant) (corpus.Corpus, error) {
-	seeds := corpus.Corpus{Box: a.project.Box, Dir: a.dir.Join("seeds")}
-	h, err := a.project.Store.Harness(ctx, revision.HarnessID)
+	seeds := corpus.Corpus{Box: a.ws.Box, Dir: a.dir.Join("seeds")}
+	h, err := a.ws.Store.Harness(ctx, revision.HarnessID)
 	if err != nil {
 		return seeds, err
 	}
-	inputs, err := load(harness.Corpus(a.project, h.Name))
+	inputs, err := load(harness.Corpus(a.ws, h.Name))
 	if err != nil {
 		return seeds, err
 	}

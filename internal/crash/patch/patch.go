@@ -15,15 +15,15 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // MaxSize is the largest diff that is checked.
 const MaxSize = 1 << 20
 
 // resultsDir keeps what took long to learn about the current build.
-const resultsDir = project.WorkDir + "/patches"
+const resultsDir = workspace.WorkDir + "/patches"
 
 // Result is what the checks said about a diff.
 type Result struct {
@@ -49,7 +49,7 @@ var checks = []struct {
 
 // attempt is a diff on its way through the checks.
 type attempt struct {
-	project  *project.Project
+	ws       *workspace.Workspace
 	original *build.Library
 	finding  finding.ID
 	findings []store.Finding
@@ -76,8 +76,8 @@ func skipped(detail string) (finding.Check, error) {
 	return finding.Check{Outcome: finding.Skipped, Detail: detail}, nil
 }
 
-func newAttempt(ctx context.Context, p *project.Project, id finding.ID, diff string) (*attempt, error) {
-	f, err := p.Store.Finding(ctx, id)
+func newAttempt(ctx context.Context, ws *workspace.Workspace, id finding.ID, diff string) (*attempt, error) {
+	f, err := ws.Store.Finding(ctx, id)
 	switch {
 	case err != nil:
 		return nil, err
@@ -86,20 +86,20 @@ func newAttempt(ctx context.Context, p *project.Project, id finding.ID, diff str
 	case f.Status == finding.Fixed:
 		return nil, hint.Wrap(fmt.Errorf("%s is fixed already, so there is nothing for a patch to stop", id), "check the patch against source that has the bug")
 	}
-	a := &attempt{project: p, finding: id, diff: normalize(diff), alsoMends: []finding.ID{}}
-	if a.original, err = p.Library(ctx); err != nil {
+	a := &attempt{ws: ws, finding: id, diff: normalize(diff), alsoMends: []finding.ID{}}
+	if a.original, err = ws.Library(ctx); err != nil {
 		return nil, err
 	}
-	if a.findings, err = p.Store.Findings(ctx); err != nil {
+	if a.findings, err = ws.Store.Findings(ctx); err != nil {
 		return nil, err
 	}
-	a.variants, err = p.Store.Variants(ctx)
+	a.variants, err = ws.Store.Variants(ctx)
 	return a, err
 }
 
 // Check tries the diff on a copy of the source, and stores nothing. A bad diff is a Result, not an error.
-func Check(ctx context.Context, p *project.Project, id finding.ID, diff string) (Result, error) {
-	a, err := newAttempt(ctx, p, id, diff)
+func Check(ctx context.Context, ws *workspace.Workspace, id finding.ID, diff string) (Result, error) {
+	a, err := newAttempt(ctx, ws, id, diff)
 	if err != nil {
 		return Result{}, err
 	}
@@ -108,28 +108,28 @@ func Check(ctx context.Context, p *project.Project, id finding.ID, diff string) 
 
 // Verify is Check, and stores the diff and its result for the report. The author is a model, or
 // "" for the user. A model has usually tried its diff a moment ago, and that result stands.
-func Verify(ctx context.Context, p *project.Project, id finding.ID, author, diff string) (Result, error) {
-	a, err := newAttempt(ctx, p, id, diff)
+func Verify(ctx context.Context, ws *workspace.Workspace, id finding.ID, author, diff string) (Result, error) {
+	a, err := newAttempt(ctx, ws, id, diff)
 	if err != nil {
 		return Result{}, err
 	}
-	result, tried := recall[Result](p, a.resultFile())
+	result, tried := recall[Result](ws, a.resultFile())
 	if !tried || author == "" {
 		if result, err = a.check(ctx); err != nil {
 			return result, err
 		}
 	}
-	return result, p.Store.SavePatch(ctx, store.SavePatchParams{
+	return result, ws.Store.SavePatch(ctx, store.SavePatchParams{
 		FindingID: id, Author: author, Diff: diff, Passed: result.Passed,
 		Checks: store.AsJSON(result.Checks), AlsoMends: store.AsJSON(result.AlsoMends), CreatedAt: time.Now(),
 	})
 }
 
 func (a *attempt) check(ctx context.Context) (result Result, err error) {
-	if a.dir, err = a.project.Box.Scratch("patch"); err != nil {
+	if a.dir, err = a.ws.Box.Scratch("patch"); err != nil {
 		return result, err
 	}
-	defer a.project.Box.Discard(a.dir, &err)
+	defer a.ws.Box.Discard(a.dir, &err)
 	result.Passed = true
 	for _, c := range checks {
 		check := finding.Check{Outcome: finding.Skipped, Detail: "An earlier check failed."}
@@ -149,22 +149,22 @@ func (a *attempt) check(ctx context.Context) (result Result, err error) {
 	if result.Passed {
 		result.AlsoMends = a.alsoMends
 	}
-	return result, remember(a.project, a.resultFile(), result)
+	return result, remember(a.ws, a.resultFile(), result)
 }
 
 func (a *attempt) resultFile() sandbox.File {
-	return resultsDir.File(corpus.Name(fmt.Appendln(nil, a.project.BuildKey(), a.finding, len(a.variants), a.diff)))
+	return resultsDir.File(corpus.Name(fmt.Appendln(nil, a.ws.BuildKey(), a.finding, len(a.variants), a.diff)))
 }
 
-func remember[T any](p *project.Project, file sandbox.File, value T) error {
+func remember[T any](ws *workspace.Workspace, file sandbox.File, value T) error {
 	text, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return p.Box.WriteFile(file, text)
+	return ws.Box.WriteFile(file, text)
 }
 
-func recall[T any](p *project.Project, file sandbox.File) (value T, ok bool) {
-	text, err := p.Box.ReadFile(file, project.MaxSourceFile)
+func recall[T any](ws *workspace.Workspace, file sandbox.File) (value T, ok bool) {
+	text, err := ws.Box.ReadFile(file, workspace.MaxSourceFile)
 	return value, err == nil && json.Unmarshal(text, &value) == nil
 }

@@ -28,7 +28,7 @@ func overread(t *testing.T, prepare func(*staged.Project)) *staged.Project {
 	p := staged.New(t, os.DirFS("testdata/pairs"))
 	prepare(p)
 	p.Suspect(p.Adopt("fuzz/count.c", "a=1", "key=value;other=2", "x=;"), store.FromCrash, "k")
-	staged.Must(t, triage.Run(t.Context(), p.Project, 0))
+	staged.Must(t, triage.Run(t.Context(), p.Workspace, 0))
 	return p
 }
 
@@ -48,7 +48,7 @@ func firstFailure(result patch.Result) finding.Check {
 func TestAFixPasses(t *testing.T) {
 	p := overread(t, func(*staged.Project) {})
 	before := p.Text("pairs.c")
-	result, err := patch.Verify(t.Context(), p.Project, 1, "", diff(p, "pairs.c", unbounded, bounded))
+	result, err := patch.Verify(t.Context(), p.Workspace, 1, "", diff(p, "pairs.c", unbounded, bounded))
 	staged.Must(t, err)
 	if !result.Passed || slices.ContainsFunc(result.Checks, func(c finding.Check) bool { return c.Outcome != finding.Passed }) {
 		t.Fatalf("%+v", result.Checks)
@@ -56,7 +56,7 @@ func TestAFixPasses(t *testing.T) {
 	if source, err := p.ReadSource("pairs.c"); string(source) != before || p.Text("pairs.c") != before || err != nil {
 		t.Errorf("the source was changed (%v)", err)
 	}
-	f, err := report.Load(t.Context(), p.Project, 1)
+	f, err := report.Load(t.Context(), p.Workspace, 1)
 	staged.Must(t, err)
 	text, err := f.Markdown()
 	if err != nil || f.Status != finding.Open || !strings.Contains(text, "**passed** the checks, and **needs human review**") {
@@ -83,7 +83,7 @@ func TestWhatIsNoFixFails(t *testing.T) {
 		{"broken test", code(unbounded, bounded, top, top+" if (size && *text == 'A') return -1;"), "passes the tests", "`capitals`"},
 		{"this input only", code(top, top+" if (size == 1) return -1;"), "survives fuzzing", "F1 still happens"},
 	} {
-		result, err := patch.Check(t.Context(), p.Project, 1, c.diff)
+		result, err := patch.Check(t.Context(), p.Workspace, 1, c.diff)
 		if failure := firstFailure(result); err != nil || result.Passed || failure.Name != c.check || !strings.Contains(failure.Detail, c.reason) {
 			t.Errorf("%s: want a failure of %q with %q, got %+v (%v)", c.name, c.check, c.reason, failure, err)
 		}
@@ -111,7 +111,7 @@ func TestDiffsApplyHoweverTheyWereSaved(t *testing.T) {
 		"first line":       strings.ReplaceAll(diff(p, "pairs.c", "<stdlib.h>", "<stdlib.h> /* no_sanitize */"), "\uFEFF", ""),
 		"last line":        diff(p, "pairs.c", "return count;", "return count; /* no_sanitize */"),
 	} {
-		result, err := patch.Check(t.Context(), p.Project, 1, text)
+		result, err := patch.Check(t.Context(), p.Workspace, 1, text)
 		if err != nil || result.Checks[0].Outcome != finding.Passed {
 			t.Errorf("%s: %+v (%v)", name, firstFailure(result), err)
 		}

@@ -18,17 +18,17 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Subject is a harness that is ready to run.
 type Subject struct {
-	Project  *project.Project
-	Library  *build.Library
-	Revision store.Revision
-	Program  driver.Program
-	Source   sandbox.File // the file that the harness's frames name
+	Workspace *workspace.Workspace
+	Library   *build.Library
+	Revision  store.Revision
+	Program   driver.Program
+	Source    sandbox.File // the file that the harness's frames name
 }
 
 // Fault is a failed run. Its paths are relative to the project's root.
@@ -39,26 +39,26 @@ type Fault struct {
 
 // Current readies a revision on the project's build, set to pass the undefined behaviour that
 // has a finding. A fault in the revision is a *build.CompileError.
-func Current(ctx context.Context, p *project.Project, revisionID int) (Subject, error) {
-	revision, err := p.Store.Revision(ctx, revisionID)
+func Current(ctx context.Context, ws *workspace.Workspace, revisionID int) (Subject, error) {
+	revision, err := ws.Store.Revision(ctx, revisionID)
 	if err != nil {
 		return Subject{}, err
 	}
-	return Of(ctx, p, revision)
+	return Of(ctx, ws, revision)
 }
 
 // Of is Current for a revision that need not be stored.
-func Of(ctx context.Context, p *project.Project, revision store.Revision) (Subject, error) {
-	library, err := p.Library(ctx)
+func Of(ctx context.Context, ws *workspace.Workspace, revision store.Revision) (Subject, error) {
+	library, err := ws.Library(ctx)
 	if err != nil {
 		return Subject{}, err
 	}
-	program, err := harness.Program(ctx, p, revision)
-	return Subject{p, library, revision, program, harness.SourceFile(revision)}, err
+	program, err := harness.Program(ctx, ws, revision)
+	return Subject{ws, library, revision, program, harness.SourceFile(revision)}, err
 }
 
 func (s Subject) runner() driver.Runner {
-	return driver.Runner{Box: s.Project.Box, Tools: s.Project.Tools}
+	return driver.Runner{Box: s.Workspace.Box, Tools: s.Workspace.Tools}
 }
 
 // Run runs the input in a fresh process. It returns no fault for a clean run, and several for
@@ -91,7 +91,7 @@ func (s Subject) Faults(outcome driver.Outcome) []Fault {
 
 // shorten names a log's files as the project does.
 func (s Subject) shorten(log string) string {
-	box := s.Project.Box
+	box := s.Workspace.Box
 	log = strings.NewReplacer(box.FilePath(s.Source), s.sourceName(), box.Path(s.Program.Binary.Dir)+"/", "").Replace(log)
 	return regexp.MustCompile(regexp.QuoteMeta(box.Path(""))+`/[^\s:']+`).ReplaceAllStringFunc(log, func(printed string) string {
 		name, _ := s.Library.Relative(box, printed)
@@ -111,10 +111,10 @@ func Parse(outcome driver.Outcome) sanitizer.Crash {
 func (s Subject) sourceName() string { return cmp.Or(s.Revision.File, s.Source.Name) }
 
 func (s Subject) locate(printed string) (string, sanitizer.Owner) {
-	if name, ok := s.Project.Box.Within(s.Source.Dir, printed); ok && name == s.Source.Name {
+	if name, ok := s.Workspace.Box.Within(s.Source.Dir, printed); ok && name == s.Source.Name {
 		return s.sourceName(), sanitizer.Harness
 	}
-	name, ok := s.Library.Relative(s.Project.Box, printed)
+	name, ok := s.Library.Relative(s.Workspace.Box, printed)
 	switch {
 	case !ok:
 		return printed, sanitizer.System
@@ -134,7 +134,7 @@ func Exercises(library *build.Library, name string) bool {
 // Screen runs many inputs quickly, without symbols. There are fewer outcomes than inputs if the
 // budget, unless it is 0, ran out.
 func (s Subject) Screen(ctx context.Context, inputs [][]byte, leaks bool, budget time.Duration) (outcomes []driver.Outcome, err error) {
-	box := s.Project.Box
+	box := s.Workspace.Box
 	dir, err := box.Scratch("screen")
 	if err != nil {
 		return nil, err

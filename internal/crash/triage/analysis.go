@@ -10,15 +10,15 @@ import (
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/patch"
 	"harrow/internal/flow/plan"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/usage/contract"
 )
 
 // Unanalysed lists the open findings that the named planner has something to add to, gravest
 // first. A model is not asked about what the rules are sure is not the library's fault.
-func Unanalysed(ctx context.Context, p *project.Project, planner string) ([]judge.Request, error) {
-	known, err := load(ctx, p)
+func Unanalysed(ctx context.Context, ws *workspace.Workspace, planner string) ([]judge.Request, error) {
+	known, err := load(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func Unanalysed(ctx context.Context, p *project.Project, planner string) ([]judg
 		if f.Status != finding.Open || rules.Verdict.ClearsLibrary() && rules.Confidence == finding.High || len(known.live(known.all(f.ID))) == 0 {
 			continue
 		}
-		d, err := newDossier(ctx, p, f, known.telling(f.ID))
+		d, err := newDossier(ctx, ws, f, known.telling(f.ID))
 		if err != nil {
 			return nil, err
 		}
@@ -44,70 +44,70 @@ func Unanalysed(ctx context.Context, p *project.Project, planner string) ([]judg
 }
 
 // Request returns the request for one finding, analysed or not.
-func Request(ctx context.Context, p *project.Project, id finding.ID) (judge.Request, error) {
-	d, err := dossierOf(ctx, p, id)
+func Request(ctx context.Context, ws *workspace.Workspace, id finding.ID) (judge.Request, error) {
+	d, err := dossierOf(ctx, ws, id)
 	if err != nil {
 		return judge.Request{}, err
 	}
 	return d.Request, nil
 }
 
-func dossierOf(ctx context.Context, p *project.Project, id finding.ID) (*dossier, error) {
-	f, err := p.Store.Finding(ctx, id)
+func dossierOf(ctx context.Context, ws *workspace.Workspace, id finding.ID) (*dossier, error) {
+	f, err := ws.Store.Finding(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	known, err := load(ctx, p)
+	known, err := load(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	return newDossier(ctx, p, f, known.telling(id))
+	return newDossier(ctx, ws, f, known.telling(id))
 }
 
 // Accept stores an analysis, with a regression test that has been seen to fail. A model's is
 // vetted first, and may be a *Refusal. Its patch is stored with the checks' result, whatever that is.
-func Accept(ctx context.Context, p *project.Project, request judge.Request, analysis finding.Analysis) error {
-	f, err := p.Store.Finding(ctx, request.Finding)
+func Accept(ctx context.Context, ws *workspace.Workspace, request judge.Request, analysis finding.Analysis) error {
+	f, err := ws.Store.Finding(ctx, request.Finding)
 	if err != nil || analysis.Author == "" && f.Judgement.V.Author != "" { // the rules' word is stored beside a model's already
 		return err
 	}
-	if err := Vet(ctx, p, request, analysis); err != nil {
+	if err := Vet(ctx, ws, request, analysis); err != nil {
 		return err
 	}
-	regression, err := regressionFor(ctx, p, request.Finding, analysis)
+	regression, err := regressionFor(ctx, ws, request.Finding, analysis)
 	if err != nil {
 		return err
 	}
 	if analysis.Patch != "" {
-		if _, err := patch.Verify(ctx, p, request.Finding, cmp.Or(analysis.Author, plan.Builtin), analysis.Patch); err != nil {
+		if _, err := patch.Verify(ctx, ws, request.Finding, cmp.Or(analysis.Author, plan.Builtin), analysis.Patch); err != nil {
 			return err
 		}
 	}
-	defer p.Turn("triage")()
-	d, err := dossierOf(ctx, p, request.Finding)
+	defer ws.Turn("triage")()
+	d, err := dossierOf(ctx, ws, request.Finding)
 	if err != nil {
 		return err
 	}
 	analysis.Variant, analysis.Patch, analysis.RegressionTest = cmp.Or(analysis.Variant, d.finding.VariantID), "", ""
-	return p.Store.Atomically(ctx, func(q *store.Queries) error {
+	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
 		return errors.Join(d.conclude(ctx, q, analysis), q.SetAnalysed(ctx, request.Key, store.AsJSON(regression), request.Finding))
 	})
 }
 
 // Misuses returns the corrections that stop a harness from misusing the library, as far as its
 // revision in use or its latest draft still does.
-func Misuses(ctx context.Context, p *project.Project, harness string) ([]contract.Correction, error) {
-	recent, err := p.Store.RecentVariants(ctx, harness)
+func Misuses(ctx context.Context, ws *workspace.Workspace, harness string) ([]contract.Correction, error) {
+	recent, err := ws.Store.RecentVariants(ctx, harness)
 	if err != nil || len(recent) == 0 {
 		return nil, err
 	}
-	index, err := p.Index(ctx)
+	index, err := ws.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var corrections []contract.Correction
 	for _, v := range recent {
-		f, err := p.Store.Finding(ctx, v.FindingID)
+		f, err := ws.Store.Finding(ctx, v.FindingID)
 		if err != nil {
 			return nil, err
 		}

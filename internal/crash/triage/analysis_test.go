@@ -38,7 +38,7 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 	p.Suspect(p.Adopt("fuzz/run.c", harmless...), store.FromCrash, "qopen")
 	triaged(t, p)
 	analyseAll(t, p)
-	requests, err := triage.Unanalysed(t.Context(), p.Project, "agent")
+	requests, err := triage.Unanalysed(t.Context(), p.Workspace, "agent")
 	if err != nil || len(requests) != 1 {
 		t.Fatalf("the agent gets %d requests (%v)", len(requests), err)
 	}
@@ -61,7 +61,7 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 	} {
 		analysis := sound()
 		spoil(&analysis)
-		err := triage.Accept(t.Context(), p.Project, requests[0], analysis)
+		err := triage.Accept(t.Context(), p.Workspace, requests[0], analysis)
 		if _, refused := errors.AsType[*triage.Refusal](err); !refused || !strings.Contains(err.Error(), want) {
 			t.Errorf("want a refusal with %q, got %v", want, err)
 		}
@@ -72,8 +72,8 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 
 	analysis := sound()
 	analysis.Patch = "this is no diff"
-	staged.Must(t, triage.Accept(t.Context(), p.Project, requests[0], analysis))
-	staged.Must(t, triage.Accept(t.Context(), p.Project, requests[0], judge.Analyse(requests[0]))) // as in a run without a key
+	staged.Must(t, triage.Accept(t.Context(), p.Workspace, requests[0], analysis))
+	staged.Must(t, triage.Accept(t.Context(), p.Workspace, requests[0], judge.Analyse(requests[0]))) // as in a run without a key
 	f := load(t, p, triaged(t, p), "quoted")
 	if f.Verdict != finding.LibraryHardening || f.Rules.Verdict != finding.Vulnerability || f.Regression.Author != "some-model" {
 		t.Errorf("stored: %s over the rules' %s, with a test by %q", f.Verdict, f.Rules.Verdict, f.Regression.Author)
@@ -82,7 +82,7 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 		t.Errorf("patches: %+v", f.Patches)
 	}
 	for _, planner := range []string{"agent", plan.Builtin} {
-		if again, err := triage.Unanalysed(t.Context(), p.Project, planner); len(again) > 0 || err != nil {
+		if again, err := triage.Unanalysed(t.Context(), p.Workspace, planner); len(again) > 0 || err != nil {
 			t.Errorf("%s is asked again (%v)", planner, err)
 		}
 	}

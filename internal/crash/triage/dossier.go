@@ -9,8 +9,8 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // dossier is a finding with all that it is judged by.
@@ -19,27 +19,27 @@ type dossier struct {
 	finding store.Finding
 }
 
-func newDossier(ctx context.Context, p *project.Project, f store.Finding, variants []store.Variant) (*dossier, error) {
-	library, err := p.Library(ctx)
+func newDossier(ctx context.Context, ws *workspace.Workspace, f store.Finding, variants []store.Variant) (*dossier, error) {
+	library, err := ws.Library(ctx)
 	if err != nil {
 		return nil, err
 	}
-	index, err := p.Index(ctx)
+	index, err := ws.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
-	model, err := p.Model(ctx)
+	model, err := ws.Model(ctx)
 	if err != nil {
 		return nil, err
 	}
 	d := &dossier{judge.Request{Finding: f.ID, Program: library.Program, API: describe(index, model), Sources: map[string]string{}}, f}
 	key := sha256.New()
 	for _, v := range variants {
-		revision, err := p.Store.Revision(ctx, v.RevisionID)
+		revision, err := ws.Store.Revision(ctx, v.RevisionID)
 		if err != nil {
 			return nil, err
 		}
-		name, err := p.Store.HarnessOfRevision(ctx, v.RevisionID)
+		name, err := ws.Store.HarnessOfRevision(ctx, v.RevisionID)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ func newDossier(ctx context.Context, p *project.Project, f store.Finding, varian
 		})
 		for _, frame := range slices.Concat(crash.Stack, crash.Allocated, crash.Freed).Of(sanitizer.Project) {
 			if _, read := d.Sources[frame.File]; !read {
-				text, _ := p.ReadSource(frame.File) // the rules do without what cannot be read
+				text, _ := ws.ReadSource(frame.File) // the rules do without what cannot be read
 				d.Sources[frame.File] = string(text)
 			}
 		}

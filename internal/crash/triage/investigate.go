@@ -28,9 +28,9 @@ type specimen struct {
 // investigate settles a suspect that resembles nothing known, and returns the variant that it
 // counts for, or 0.
 func investigate(ctx context.Context, subject replay.Subject, known *ledger, suspect store.Suspect) (variantID int, err error) {
-	p := subject.Project
+	ws := subject.Workspace
 	s := specimen{Subject: subject, input: suspect.Input}
-	if s.harness, err = p.Store.HarnessOfRevision(ctx, subject.Revision.ID); err != nil {
+	if s.harness, err = ws.Store.HarnessOfRevision(ctx, subject.Revision.ID); err != nil {
 		return 0, err
 	}
 	tries := replays
@@ -56,12 +56,12 @@ func investigate(ctx context.Context, subject replay.Subject, known *ledger, sus
 	case suspect.Origin == store.FromCrash:
 		s.fault.Class = sanitizer.UnknownCrash
 	default:
-		return 0, settle(ctx, p, suspect, 0)
+		return 0, settle(ctx, ws, suspect, 0)
 	}
 	if variantID, err = s.repeats(ctx, known); err != nil {
 		return 0, err
 	} else if variantID != 0 {
-		return variantID, settle(ctx, p, suspect, variantID)
+		return variantID, settle(ctx, ws, suspect, variantID)
 	}
 	if len(faults) > 0 {
 		if err := s.study(ctx); err != nil {
@@ -112,12 +112,12 @@ func (s *specimen) study(ctx context.Context) error {
 
 // record stores the specimen as a variant of its finding, which is created or reopened if need be.
 func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Suspect) (variantID int, err error) {
-	p, crash := s.Project, &s.fault.Crash
+	ws, crash := s.Workspace, &s.fault.Crash
 	v := store.Variant{
 		RevisionID: s.Revision.ID, Input: append([]byte{}, s.input...), Trials: store.AsJSON(s.trials),
 		BuildKey: known.buildKey, Log: s.fault.Log, Crash: store.AsJSON(*crash), Excerpts: store.AsJSON(s.Excerpts(crash)),
 	}
-	alone, err := newDossier(ctx, p, store.Finding{}, []store.Variant{v})
+	alone, err := newDossier(ctx, ws, store.Finding{}, []store.Variant{v})
 	if err != nil {
 		return 0, err
 	}
@@ -127,13 +127,13 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 	}
 	f, owned := known.owner(crash, side)
 	if variantID, covered := known.covering(f, s, s.trials.Steps == 0); covered {
-		return variantID, settle(ctx, p, suspect, variantID)
+		return variantID, settle(ctx, ws, suspect, variantID)
 	}
-	d, err := newDossier(ctx, p, f, append(known.live(known.all(f.ID)), v))
+	d, err := newDossier(ctx, ws, f, append(known.live(known.all(f.ID)), v))
 	if err != nil {
 		return 0, err
 	}
-	err = p.Store.Atomically(ctx, func(q *store.Queries) (err error) {
+	err = ws.Store.Atomically(ctx, func(q *store.Queries) (err error) {
 		if !owned {
 			if f, err = s.addFinding(ctx, q, known, side, verdict); err != nil {
 				return err
@@ -146,7 +146,7 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 			return err
 		}
 		d.finding, d.Variants[len(d.Variants)-1].ID = f, v.ID
-		if err := errors.Join(stillFails(ctx, q, p, f), d.judge(ctx, q)); err != nil || crash.Check != "" {
+		if err := errors.Join(stillFails(ctx, q, ws, f), d.judge(ctx, q)); err != nil || crash.Check != "" {
 			return err // the suspect runs once more, past the place that is now known
 		}
 		return errors.Join(q.HitVariant(ctx, v.ID), q.DismissSuspect(ctx, suspect.ID))
@@ -157,7 +157,7 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 func (s *specimen) addFinding(ctx context.Context, q *store.Queries, known *ledger, suffix string, verdict finding.Verdict) (store.Finding, error) {
 	f, err := q.AddFinding(ctx, store.AddFindingParams{
 		Signature: s.fault.Signature() + suffix, CheckedAgainst: known.buildKey,
-		Snapshot: store.AsJSON(s.Project.Snapshot), CreatedAt: time.Now(),
+		Snapshot: store.AsJSON(s.Workspace.Snapshot), CreatedAt: time.Now(),
 	})
 	if original := known.cause(&s.fault.Crash, verdict); err == nil && original != 0 {
 		err = q.SetFindingStatus(ctx, finding.Duplicate, original, f.ID)

@@ -9,8 +9,8 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // The most variants that a finding keeps. More would tell a reader nothing, and each costs a minimization.
@@ -26,13 +26,13 @@ type ledger struct {
 	variants []store.Variant
 }
 
-func load(ctx context.Context, p *project.Project) (*ledger, error) {
-	findings, err := p.Store.Findings(ctx)
+func load(ctx context.Context, ws *workspace.Workspace) (*ledger, error) {
+	findings, err := ws.Store.Findings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	variants, err := p.Store.Variants(ctx)
-	return &ledger{p.BuildKey(), findings, variants}, err
+	variants, err := ws.Store.Variants(ctx)
+	return &ledger{ws.BuildKey(), findings, variants}, err
 }
 
 // of returns the finding that a variant belongs to.

@@ -49,7 +49,7 @@ func (s *specimen) tmin(ctx context.Context, input []byte) ([]byte, error) {
 	if s.Revision.Layout.V.TrailerSize() > 0 || len(input) < 2 || slices.Contains(unseen, s.fault.Kind().Family) {
 		return input, nil
 	}
-	smaller, err := afl.Runner{Box: s.Project.Box, Tools: s.Project.Tools}.Minimize(ctx, s.Program, input, shrinkBudget)
+	smaller, err := afl.Runner{Box: s.Workspace.Box, Tools: s.Workspace.Tools}.Minimize(ctx, s.Program, input, shrinkBudget)
 	if err != nil {
 		return nil, err
 	}

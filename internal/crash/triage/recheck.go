@@ -10,42 +10,42 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/replay"
 	"harrow/internal/fuzz/corpus"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Recheck replays every finding that has not met the current build yet, with the revision of
 // the harness that found it. Only inputs that always failed, and now always pass, show a fix.
-func Recheck(ctx context.Context, p *project.Project) error {
-	defer p.Turn("triage")()
-	return recheck(ctx, p)
+func Recheck(ctx context.Context, ws *workspace.Workspace) error {
+	defer ws.Turn("triage")()
+	return recheck(ctx, ws)
 }
 
-func recheck(ctx context.Context, p *project.Project) error {
-	known, err := load(ctx, p)
+func recheck(ctx context.Context, ws *workspace.Workspace) error {
+	known, err := load(ctx, ws)
 	if err != nil {
 		return err
 	}
 	for _, f := range known.findings {
 		if f.CheckedAgainst != known.buildKey {
-			if err := recheckOne(ctx, p, f, known.all(f.ID)); err != nil {
+			if err := recheckOne(ctx, ws, f, known.all(f.ID)); err != nil {
 				return err
 			}
 		}
 	}
-	return p.Store.ReleaseDuplicates(ctx)
+	return ws.Store.ReleaseDuplicates(ctx)
 }
 
 // mendedHarness reports whether a variant passes with the project's own harness as it is today.
 // That is where the fix for a bug in that harness would be.
-func mendedHarness(ctx context.Context, p *project.Project, v store.Variant) (bool, error) {
-	revision, err := p.Store.Revision(ctx, v.RevisionID)
+func mendedHarness(ctx context.Context, ws *workspace.Workspace, v store.Variant) (bool, error) {
+	revision, err := ws.Store.Revision(ctx, v.RevisionID)
 	if err != nil || revision.File == "" {
 		return false, err
 	}
-	today, _ := p.ReadSource(revision.File) // one that is gone does not build
+	today, _ := ws.ReadSource(revision.File) // one that is gone does not build
 	revision.Source = string(today)
-	subject, err := replay.Of(ctx, p, revision)
+	subject, err := replay.Of(ctx, ws, revision)
 	if err != nil {
 		if unbuilt(err) {
 			err = nil
@@ -64,17 +64,17 @@ type checkup struct {
 	doubt    string          // why that shows no fix
 }
 
-func (c *checkup) replay(ctx context.Context, p *project.Project, f store.Finding, v store.Variant) error {
+func (c *checkup) replay(ctx context.Context, ws *workspace.Workspace, f store.Finding, v store.Variant) error {
 	if v.Trials.V.Failures == 0 {
 		return nil
 	}
 	if f.Verdict == finding.HarnessBug {
-		if mended, err := mendedHarness(ctx, p, v); mended || err != nil {
+		if mended, err := mendedHarness(ctx, ws, v); mended || err != nil {
 			c.proven = true
 			return err
 		}
 	}
-	subject, err := replay.Current(ctx, p, v.RevisionID)
+	subject, err := replay.Current(ctx, ws, v.RevisionID)
 	if unbuilt(err) {
 		c.doubt = "The harness that found it no longer builds, so it could not be replayed on today's source."
 		return nil
@@ -91,7 +91,7 @@ func (c *checkup) replay(ctx context.Context, p *project.Project, f store.Findin
 	}
 	switch blocker := seen.Blocker(); {
 	case seen.Own != nil:
-		v.BuildKey, v.Log = p.BuildKey(), seen.Own.Log
+		v.BuildKey, v.Log = ws.BuildKey(), seen.Own.Log
 		v.Crash.V, v.Excerpts.V = seen.Own.Crash, subject.Excerpts(&seen.Own.Crash)
 		c.failing = append(c.failing, v)
 	case blocker != nil:
@@ -102,18 +102,18 @@ func (c *checkup) replay(ctx context.Context, p *project.Project, f store.Findin
 	return nil
 }
 
-func recheckOne(ctx context.Context, p *project.Project, f store.Finding, variants []store.Variant) error {
+func recheckOne(ctx context.Context, ws *workspace.Workspace, f store.Finding, variants []store.Variant) error {
 	var c checkup
 	for _, v := range variants {
-		if err := c.replay(ctx, p, f, v); err != nil {
+		if err := c.replay(ctx, ws, f, v); err != nil {
 			return err
 		}
 	}
-	d, err := newDossier(ctx, p, f, c.failing)
+	d, err := newDossier(ctx, ws, f, c.failing)
 	if err != nil {
 		return err
 	}
-	return p.Store.Atomically(ctx, func(q *store.Queries) error {
+	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
 		// Inputs that were dismissed on the old source may have something new to show.
 		err := q.ForgetDismissedSuspects(ctx)
 		for _, v := range c.diverted {
@@ -124,19 +124,19 @@ func recheckOne(ctx context.Context, p *project.Project, f store.Finding, varian
 				ID: v.ID, BuildKey: v.BuildKey, Log: v.Log, Crash: v.Crash, Excerpts: v.Excerpts,
 			}))
 		}
-		checked := store.SetFindingCheckedParams{ID: f.ID, CheckedAgainst: p.BuildKey(), Snapshot: f.Snapshot}
+		checked := store.SetFindingCheckedParams{ID: f.ID, CheckedAgainst: ws.BuildKey(), Snapshot: f.Snapshot}
 		switch {
 		case len(c.failing) > 0:
-			return errors.Join(err, stillFails(ctx, q, p, f), d.judge(ctx, q))
+			return errors.Join(err, stillFails(ctx, q, ws, f), d.judge(ctx, q))
 		case f.Status == finding.Fixed:
 		case c.doubt != "":
 			checked.Note = c.doubt
-		case c.proven && f.Snapshot.V.Digest == p.Snapshot.Digest:
+		case c.proven && f.Snapshot.V.Digest == ws.Snapshot.Digest:
 			checked.Note = "Its input passes with other settings or tools, but the source is the same, so that shows no fix."
-		case c.proven && slices.ContainsFunc(p.Config.IgnoreChecks, func(check string) bool { return strings.Contains(string(f.Class), check) }):
+		case c.proven && slices.ContainsFunc(ws.Config.IgnoreChecks, func(check string) bool { return strings.Contains(string(f.Class), check) }):
 			checked.Note = "Its input passes, but the configuration ignores the check that found it."
 		case c.proven:
-			checked.Snapshot = store.AsJSON(p.Snapshot)
+			checked.Snapshot = store.AsJSON(ws.Snapshot)
 			err = errors.Join(err, q.SetFindingStatus(ctx, finding.Fixed, 0, f.ID))
 		case f.Verdict != finding.NonReproducible:
 			checked.Note = "Its input passes on today's source, but never failed reliably, so that shows no fix."
@@ -146,13 +146,13 @@ func recheckOne(ctx context.Context, p *project.Project, f store.Finding, varian
 }
 
 // stillFails records that a finding fails on the current build, and reopens it if it was fixed.
-func stillFails(ctx context.Context, q *store.Queries, p *project.Project, f store.Finding) error {
+func stillFails(ctx context.Context, q *store.Queries, ws *workspace.Workspace, f store.Finding) error {
 	if f.Status == finding.Fixed {
 		if err := q.ReopenFinding(ctx, f.ID); err != nil {
 			return err
 		}
 	}
-	return q.SetFindingChecked(ctx, store.SetFindingCheckedParams{ID: f.ID, CheckedAgainst: p.BuildKey(), Snapshot: store.AsJSON(p.Snapshot)})
+	return q.SetFindingChecked(ctx, store.SetFindingCheckedParams{ID: f.ID, CheckedAgainst: ws.BuildKey(), Snapshot: store.AsJSON(ws.Snapshot)})
 }
 
 // Reproduction is how a finding's input ended.
@@ -163,16 +163,16 @@ type Reproduction struct {
 }
 
 // Repro runs a finding's input on the current build, and returns the sanitizer's output.
-func Repro(ctx context.Context, p *project.Project, id finding.ID) (Reproduction, error) {
-	f, err := p.Store.Finding(ctx, id)
+func Repro(ctx context.Context, ws *workspace.Workspace, id finding.ID) (Reproduction, error) {
+	f, err := ws.Store.Finding(ctx, id)
 	if err != nil {
 		return Reproduction{}, err
 	}
-	v, err := p.Store.Variant(ctx, f.VariantID)
+	v, err := ws.Store.Variant(ctx, f.VariantID)
 	if err != nil {
 		return Reproduction{}, err
 	}
-	subject, err := replay.Current(ctx, p, v.RevisionID)
+	subject, err := replay.Current(ctx, ws, v.RevisionID)
 	if err != nil {
 		return Reproduction{}, fmt.Errorf("building the harness that found %s: %w", id, err)
 	}

@@ -16,8 +16,8 @@ import (
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // trial is a finding's leading variant, against which tests are tried.
@@ -27,25 +27,25 @@ type trial struct {
 	variants []store.Variant // all of the finding's
 }
 
-func newTrial(ctx context.Context, p *project.Project, id finding.ID) (t trial, err error) {
-	f, err := p.Store.Finding(ctx, id)
+func newTrial(ctx context.Context, ws *workspace.Workspace, id finding.ID) (t trial, err error) {
+	f, err := ws.Store.Finding(ctx, id)
 	if err != nil {
 		return t, err
 	}
-	if t.variant, err = p.Store.Variant(ctx, f.VariantID); err != nil {
+	if t.variant, err = ws.Store.Variant(ctx, f.VariantID); err != nil {
 		return t, err
 	}
-	if t.variants, err = p.Store.FindingVariants(ctx, id); err != nil {
+	if t.variants, err = ws.Store.FindingVariants(ctx, id); err != nil {
 		return t, err
 	}
-	t.Subject, err = replay.Current(ctx, p, t.variant.RevisionID)
+	t.Subject, err = replay.Current(ctx, ws, t.variant.RevisionID)
 	return t, err
 }
 
 // TryTest compiles and runs a regression test, a program in the language of the finding's
 // harness, and stores nothing. One that does not fail with the finding's fault is a *Refusal.
-func TryTest(ctx context.Context, p *project.Project, id finding.ID, source string) error {
-	t, err := newTrial(ctx, p, id)
+func TryTest(ctx context.Context, ws *workspace.Workspace, id finding.ID, source string) error {
+	t, err := newTrial(ctx, ws, id)
 	if err != nil {
 		return err
 	}
@@ -53,11 +53,11 @@ func TryTest(ctx context.Context, p *project.Project, id finding.ID, source stri
 }
 
 // regressionFor returns the analysis's own test, or else one made of the harness and the input.
-func regressionFor(ctx context.Context, p *project.Project, id finding.ID, analysis finding.Analysis) (finding.Regression, error) {
+func regressionFor(ctx context.Context, ws *workspace.Workspace, id finding.ID, analysis finding.Analysis) (finding.Regression, error) {
 	if analysis.Verdict.ClearsLibrary() {
 		return finding.Regression{}, nil
 	}
-	t, err := newTrial(ctx, p, id)
+	t, err := newTrial(ctx, ws, id)
 	if unbuilt(err) {
 		return finding.Regression{Failure: "the harness that found it no longer builds"}, nil
 	}
@@ -85,7 +85,7 @@ func regressionFor(ctx context.Context, p *project.Project, id finding.ID, analy
 func (t trial) name() string { return "regression" + t.Revision.Language.Extension() }
 
 func (t trial) try(ctx context.Context, text string) (err error) {
-	box := t.Project.Box
+	box := t.Workspace.Box
 	dir, err := box.Scratch("regression")
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (t trial) try(ctx context.Context, text string) (err error) {
 	if err := box.WriteFile(t.Source, []byte(text)); err != nil {
 		return err
 	}
-	err = t.Project.Builder.Link(ctx, t.Library, build.Fuzz, []build.Source{source}, t.Program.Binary)
+	err = t.Workspace.Builder.Link(ctx, t.Library, build.Fuzz, []build.Source{source}, t.Program.Binary)
 	if compile, ok := errors.AsType[*build.CompileError](err); ok {
 		return &Refusal{[]string{"the test does not build", compile.Log}}
 	}
@@ -108,7 +108,7 @@ func (t trial) try(ctx context.Context, text string) (err error) {
 		return err
 	}
 	// The options only shape the report. Whatever makes the test fail is in its own text.
-	reporting := "external_symbolizer_path=" + t.Project.Tools.Symbolizer
+	reporting := "external_symbolizer_path=" + t.Workspace.Tools.Symbolizer
 	result, err := box.Run(ctx, sandbox.Command{
 		Args: []string{box.FilePath(t.Program.Binary)},
 		Env: []string{

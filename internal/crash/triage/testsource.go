@@ -14,8 +14,8 @@ import (
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 var (
@@ -118,7 +118,7 @@ func buildCommand(s replay.Subject, crash *sanitizer.Crash, name string) string 
 	words = append(words, s.Revision.Flags.V...)
 	var folders, sources []string
 	for _, dir := range s.Library.IncludeDirs {
-		if inside, ok := s.Library.Relative(s.Project.Box, dir+"/x"); ok {
+		if inside, ok := s.Library.Relative(s.Workspace.Box, dir+"/x"); ok {
 			folders = append(folders, "-I"+path.Dir(inside))
 		}
 	}
@@ -131,7 +131,7 @@ func buildCommand(s replay.Subject, crash *sanitizer.Crash, name string) string 
 		folders = append(folders, "-I"+path.Dir(s.Revision.File))
 	}
 	for _, unit := range s.Library.Units {
-		if unit.Language == s.Revision.Language && s.Project.Box.Exists(project.SourceDir.File(unit.File)) {
+		if unit.Language == s.Revision.Language && s.Workspace.Box.Exists(workspace.SourceDir.File(unit.File)) {
 			sources = append(sources, unit.File)
 		}
 	}

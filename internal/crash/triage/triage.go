@@ -15,8 +15,8 @@ import (
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 const (
@@ -29,12 +29,12 @@ const (
 
 // Run turns pending suspects into findings, each with the built-in rules' verdict. Once the
 // budget is spent it finishes the suspect at hand and leaves the rest. A budget of 0 means all.
-func Run(ctx context.Context, p *project.Project, budget time.Duration) error {
-	defer p.Turn("triage")()
-	if err := recheck(ctx, p); err != nil {
+func Run(ctx context.Context, ws *workspace.Workspace, budget time.Duration) error {
+	defer ws.Turn("triage")()
+	if err := recheck(ctx, ws); err != nil {
 		return err
 	}
-	r := run{project: p, buckets: map[bucket]int{}, dead: map[int]bool{}}
+	r := run{ws: ws, buckets: map[bucket]int{}, dead: map[int]bool{}}
 	if budget > 0 {
 		r.deadline = time.Now().Add(budget)
 	}
@@ -51,7 +51,7 @@ func Run(ctx context.Context, p *project.Project, budget time.Duration) error {
 
 // run is one call of Run.
 type run struct {
-	project  *project.Project
+	ws       *workspace.Workspace
 	deadline time.Time      // zero for none
 	buckets  map[bucket]int // the variant that each counts for; 0 for none
 	dead     map[int]bool   // revisions that did not start; their suspects wait for the next run
@@ -78,8 +78,8 @@ func (r *run) affords(cost time.Duration) bool {
 
 // eachRevision gives every revision with suspects a turn, and reports whether any had work.
 func (r *run) eachRevision(ctx context.Context, turn func(context.Context, int) (bool, error)) (busy bool, err error) {
-	p := r.project
-	revisions, err := p.Store.SuspectedRevisions(ctx)
+	ws := r.ws
+	revisions, err := ws.Store.SuspectedRevisions(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -101,19 +101,19 @@ func (r *run) eachRevision(ctx context.Context, turn func(context.Context, int) 
 
 // tolerate keeps a revision that cannot run from stopping the others, and tells the user.
 func (r *run) tolerate(ctx context.Context, revisionID int, err error) error {
-	p := r.project
+	ws := r.ws
 	if _, dead := errors.AsType[*driver.StartError](err); dead {
 		r.dead[revisionID] = true
-		return p.Note(ctx, "", "triage puts some failing inputs off, since "+err.Error())
+		return ws.Note(ctx, "", "triage puts some failing inputs off, since "+err.Error())
 	}
 	if !unbuilt(err) {
 		return err
 	}
-	dropped, err := p.Store.DismissSuspects(ctx, revisionID)
+	dropped, err := ws.Store.DismissSuspects(ctx, revisionID)
 	if err != nil {
 		return err
 	}
-	return p.Note(ctx, "", fmt.Sprintf("triage drops %d failing inputs, whose harness no longer builds", dropped))
+	return ws.Note(ctx, "", fmt.Sprintf("triage drops %d failing inputs, whose harness no longer builds", dropped))
 }
 
 // unbuilt reports whether an error is a harness that does not fit today's source.
@@ -123,7 +123,7 @@ func unbuilt(err error) bool {
 }
 
 func (r *run) crashes(ctx context.Context, revisionID int) (bool, error) {
-	suspects, err := r.project.Store.PendingCrashes(ctx, revisionID, batchSize)
+	suspects, err := r.ws.Store.PendingCrashes(ctx, revisionID, batchSize)
 	if err != nil || len(suspects) == 0 {
 		return false, err
 	}
@@ -131,7 +131,7 @@ func (r *run) crashes(ctx context.Context, revisionID int) (bool, error) {
 }
 
 func (r *run) hangs(ctx context.Context, revisionID int) (bool, error) {
-	suspects, err := r.project.Store.PendingHangs(ctx, revisionID, hangsPerRun)
+	suspects, err := r.ws.Store.PendingHangs(ctx, revisionID, hangsPerRun)
 	if err != nil || len(suspects) == 0 {
 		return false, err
 	}
@@ -143,12 +143,12 @@ func (r *run) hangs(ctx context.Context, revisionID int) (bool, error) {
 			return true, err
 		}
 	}
-	return true, r.project.Store.DismissHangs(ctx, revisionID)
+	return true, r.ws.Store.DismissHangs(ctx, revisionID)
 }
 
 // sort screens suspects of one revision, and settles each as far as the time allows.
 func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect) error {
-	subject, err := replay.Current(ctx, r.project, revisionID)
+	subject, err := replay.Current(ctx, r.ws, revisionID)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 	if err != nil {
 		return err
 	}
-	known, err := load(ctx, r.project)
+	known, err := load(ctx, r.ws)
 	if err != nil {
 		return err
 	}
@@ -175,16 +175,16 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 		plain := len(subject.Revision.Layout.V.Steps(suspects[i].Input)) == 0
 		switch {
 		case settled && (!plain || !known.lacksPlain(known.findingOf(variant))):
-			err = settle(ctx, r.project, suspects[i], variant)
+			err = settle(ctx, r.ws, suspects[i], variant)
 		case !r.affords(0):
 		case crash.Class == sanitizer.Timeout && suspects[i].Origin != store.FromHang:
-			err = r.project.Store.TreatAsHang(ctx, suspects[i].ID)
+			err = r.ws.Store.TreatAsHang(ctx, suspects[i].ID)
 		default:
 			// Once undefined behaviour has a finding it is passed, and these inputs may show what it hid.
 			if r.buckets[key], err = investigate(ctx, subject, known, suspects[i]); err != nil || crash.Check != "" {
 				return err
 			}
-			known, err = load(ctx, r.project)
+			known, err = load(ctx, r.ws)
 		}
 		if err != nil {
 			return err
@@ -207,13 +207,13 @@ func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *led
 		crash := replay.Parse(outcomes[i])
 		switch variant, seen := r.buckets[flaky]; {
 		case crash.Check != "":
-			err = settle(ctx, r.project, suspect, known.passing(crash.Check))
+			err = settle(ctx, r.ws, suspect, known.passing(crash.Check))
 		case outcomes[i].Failed() && crash.Class != sanitizer.Timeout:
 			_, err = again(ctx, subject, suspect)
 		case suspect.Origin != store.FromCrash:
-			err = settle(ctx, r.project, suspect, 0)
+			err = settle(ctx, r.ws, suspect, 0)
 		case seen:
-			err = settle(ctx, r.project, suspect, variant)
+			err = settle(ctx, r.ws, suspect, variant)
 		default:
 			r.buckets[flaky], err = again(ctx, subject, suspect)
 		}
@@ -226,7 +226,7 @@ func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *led
 
 // again investigates a suspect against the findings as they are by now.
 func again(ctx context.Context, subject replay.Subject, suspect store.Suspect) (variantID int, err error) {
-	known, err := load(ctx, subject.Project)
+	known, err := load(ctx, subject.Workspace)
 	if err != nil {
 		return 0, err
 	}
@@ -242,8 +242,8 @@ func inputsOf(suspects []store.Suspect) [][]byte {
 }
 
 // settle dismisses a suspect, and counts it for a variant unless that is 0.
-func settle(ctx context.Context, p *project.Project, suspect store.Suspect, variantID int) error {
-	return p.Store.Atomically(ctx, func(q *store.Queries) error {
+func settle(ctx context.Context, ws *workspace.Workspace, suspect store.Suspect, variantID int) error {
+	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
 		return errors.Join(q.HitVariant(ctx, variantID), q.DismissSuspect(ctx, suspect.ID))
 	})
 }

@@ -34,11 +34,11 @@ func zoo(t *testing.T) *staged.Project {
 // triaged runs triage to its end, and returns the findings.
 func triaged(t *testing.T, p *staged.Project) []report.Row {
 	t.Helper()
-	staged.Must(t, triage.Run(t.Context(), p.Project, 0))
+	staged.Must(t, triage.Run(t.Context(), p.Workspace, 0))
 	if pending, err := p.Store.CountPendingSuspects(t.Context()); pending != 0 || err != nil {
 		t.Fatalf("%d suspects are left (%v)", pending, err)
 	}
-	rows, err := report.Findings(t.Context(), p.Project)
+	rows, err := report.Findings(t.Context(), p.Workspace)
 	staged.Must(t, err)
 	return rows
 }
@@ -61,19 +61,19 @@ func load(t *testing.T, p *staged.Project, rows []report.Row, function string) *
 	if i < 0 {
 		t.Fatalf("no finding in %s: %+v", function, rows)
 	}
-	f, err := report.Load(t.Context(), p.Project, rows[i].ID)
+	f, err := report.Load(t.Context(), p.Workspace, rows[i].ID)
 	staged.Must(t, err)
 	return f
 }
 
 func analyseAll(t *testing.T, p *staged.Project) {
 	t.Helper()
-	requests, err := triage.Unanalysed(t.Context(), p.Project, plan.Builtin)
+	requests, err := triage.Unanalysed(t.Context(), p.Workspace, plan.Builtin)
 	staged.Must(t, err)
 	for _, request := range requests {
-		staged.Must(t, triage.Accept(t.Context(), p.Project, request, judge.Analyse(request)))
+		staged.Must(t, triage.Accept(t.Context(), p.Workspace, request, judge.Analyse(request)))
 	}
-	if again, err := triage.Unanalysed(t.Context(), p.Project, plan.Builtin); len(again) > 0 || err != nil {
+	if again, err := triage.Unanalysed(t.Context(), p.Workspace, plan.Builtin); len(again) > 0 || err != nil {
 		t.Errorf("%d findings are still unanalysed (%v)", len(again), err)
 	}
 }
@@ -116,7 +116,7 @@ func TestEachBugIsOneFindingUntilMended(t *testing.T) {
 
 	analyseAll(t, p)
 	for _, row := range rows {
-		f, err := report.Load(t.Context(), p.Project, row.ID)
+		f, err := report.Load(t.Context(), p.Workspace, row.ID)
 		staged.Must(t, err)
 		if !strings.Contains(f.Regression.Source, "int main(void)") {
 			t.Errorf("%s has no regression test: %s", f.Signature, f.Regression.Failure)
@@ -196,7 +196,7 @@ func TestFlakyInputsNeverReadAsFixed(t *testing.T) {
 		FindingID: flaky.ID, RevisionID: v.RevisionID, Input: v.Input, Crash: v.Crash, Trials: store.AsJSON(finding.Trials{Runs: 5, Failures: 2}),
 	})
 	staged.Must(t, err)
-	staged.Must(t, triage.Recheck(t.Context(), p.Project))
+	staged.Must(t, triage.Recheck(t.Context(), p.Workspace))
 
 	p.Write("zoo.c", mend.ReplaceAllString(p.Text("zoo.c"), "$1"))
 	p.Rebuild()
@@ -223,7 +223,7 @@ func TestCallsAreCutAndMisuseIsCorrected(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("the cut input (-want +got):\n%s", diff)
 	}
-	corrections, err := triage.Misuses(t.Context(), p.Project, "calls")
+	corrections, err := triage.Misuses(t.Context(), p.Workspace, "calls")
 	if err != nil || len(corrections) != 1 || corrections[0].Function != "zoo_pen_weight" || !strings.Contains(corrections[0].Never, "`index`") {
 		t.Fatalf("corrections %+v (%v)", corrections, err)
 	}
@@ -235,7 +235,7 @@ func TestCallsAreCutAndMisuseIsCorrected(t *testing.T) {
 	}
 
 	p.Generated("fuzz/calls.c", callsLayout)
-	if corrections, err := triage.Misuses(t.Context(), p.Project, "calls"); len(corrections) > 0 || err != nil {
+	if corrections, err := triage.Misuses(t.Context(), p.Workspace, "calls"); len(corrections) > 0 || err != nil {
 		t.Errorf("the next revision is still corrected: %+v (%v)", corrections, err)
 	}
 }
@@ -247,13 +247,13 @@ func TestInterruptedTriageLosesAndDoublesNothing(t *testing.T) {
 		inputs = append(inputs, fmt.Sprint("q", i))
 	}
 	p.Suspect(p.Adopt("fuzz/run.c", harmless...), store.FromCrash, inputs...)
-	staged.Must(t, triage.Run(t.Context(), p.Project, time.Nanosecond))
+	staged.Must(t, triage.Run(t.Context(), p.Workspace, time.Nanosecond))
 	if pending, err := p.Store.CountPendingSuspects(t.Context()); int(pending) != len(inputs) || err != nil {
 		t.Errorf("with no time, %d suspects are left (%v)", pending, err)
 	}
 	for patience := 50 * time.Millisecond; patience < 2*time.Second; patience *= 2 {
 		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		if err := triage.Run(ctx, p.Project, 0); err != nil && ctx.Err() == nil {
+		if err := triage.Run(ctx, p.Workspace, 0); err != nil && ctx.Err() == nil {
 			t.Error(err)
 		}
 		cancel()

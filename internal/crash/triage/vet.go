@@ -14,7 +14,7 @@ import (
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/api"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 	"harrow/internal/usage/contract"
 )
 
@@ -29,15 +29,15 @@ func (r *Refusal) add(format string, args ...any) {
 
 // Vet checks that a model's analysis is complete, and that every line and function that it
 // names exists. It stores nothing. A bad analysis is a *Refusal.
-func Vet(ctx context.Context, p *project.Project, request judge.Request, a finding.Analysis) error {
+func Vet(ctx context.Context, ws *workspace.Workspace, request judge.Request, a finding.Analysis) error {
 	if a.Author == "" {
 		return nil
 	}
-	index, err := p.Index(ctx)
+	index, err := ws.Index(ctx)
 	if err != nil {
 		return err
 	}
-	v := vetting{project: p, index: index, request: request}
+	v := vetting{ws: ws, index: index, request: request}
 	v.fields(a)
 	for _, citation := range a.Citations {
 		v.citation(citation)
@@ -51,7 +51,7 @@ func Vet(ctx context.Context, p *project.Project, request judge.Request, a findi
 
 type vetting struct {
 	Refusal
-	project *project.Project
+	ws      *workspace.Workspace
 	index   *api.Index
 	request judge.Request
 }
@@ -98,7 +98,7 @@ func declares(index *api.Index, function string) bool {
 
 // text returns a file of the project, or a harness under the name that its frames have.
 func (v *vetting) text(file string) (string, bool) {
-	if text, err := v.project.ReadSource(file); err == nil {
+	if text, err := v.ws.ReadSource(file); err == nil {
 		return string(text), true
 	}
 	for _, variant := range v.request.Variants {

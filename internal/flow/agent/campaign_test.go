@@ -119,11 +119,11 @@ func TestAScriptedCampaign(t *testing.T) {
 		},
 		"Write the opening": {{"vulnerability by scripted-1", summary}},
 	}))
-	o := options(t, p.Project, server)
-	o.Rules = onlyOnRequest{rules.New(p.Project)}
-	planner := get(agent.New(t.Context(), p.Project, o))(t)
+	o := options(t, p.Workspace, server)
+	o.Rules = onlyOnRequest{rules.New(p.Workspace)}
+	planner := get(agent.New(t.Context(), p.Workspace, o))(t)
 	contains(t, "the announcement", planner.Announcement(), "scripted-1 at 127.0.0.1:", "$5.00")
-	staged.Must(t, campaign.Run(t.Context(), p.Project, campaign.Options{
+	staged.Must(t, campaign.Run(t.Context(), p.Workspace, campaign.Options{
 		Planner: planner, Jobs: 1, Limits: store.Limits{Rounds: []time.Duration{time.Second}, Plateau: 1, MaxCost: 5},
 	}))
 
@@ -138,13 +138,13 @@ func TestAScriptedCampaign(t *testing.T) {
 	if !slices.ContainsFunc(dictionaries, func(d store.Dictionary) bool { return bytes.Contains(bytes.ToLower(d.Tokens), []byte(`"\xffsesame"`)) }) {
 		t.Errorf("the token was lost: %v", dictionaries)
 	}
-	f := get(report.Load(t.Context(), p.Project, 1))(t)
+	f := get(report.Load(t.Context(), p.Workspace, 1))(t)
 	if f.Model == nil || f.Verdict != finding.Vulnerability || f.Regression.Author != "scripted-1" ||
 		len(f.Patches) != 1 || !f.Patches[0].Passed || !strings.Contains(f.Patches[0].Diff, "size - 9") {
 		t.Errorf("the finding is %+v", f)
 	}
 	contains(t, "the finding's report", get(f.Markdown())(t), "scripted-1", "trusts the length byte")
-	contains(t, "the campaign's report", string(get(os.ReadFile(report.CampaignFile(p.Project)))(t)), "scripted-1", "All is well.")
+	contains(t, "the campaign's report", string(get(os.ReadFile(report.CampaignFile(p.Workspace)))(t)), "scripted-1", "All is well.")
 	if status := get(p.Status(t.Context()))(t); status.Planner != agent.Name || status.CostUSD <= 0 {
 		t.Errorf("the status is %+v", status)
 	}
@@ -184,7 +184,7 @@ func TestTheModelWorksOutABuild(t *testing.T) {
 		{"choose a port", scripted.Call("try_build", args{"system": "bare", "flags": []string{"-DCRATE_PORT"}})},
 		{"a library of 1 files: crate.c", scripted.Turn{Text: "It needs a port."}},
 	}}))
-	staged.Must(t, campaign.Rebuild(t.Context(), p.Project, get(agent.New(t.Context(), p.Project, options(t, p.Project, server)))(t)))
+	staged.Must(t, campaign.Rebuild(t.Context(), p.Workspace, get(agent.New(t.Context(), p.Workspace, options(t, p.Workspace, server)))(t)))
 	if recipe := get(p.Library(t.Context()))(t).Recipe; !slices.Equal(recipe.Flags, []string{"-DCRATE_PORT"}) {
 		t.Errorf("it was built by %+v", recipe)
 	}
@@ -199,7 +199,7 @@ func TestAHarnessWrittenBetweenRoundsIsNotAskedForAgain(t *testing.T) {
 	}}))
 	p.Write("first.c", source)
 	revision := p.Generated("first.c", layout.Layout{}, "some input")
-	planner := get(agent.New(t.Context(), p.Project, options(t, p.Project, server)))(t)
+	planner := get(agent.New(t.Context(), p.Workspace, options(t, p.Workspace, server)))(t)
 	request := plan.ImproveRequest{Harness: get(p.Store.Harness(t.Context(), revision.HarnessID))(t), Untouched: []string{"crate_parse"}}
 	action := get(planner.Improve(t.Context(), request))(t).Actions[0]
 	if stored := get(p.Store.Harnesses(t.Context()))(t); action.Kind != store.AddHarness || len(stored) != 1 {

@@ -24,7 +24,7 @@ func (a *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.Bu
 	if draft.Recipe != nil {
 		return draft, stuck
 	}
-	s := step{taskflow: "work_out_build", key: a.p.BuildKey(), opening: true}
+	s := step{taskflow: "work_out_build", key: a.ws.BuildKey(), opening: true}
 	if stuck != nil {
 		s.tell("why no recipe is known", stuck.Error())
 	}
@@ -51,7 +51,7 @@ func (a *Planner) Targets(ctx context.Context, request plan.TargetsRequest) (pla
 	if err != nil {
 		return draft, err
 	}
-	s := step{taskflow: "choose_targets", key: a.p.BuildKey(), opening: true}
+	s := step{taskflow: "choose_targets", key: a.ws.BuildKey(), opening: true}
 	s.tell("targets that the built-in planner is adding", asJSON(draft.Targets))
 	got, err := a.ask(ctx, s)
 	draft.Targets = append(draft.Targets, got.Targets...)
@@ -92,7 +92,7 @@ func (a *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 }
 
 func (a *Planner) harnessStep(request plan.HarnessRequest, draft plan.HarnessProposal, stuck error) step {
-	s := step{taskflow: "write_harness", key: a.p.BuildKey(), Assignment: Assignment{Subject: request.Target.Name}}
+	s := step{taskflow: "write_harness", key: a.ws.BuildKey(), Assignment: Assignment{Subject: request.Target.Name}}
 	s.tell("the target", asJSON(request.Target))
 	switch r := request.Rejection; {
 	case r != nil:

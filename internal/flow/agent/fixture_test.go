@@ -12,8 +12,8 @@ import (
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/rules"
 	"harrow/internal/front/mcpserver"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/testbed/staged"
 )
 
@@ -29,34 +29,34 @@ func get[T any](value T, err error) func(testing.TB) T {
 
 func crate(t *testing.T) *staged.Project { return staged.New(t, os.DirFS("testdata/crate")) }
 
-func options(t *testing.T, p *project.Project, server *scripted.Server, settings ...string) agent.Options {
+func options(t *testing.T, ws *workspace.Workspace, server *scripted.Server, settings ...string) agent.Options {
 	return agent.Options{
 		Models:    get(model.Parse(model.ConfigName, server.Config(settings...)))(t),
 		Taskflows: get(agent.LoadTaskflows(t.TempDir(), mcpserver.PlannerTools()))(t),
-		Rules:     rules.New(p), Tools: mcpserver.ForPlanner(p), MaxCost: 5,
+		Rules:     rules.New(ws), Tools: mcpserver.ForPlanner(ws), MaxCost: 5,
 	}
 }
 
 // sitting is a campaign of its own in which a planner is asked for summaries, the cheapest step.
 type sitting struct {
 	t        *testing.T
-	p        *project.Project
+	ws       *workspace.Workspace
 	server   *scripted.Server
 	options  agent.Options
 	planner  *agent.Planner
 	campaign store.Campaign
 }
 
-func sit(t *testing.T, p *project.Project, provider model.Provider, script func(scripted.Request) scripted.Turn, settings ...string) *sitting {
-	s := &sitting{t: t, p: p, server: scripted.Start(t, provider, script)}
-	s.campaign = get(p.Store.StartCampaign(t.Context(), store.StartCampaignParams{Planner: agent.Name, StartedAt: time.Now()}))(t)
-	s.options = options(t, p, s.server, settings...)
+func sit(t *testing.T, ws *workspace.Workspace, provider model.Provider, script func(scripted.Request) scripted.Turn, settings ...string) *sitting {
+	s := &sitting{t: t, ws: ws, server: scripted.Start(t, provider, script)}
+	s.campaign = get(ws.Store.StartCampaign(t.Context(), store.StartCampaignParams{Planner: agent.Name, StartedAt: time.Now()}))(t)
+	s.options = options(t, ws, s.server, settings...)
 	s.restart()
 	return s
 }
 
 // restart makes a new planner, as running Harrow again does.
-func (s *sitting) restart() { s.planner = get(agent.New(s.t.Context(), s.p, s.options))(s.t) }
+func (s *sitting) restart() { s.planner = get(agent.New(s.t.Context(), s.ws, s.options))(s.t) }
 
 // step returns who wrote the summary. Each number is another step.
 func (s *sitting) step(number int) (author string) {
@@ -71,13 +71,13 @@ func (s *sitting) request(number int) plan.SummaryRequest {
 }
 
 func (s *sitting) last() store.Transcript {
-	all := get(s.p.Store.Transcripts(s.t.Context()))(s.t)
+	all := get(s.ws.Store.Transcripts(s.t.Context()))(s.t)
 	return all[len(all)-1]
 }
 
 func (s *sitting) notes() string {
 	var notes []string
-	for _, action := range get(s.p.Store.CampaignActions(s.t.Context(), s.campaign.ID))(s.t) {
+	for _, action := range get(s.ws.Store.CampaignActions(s.t.Context(), s.campaign.ID))(s.t) {
 		notes = append(notes, action.Reason)
 	}
 	return strings.Join(notes, "\n")

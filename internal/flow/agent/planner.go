@@ -16,7 +16,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/model"
 	"harrow/internal/flow/plan"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // Name is the planner's name.
@@ -33,7 +33,7 @@ type Options struct {
 
 // Planner decides for one project. All it stores is its transcripts and its notes to the user.
 type Planner struct {
-	p       *project.Project
+	ws      *workspace.Workspace
 	options Options
 	lines   map[model.Model]*line
 	purse   purse
@@ -43,11 +43,11 @@ type Planner struct {
 }
 
 // New returns a planner whose keys are set and, as far as a free request shows, accepted.
-func New(ctx context.Context, p *project.Project, options Options) (*Planner, error) {
+func New(ctx context.Context, ws *workspace.Workspace, options Options) (*Planner, error) {
 	if err := options.checkRoles(); err != nil {
 		return nil, err
 	}
-	a := &Planner{p: p, options: options, lines: map[model.Model]*line{}, purse: purse{store: p.Store, limit: options.MaxCost}}
+	a := &Planner{ws: ws, options: options, lines: map[model.Model]*line{}, purse: purse{store: ws.Store, limit: options.MaxCost}}
 	endpoints := map[string]*breaker{}
 	for _, m := range options.Taskflows.Models(options.Models) {
 		if m.LacksKey() {
@@ -109,5 +109,5 @@ func (a *Planner) tellOnce(ctx context.Context, text string) error {
 	if _, told := a.told.LoadOrStore(text, true); told {
 		return nil
 	}
-	return a.p.Note(ctx, "", text)
+	return a.ws.Note(ctx, "", text)
 }

@@ -56,12 +56,12 @@ func (a *Planner) modelFor(taskflow string) model.Model {
 // If the model cannot be asked or gets nowhere, that is nothing, and the user has been told.
 func (a *Planner) ask(ctx context.Context, s step) (got Submission, err error) {
 	flow, m := a.options.Taskflows[s.taskflow], a.modelFor(s.taskflow)
-	campaign, err := a.p.Store.LastCampaign(ctx)
+	campaign, err := a.ws.Store.LastCampaign(ctx)
 	if err != nil {
 		return got, err
 	}
 	s.key, s.Author = path.Join(s.taskflow, s.Subject, s.key), m.ID
-	last, err := store.OrZero(a.p.Store.LastTranscriptOfStep(ctx, campaign.ID, s.key))
+	last, err := store.OrZero(a.ws.Store.LastTranscriptOfStep(ctx, campaign.ID, s.key))
 	if err != nil {
 		return got, err
 	}
@@ -77,7 +77,7 @@ func (a *Planner) ask(ctx context.Context, s step) (got Submission, err error) {
 	} else if shortage != "" {
 		return got, a.tellOnce(ctx, shortage)
 	}
-	id, err := a.p.Store.StartTranscript(ctx, store.StartTranscriptParams{
+	id, err := a.ws.Store.StartTranscript(ctx, store.StartTranscriptParams{
 		CampaignID: campaign.ID, Step: s.key, Taskflow: s.taskflow, Subject: s.Subject, Model: m.ID, StartedAt: time.Now(),
 	})
 	if err != nil {
@@ -102,14 +102,14 @@ func (a *Planner) conclude(ctx context.Context, s step, t *talk, cause error) er
 	if t.handedIn && cause == nil {
 		end.Outcome, end.Proposal, taken = store.StepSubmitted, asJSON(t.got), "what it had handed in is used"
 	}
-	if err := cmp.Or(a.p.Store.EndTranscript(context.WithoutCancel(ctx), end), cause); err != nil || !isSetback {
+	if err := cmp.Or(a.ws.Store.EndTranscript(context.WithoutCancel(ctx), end), cause); err != nil || !isSetback {
 		return err
 	}
 	if err := t.line.badKey.Load(); err != nil && s.opening {
 		return *err
 	}
 	note := fmt.Sprintf("%s: %s: %s; %s", strings.TrimSpace(s.taskflow+" "+s.Subject), s.Author, end.Detail, taken)
-	if err := a.p.Note(ctx, "", note); err != nil || !t.line.breaker.open() {
+	if err := a.ws.Note(ctx, "", note); err != nil || !t.line.breaker.open() {
 		return err
 	}
 	return a.tellOnce(ctx, t.line.model.Host()+" is not asked again in this run; the built-in planner takes its steps")
@@ -117,7 +117,7 @@ func (a *Planner) conclude(ctx context.Context, s step, t *talk, cause error) er
 
 // submitted joins all that was handed in during this campaign.
 func (a *Planner) submitted(ctx context.Context) (all Submission, err error) {
-	transcripts, err := a.p.Store.SubmittedTranscripts(ctx)
+	transcripts, err := a.ws.Store.SubmittedTranscripts(ctx)
 	for _, transcript := range transcripts {
 		var one Submission
 		if err := decode(transcript, &one); err != nil {

@@ -112,9 +112,9 @@ func (t *talk) about(subject, schema string) map[string]string {
 // record adds a message to the transcript, and returns it as it may be sent: a project can hold
 // the user's key in a file.
 func (t *talk) record(ctx context.Context, speaker store.Speaker, tool, text string) (string, error) {
-	text = t.options.Models.Redact(strings.ReplaceAll(text, t.p.Dir+"/", ""))
+	text = t.options.Models.Redact(strings.ReplaceAll(text, t.ws.Dir+"/", ""))
 	t.length += guessTokens(text)
-	return text, t.p.Store.AddMessage(ctx, store.AddMessageParams{TranscriptID: t.transcript, Speaker: speaker, Tool: tool, Text: text})
+	return text, t.ws.Store.AddMessage(ctx, store.AddMessageParams{TranscriptID: t.transcript, Speaker: speaker, Tool: tool, Text: text})
 }
 
 func (t *talk) say(ctx context.Context, text string) error {

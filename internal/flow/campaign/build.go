@@ -6,8 +6,8 @@ import (
 
 	"harrow/internal/flow/plan"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // maxRecipes ends the search of a planner that never gives up.
@@ -17,15 +17,15 @@ const maxRecipes = 16
 type announcer func(context.Context, store.Stage) error
 
 // Rebuild builds and indexes the fetched source outside any campaign, unless that is done.
-func Rebuild(ctx context.Context, p *project.Project, planner plan.Planner) error {
-	_, err := ensureBuilt(ctx, p, planner, func(context.Context, store.Stage) error { return nil })
+func Rebuild(ctx context.Context, ws *workspace.Workspace, planner plan.Planner) error {
+	_, err := ensureBuilt(ctx, ws, planner, func(context.Context, store.Stage) error { return nil })
 	return err
 }
 
 // ensureBuilt builds and indexes the fetched source unless that is done, trying the planner's
 // recipes in turn. If all fail, the error is that of the first, which was the likeliest.
-func ensureBuilt(ctx context.Context, p *project.Project, planner plan.Planner, announce announcer) (rebuilt bool, err error) {
-	if built, err := p.Built(ctx); built || err != nil {
+func ensureBuilt(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, announce announcer) (rebuilt bool, err error) {
+	if built, err := ws.Built(ctx); built || err != nil {
 		return false, err
 	}
 	var request plan.BuildRequest
@@ -40,7 +40,7 @@ func ensureBuilt(ctx context.Context, p *project.Project, planner plan.Planner, 
 		if proposal.Recipe == nil {
 			break
 		}
-		err = follow(ctx, p, *proposal.Recipe, announce)
+		err = follow(ctx, ws, *proposal.Recipe, announce)
 		if _, failed := errors.AsType[*build.Error](err); !failed {
 			return true, err
 		}
@@ -54,16 +54,16 @@ func ensureBuilt(ctx context.Context, p *project.Project, planner plan.Planner, 
 
 // Build builds and indexes the source by one recipe. A recipe that fails is a *build.Error.
 func (c *Campaign) Build(ctx context.Context, recipe build.Recipe) error {
-	return follow(ctx, c.p, recipe, c.enter)
+	return follow(ctx, c.ws, recipe, c.enter)
 }
 
-func follow(ctx context.Context, p *project.Project, recipe build.Recipe, announce announcer) error {
-	library, err := p.Record(ctx, recipe)
+func follow(ctx context.Context, ws *workspace.Workspace, recipe build.Recipe, announce announcer) error {
+	library, err := ws.Record(ctx, recipe)
 	if err != nil {
 		return err
 	}
 	if err := announce(ctx, store.StageIndex); err != nil {
 		return err
 	}
-	return p.Analyse(ctx, library)
+	return ws.Analyse(ctx, library)
 }

@@ -15,8 +15,8 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Options are the user's choices for a campaign.
@@ -41,14 +41,14 @@ type Campaign struct {
 	ID      int
 	Resumed bool
 
-	p       *project.Project
+	ws      *workspace.Workspace
 	options Options
 	budget  *budget
 }
 
 // Run takes a project through a whole campaign, or through the rest of an unfinished one.
-func Run(ctx context.Context, p *project.Project, options Options) error {
-	c, err := Begin(ctx, p, options)
+func Run(ctx context.Context, ws *workspace.Workspace, options Options) error {
+	c, err := Begin(ctx, ws, options)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (c *Campaign) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	admitted, err := c.p.Store.AdmittedHarnesses(ctx)
+	admitted, err := c.ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return err
 	}
@@ -82,41 +82,41 @@ func (c *Campaign) run(ctx context.Context) error {
 
 // Begin picks up what a killed process left and fetches the source. Then it resumes the last
 // campaign if that is unfinished and has the same source and limits, or else starts the next.
-func Begin(ctx context.Context, p *project.Project, options Options) (*Campaign, error) {
-	if err := round.Recover(ctx, p); err != nil {
+func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Campaign, error) {
+	if err := round.Recover(ctx, ws); err != nil {
 		return nil, err
 	}
-	if err := p.Fetch(ctx); err != nil {
+	if err := ws.Fetch(ctx); err != nil {
 		return nil, err
 	}
-	last, err := store.OrZero(p.Store.LastCampaign(ctx))
+	last, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if err != nil {
 		return nil, err
 	}
-	c := &Campaign{p: p, options: options}
-	c.Resumed = last.State != store.Finished && last.Snapshot.V.Digest == p.Snapshot.Digest && reflect.DeepEqual(last.Limits.V, options.Limits)
+	c := &Campaign{ws: ws, options: options}
+	c.Resumed = last.State != store.Finished && last.Snapshot.V.Digest == ws.Snapshot.Digest && reflect.DeepEqual(last.Limits.V, options.Limits)
 	var row store.Campaign
 	if c.Resumed {
-		row, err = p.Store.ResumeCampaign(ctx, options.Planner.Name(), last.ID)
+		row, err = ws.Store.ResumeCampaign(ctx, options.Planner.Name(), last.ID)
 	} else {
 		row, err = c.start(ctx, last)
 	}
 	if err != nil {
 		return nil, err
 	}
-	rounds, err := p.Store.CampaignRounds(ctx, row.ID)
+	rounds, err := ws.Store.CampaignRounds(ctx, row.ID)
 	c.ID, c.budget = row.ID, newBudget(options.Limits.FuzzTime, rounds)
 	return c, err
 }
 
 func (c *Campaign) start(ctx context.Context, last store.Campaign) (store.Campaign, error) {
 	if last.State == store.Running {
-		if err := c.p.Store.EndCampaign(ctx, store.EndCampaignParams{ID: last.ID, State: store.Interrupted}); err != nil {
+		if err := c.ws.Store.EndCampaign(ctx, store.EndCampaignParams{ID: last.ID, State: store.Interrupted}); err != nil {
 			return last, err
 		}
 	}
-	return c.p.Store.StartCampaign(ctx, store.StartCampaignParams{
-		Planner: c.options.Planner.Name(), Snapshot: store.AsJSON(c.p.Snapshot), Limits: store.AsJSON(c.options.Limits),
+	return c.ws.Store.StartCampaign(ctx, store.StartCampaignParams{
+		Planner: c.options.Planner.Name(), Snapshot: store.AsJSON(c.ws.Snapshot), Limits: store.AsJSON(c.options.Limits),
 		Coverage: last.Coverage, StartedAt: time.Now(),
 	})
 }
@@ -134,7 +134,7 @@ func (c *Campaign) Prepare(ctx context.Context) error {
 
 // restore brings the build and the stored harnesses up to today's source.
 func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
-	if rebuilt, err = ensureBuilt(ctx, c.p, c.options.Planner, c.enter); err != nil {
+	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner, c.enter); err != nil {
 		return false, err
 	}
 	if err := c.enter(ctx, store.StageHarnesses); err != nil {
@@ -143,14 +143,14 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 	if err := c.renew(ctx); err != nil {
 		return false, err
 	}
-	return rebuilt, errors.Join(round.Settle(ctx, c.p), harness.Prune(ctx, c.p))
+	return rebuilt, errors.Join(round.Settle(ctx, c.ws), harness.Prune(ctx, c.ws))
 }
 
 func (c *Campaign) recheck(ctx context.Context) error {
 	if err := c.enter(ctx, store.StageRecheck); err != nil {
 		return err
 	}
-	return triage.Recheck(ctx, c.p)
+	return triage.Recheck(ctx, c.ws)
 }
 
 // Conclude triages what is left, has every finding analysed, and asks for the summary.
@@ -158,10 +158,10 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 	if err := c.enter(ctx, store.StageAnalyse); err != nil {
 		return err
 	}
-	if err := triage.Run(ctx, c.p, 0); err != nil {
+	if err := triage.Run(ctx, c.ws, 0); err != nil {
 		return err
 	}
-	if err := analyse(ctx, c.p, c.options.Planner, func(id finding.ID, err error) error {
+	if err := analyse(ctx, c.ws, c.options.Planner, func(id finding.ID, err error) error {
 		return c.tolerate(ctx, "", "analysing "+id.String(), err)
 	}); err != nil {
 		return err
@@ -169,7 +169,7 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 	if err := c.enter(ctx, store.StageReport); err != nil {
 		return err
 	}
-	row, err := c.p.Store.LastCampaign(ctx)
+	row, err := c.ws.Store.LastCampaign(ctx)
 	if err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.p.Store.SetSummary(ctx, summary.Signed(), c.ID)
+	return c.ws.Store.SetSummary(ctx, summary.Signed(), c.ID)
 }
 
 // End records how the campaign ended, writes the reports, and returns cause with any trouble of its own.
@@ -191,14 +191,14 @@ func (c *Campaign) End(ctx context.Context, cause error) error {
 		end.State, end.Failure = store.Failed, cause.Error()
 	}
 	ctx = context.WithoutCancel(ctx)
-	if err := c.p.Store.EndCampaign(ctx, end); err != nil {
+	if err := c.ws.Store.EndCampaign(ctx, end); err != nil {
 		return errors.Join(cause, err)
 	}
-	return errors.Join(cause, report.WriteAll(ctx, c.p))
+	return errors.Join(cause, report.WriteAll(ctx, c.ws))
 }
 
 func (c *Campaign) enter(ctx context.Context, stage store.Stage) error {
-	return c.p.Store.SetStage(ctx, stage, c.ID)
+	return c.ws.Store.SetStage(ctx, stage, c.ID)
 }
 
 // tolerate turns the failure of one step into a note, unless no other step could succeed either.
@@ -206,5 +206,5 @@ func (c *Campaign) tolerate(ctx context.Context, harness, doing string, err erro
 	if err == nil || ctx.Err() != nil || store.DiskFull(err) {
 		return err
 	}
-	return c.p.Note(ctx, harness, doing+" failed: "+err.Error())
+	return c.ws.Note(ctx, harness, doing+" failed: "+err.Error())
 }

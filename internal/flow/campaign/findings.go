@@ -8,31 +8,31 @@ import (
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // Recheck brings the findings up to date with today's source, outside any campaign.
-func Recheck(ctx context.Context, p *project.Project, planner plan.Planner) error {
-	if err := p.Fetch(ctx); err != nil {
+func Recheck(ctx context.Context, ws *workspace.Workspace, planner plan.Planner) error {
+	if err := ws.Fetch(ctx); err != nil {
 		return err
 	}
-	if err := Rebuild(ctx, p, planner); err != nil {
+	if err := Rebuild(ctx, ws, planner); err != nil {
 		return err
 	}
 	// An input may now get further than it did, and meet a bug that was hidden.
-	return errors.Join(triage.Run(ctx, p, 0), analyse(ctx, p, planner, func(_ finding.ID, err error) error { return err }), report.WriteAll(ctx, p))
+	return errors.Join(triage.Run(ctx, ws, 0), analyse(ctx, ws, planner, func(_ finding.ID, err error) error { return err }), report.WriteAll(ctx, ws))
 }
 
 // analyse has the planner explain the findings that it has not. failed decides whether one that goes wrong ends the work.
-func analyse(ctx context.Context, p *project.Project, planner plan.Planner, failed func(finding.ID, error) error) error {
-	requests, err := triage.Unanalysed(ctx, p, planner.Name())
+func analyse(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, failed func(finding.ID, error) error) error {
+	requests, err := triage.Unanalysed(ctx, ws, planner.Name())
 	if err != nil {
 		return err
 	}
 	for _, request := range requests {
 		analysis, err := planner.Analyse(ctx, request)
 		if err == nil {
-			err = triage.Accept(ctx, p, request, analysis)
+			err = triage.Accept(ctx, ws, request, analysis)
 		}
 		if err := failed(request.Finding, err); err != nil {
 			return err

@@ -23,21 +23,21 @@ const maxDrafts = 8
 
 // renew adopts the project's own harnesses, and examines again all that were last checked against another build.
 func (c *Campaign) renew(ctx context.Context) error {
-	admitted, err := c.p.Store.AdmittedHarnesses(ctx)
+	admitted, err := c.ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(admitted, func(h store.Harness) bool { return harness.Ready(c.p, h) }) {
-		if err := c.p.SaveCoverage(ctx, cover.Report{}); err != nil { // it counts lines that may have moved
+	if !slices.ContainsFunc(admitted, func(h store.Harness) bool { return harness.Ready(c.ws, h) }) {
+		if err := c.ws.SaveCoverage(ctx, cover.Report{}); err != nil { // it counts lines that may have moved
 			return err
 		}
 	}
-	owned, err := harness.Owned(ctx, c.p)
+	owned, err := harness.Owned(ctx, c.ws)
 	if err != nil {
 		return err
 	}
 	for _, own := range owned {
-		if _, err := harness.Add(ctx, c.p, store.Adopted, own.Target); err != nil {
+		if _, err := harness.Add(ctx, c.ws, store.Adopted, own.Target); err != nil {
 			return err
 		}
 	}
@@ -46,26 +46,26 @@ func (c *Campaign) renew(ctx context.Context) error {
 		switch {
 		case h.Origin == store.Generated && h.State == store.Retired:
 			return nil
-		case harness.Ready(c.p, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
+		case harness.Ready(c.ws, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
 			return nil
 		case h.Origin == store.Generated:
 			return c.rewrite(ctx, h)
 		case i < 0:
-			return harness.SetAside(ctx, c.p, h, store.Retired, "the project no longer has it")
+			return harness.SetAside(ctx, c.ws, h, store.Retired, "the project no longer has it")
 		}
-		draft, err := owned[i].Draft(ctx, c.p)
+		draft, err := owned[i].Draft(ctx, c.ws)
 		if err != nil {
 			return c.setAside(ctx, h, err.Error())
 		}
-		verdict, err := round.Submit(ctx, c.p, h.ID, draft)
+		verdict, err := round.Submit(ctx, c.ws, h.ID, draft)
 		return c.settle(ctx, h, draft.Author, verdict, err)
 	})
 }
 
 // extend asks for new targets, once a campaign, and writes their harnesses.
 func (c *Campaign) extend(ctx context.Context) error {
-	step := fmt.Sprintf("targets/%d/%s", c.ID, c.p.BuildKey())
-	done, err := c.p.Store.StepDone(ctx, step)
+	step := fmt.Sprintf("targets/%d/%s", c.ID, c.ws.BuildKey())
+	done, err := c.ws.Store.StepDone(ctx, step)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (c *Campaign) extend(ctx context.Context) error {
 		if err := c.chooseTargets(ctx); err != nil {
 			return err
 		}
-		if err := c.p.Store.FinishStep(ctx, step, c.ID); err != nil {
+		if err := c.ws.Store.FinishStep(ctx, step, c.ID); err != nil {
 			return err
 		}
 	}
@@ -85,8 +85,8 @@ func (c *Campaign) extend(ctx context.Context) error {
 
 // writeNew writes a harness that has no source yet, unless another goroutine gets there first.
 func (c *Campaign) writeNew(ctx context.Context, h store.Harness) (verdict round.Verdict, err error) {
-	defer c.p.Turn("writing " + h.Name)()
-	if h, err = c.p.Store.Harness(ctx, h.ID); err != nil || h.State != store.Candidate {
+	defer c.ws.Turn("writing " + h.Name)()
+	if h, err = c.ws.Store.Harness(ctx, h.ID); err != nil || h.State != store.Candidate {
 		return round.Verdict{Rejection: &plan.Rejection{Reason: "it exists already"}}, err
 	}
 	author, verdict, err := c.repair(ctx, h, plan.HarnessRequest{})
@@ -95,10 +95,10 @@ func (c *Campaign) writeNew(ctx context.Context, h store.Harness) (verdict round
 
 func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 	var request plan.TargetsRequest
-	if request.Existing, err = c.p.Store.Harnesses(ctx); err != nil {
+	if request.Existing, err = c.ws.Store.Harnesses(ctx); err != nil {
 		return err
 	}
-	if request.Untouched, err = c.p.Untouched(ctx); err != nil {
+	if request.Untouched, err = c.ws.Untouched(ctx); err != nil {
 		return err
 	}
 	proposal, err := c.options.Planner.Targets(ctx, request)
@@ -106,7 +106,7 @@ func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 		return err
 	}
 	for _, target := range proposal.Targets {
-		_, err := harness.Add(ctx, c.p, store.Generated, target)
+		_, err := harness.Add(ctx, c.ws, store.Generated, target)
 		if err := c.tolerate(ctx, "", "adding a target", err); err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 // each works on every stored harness, as many at a time as there are cores. One that goes
 // wrong is rejected, but for no particular build, so that the next run tries it again.
 func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Harness) error) error {
-	harnesses, err := c.p.Store.Harnesses(ctx)
+	harnesses, err := c.ws.Store.Harnesses(ctx)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Ha
 				return err
 			}
 			rejection := store.SetHarnessAsideParams{ID: h.ID, State: store.Rejected, Reason: err.Error()}
-			return errors.Join(c.p.Store.SetHarnessAside(ctx, rejection), c.logRejection(ctx, h, rejection.Reason))
+			return errors.Join(c.ws.Store.SetHarnessAside(ctx, rejection), c.logRejection(ctx, h, rejection.Reason))
 		})
 	}
 	return group.Wait()
@@ -139,13 +139,13 @@ func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Ha
 // rewrite fits a generated harness to a new build. The rules write theirs afresh, since the
 // API may have changed; a model's work is kept for as long as it passes.
 func (c *Campaign) rewrite(ctx context.Context, h store.Harness) error {
-	current, err := store.OrZero(c.p.Store.Revision(ctx, h.RevisionID))
+	current, err := store.OrZero(c.ws.Store.Revision(ctx, h.RevisionID))
 	if err != nil {
 		return err
 	}
 	request := plan.HarnessRequest{Previous: current.Layout.V}
 	if current.ID != 0 && current.Author != plan.Builtin {
-		verdict, err := round.Submit(ctx, c.p, h.ID, harness.DraftOf(current))
+		verdict, err := round.Submit(ctx, c.ws, h.ID, harness.DraftOf(current))
 		if request.Rejection = verdict.Rejection; request.Rejection == nil || err != nil {
 			return err
 		}
@@ -160,10 +160,10 @@ func (c *Campaign) repair(ctx context.Context, h store.Harness, request plan.Har
 	verdict.Rejection = cmp.Or(request.Rejection, &plan.Rejection{Reason: "the planner wrote no harness for it"})
 	for range maxDrafts {
 		if request.Rejection != nil && request.Rejection.Crash != "" {
-			if err := triage.Run(ctx, c.p, minTriage); err != nil {
+			if err := triage.Run(ctx, c.ws, minTriage); err != nil {
 				return "", verdict, err
 			}
-			if request.Misuses, err = triage.Misuses(ctx, c.p, h.Name); err != nil {
+			if request.Misuses, err = triage.Misuses(ctx, c.ws, h.Name); err != nil {
 				return "", verdict, err
 			}
 		}
@@ -186,17 +186,17 @@ func (c *Campaign) compete(ctx context.Context, h store.Harness, proposal plan.H
 	if len(proposal.Drafts) == 0 {
 		return round.Verdict{Rejection: &plan.Rejection{Reason: "there is no draft"}}, nil
 	}
-	if err := c.p.Correct(ctx, proposal.Drafts[0].Author, proposal.Corrections); err != nil {
+	if err := c.ws.Correct(ctx, proposal.Drafts[0].Author, proposal.Corrections); err != nil {
 		return result, err
 	}
 	for i, draft := range proposal.Drafts {
 		var verdict round.Verdict
 		if defended {
 			trial := c.spec(h.ID, store.TrialRound, c.budget.take(c.budget.trial()))
-			verdict, err = round.Challenge(ctx, c.p, draft, trial)
+			verdict, err = round.Challenge(ctx, c.ws, draft, trial)
 			c.budget.settle(trial.Duration, verdict.Seconds)
 		} else {
-			verdict, err = round.Submit(ctx, c.p, h.ID, draft)
+			verdict, err = round.Submit(ctx, c.ws, h.ID, draft)
 		}
 		if err != nil {
 			return result, err
@@ -213,7 +213,7 @@ func (c *Campaign) compete(ctx context.Context, h store.Harness, proposal plan.H
 // Submit tries drafts for a target, under whose name a harness may already be in use. Then a draft
 // must measure better, unless it comes with corrections. The rejection is nil if one is now in use.
 func (c *Campaign) Submit(ctx context.Context, target synth.Target, proposal plan.HarnessProposal) (*plan.Rejection, error) {
-	h, err := harness.Add(ctx, c.p, store.Generated, target)
+	h, err := harness.Add(ctx, c.ws, store.Generated, target)
 	if err != nil {
 		return nil, err
 	}
@@ -229,7 +229,7 @@ func (c *Campaign) Submit(ctx context.Context, target synth.Target, proposal pla
 	if err != nil {
 		return nil, err
 	}
-	return verdict.Rejection, c.p.Log(ctx, store.Action{
+	return verdict.Rejection, c.ws.Log(ctx, store.Action{
 		Harness: h.Name, Author: author, Kind: store.ReviseHarness, Reason: target.Why, Outcome: outcome(verdict, "kept"), Gain: verdict.Gain,
 	})
 }
@@ -244,18 +244,18 @@ func (c *Campaign) settle(ctx context.Context, h store.Harness, author string, v
 	case h.State == store.Admitted: // as it was before
 		return nil
 	}
-	return c.p.Log(ctx, store.Action{Harness: h.Name, Author: author, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "admitted", Gain: verdict.Gain})
+	return c.ws.Log(ctx, store.Action{Harness: h.Name, Author: author, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "admitted", Gain: verdict.Gain})
 }
 
 func (c *Campaign) setAside(ctx context.Context, h store.Harness, reason string) error {
-	if err := harness.SetAside(ctx, c.p, h, store.Rejected, reason); err != nil {
+	if err := harness.SetAside(ctx, c.ws, h, store.Rejected, reason); err != nil {
 		return err
 	}
 	return c.logRejection(ctx, h, reason)
 }
 
 func (c *Campaign) logRejection(ctx context.Context, h store.Harness, reason string) error {
-	return c.p.Log(ctx, store.Action{Harness: h.Name, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "rejected: " + reason})
+	return c.ws.Log(ctx, store.Action{Harness: h.Name, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "rejected: " + reason})
 }
 
 func outcome(verdict round.Verdict, success string) string {

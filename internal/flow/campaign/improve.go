@@ -35,7 +35,7 @@ func (c *Campaign) Fuzz(ctx context.Context, harnessID int, duration time.Durati
 
 // fuzz runs a round whose time has been taken from the budget.
 func (c *Campaign) fuzz(ctx context.Context, spec round.Spec) (round.Result, error) {
-	result, err := round.Run(ctx, c.p, spec)
+	result, err := round.Run(ctx, c.ws, spec)
 	c.budget.settle(spec.Duration, result.Seconds)
 	if err != nil {
 		return result, err
@@ -43,24 +43,24 @@ func (c *Campaign) fuzz(ctx context.Context, spec round.Spec) (round.Result, err
 	if err := c.settleActions(ctx, result.Round); err != nil {
 		return result, err
 	}
-	if pending, err := c.p.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
+	if pending, err := c.ws.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
 		return result, err
 	}
-	if err := c.tolerate(ctx, "", "triage", triage.Run(ctx, c.p, max(minTriage, spec.Duration/4))); err != nil {
+	if err := c.tolerate(ctx, "", "triage", triage.Run(ctx, c.ws, max(minTriage, spec.Duration/4))); err != nil {
 		return result, err
 	}
-	return result, report.WriteAll(ctx, c.p)
+	return result, report.WriteAll(ctx, c.ws)
 }
 
 // history returns what was done about a harness in this campaign.
 func (c *Campaign) history(ctx context.Context, h store.Harness) ([]store.Action, error) {
-	actions, err := c.p.Store.CampaignActions(ctx, c.ID)
+	actions, err := c.ws.Store.CampaignActions(ctx, c.ID)
 	return slices.DeleteFunc(actions, func(a store.Action) bool { return a.Harness != h.Name }), err
 }
 
 // settleActions records what came of the tokens that a round was the first to use.
 func (c *Campaign) settleActions(ctx context.Context, r store.Round) error {
-	h, err := c.p.Store.Harness(ctx, r.HarnessID)
+	h, err := c.ws.Store.Harness(ctx, r.HarnessID)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (c *Campaign) settleActions(ctx context.Context, r store.Round) error {
 	if len(actions) == 0 || err != nil {
 		return err
 	}
-	coverage, err := c.p.Coverage(ctx)
+	coverage, err := c.ws.Coverage(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (c *Campaign) settleActions(ctx context.Context, r store.Round) error {
 		}
 		// Each gap that was reached is one branch at least. The rest of the round's gain may have come anyway.
 		text := fmt.Sprintf("round %d reached %d of the %d gaps aimed at", r.Number, reached, len(action.Gaps.V))
-		if err := c.p.Store.SettleAction(ctx, text, reached, action.ID); err != nil {
+		if err := c.ws.Store.SettleAction(ctx, text, reached, action.ID); err != nil {
 			return err
 		}
 	}
@@ -94,16 +94,16 @@ func (c *Campaign) settleActions(ctx context.Context, r store.Round) error {
 // advise asks the planner what to do about a harness after a round.
 func (c *Campaign) advise(ctx context.Context, r store.Round) (proposal plan.ImproveProposal, err error) {
 	request := plan.ImproveRequest{Round: r}
-	if request.Harness, err = c.p.Store.Harness(ctx, r.HarnessID); err != nil {
+	if request.Harness, err = c.ws.Store.Harness(ctx, r.HarnessID); err != nil {
 		return proposal, err
 	}
-	if request.Gaps, err = c.p.Gaps(ctx); err != nil {
+	if request.Gaps, err = c.ws.Gaps(ctx); err != nil {
 		return proposal, err
 	}
-	if request.Untouched, err = c.p.Untouched(ctx); err != nil {
+	if request.Untouched, err = c.ws.Untouched(ctx); err != nil {
 		return proposal, err
 	}
-	if request.Misuses, err = triage.Misuses(ctx, c.p, request.Harness.Name); err != nil {
+	if request.Misuses, err = triage.Misuses(ctx, c.ws, request.Harness.Name); err != nil {
 		return proposal, err
 	}
 	if request.History, err = c.history(ctx, request.Harness); err != nil {
@@ -114,7 +114,7 @@ func (c *Campaign) advise(ctx context.Context, r store.Round) (proposal plan.Imp
 
 // Act carries out one action on a harness, and returns it as the timeline has it.
 func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (store.Action, error) {
-	h, current, err := harness.Current(ctx, c.p, harnessID)
+	h, current, err := harness.Current(ctx, c.ws, harnessID)
 	if err != nil {
 		return store.Action{}, err
 	}
@@ -123,13 +123,13 @@ func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (
 	case store.AddSeeds:
 		err = c.addSeeds(ctx, current, action.Seeds, &done)
 	case store.AddTokens:
-		err = harness.AddTokens(ctx, c.p, h, store.GuardTokens, action.Tokens)
+		err = harness.AddTokens(ctx, c.ws, h, store.GuardTokens, action.Tokens)
 	case store.ReviseHarness:
 		err = c.revise(ctx, h, current, action.Revision, &done)
 	case store.AddHarness:
 		return c.addHarness(ctx, action)
 	case store.RetireHarness:
-		done.Outcome, err = "retired", harness.SetAside(ctx, c.p, h, store.Retired, action.Reason)
+		done.Outcome, err = "retired", harness.SetAside(ctx, c.ws, h, store.Retired, action.Reason)
 	case store.GiveUp:
 		done.Outcome = "given up"
 	default:
@@ -138,15 +138,15 @@ func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (
 	if err != nil {
 		return done, err
 	}
-	return done, c.p.Log(ctx, done)
+	return done, c.ws.Log(ctx, done)
 }
 
 func (c *Campaign) addSeeds(ctx context.Context, current store.Revision, seeds [][]byte, done *store.Action) error {
-	added, err := harness.Grow(ctx, c.p, current, corpus.Of(seeds))
+	added, err := harness.Grow(ctx, c.ws, current, corpus.Of(seeds))
 	if done.Outcome = "the corpus had them already"; added == 0 || err != nil {
 		return err
 	}
-	m, _, err := harness.Tidy(ctx, c.p, current.HarnessID, 0)
+	m, _, err := harness.Tidy(ctx, c.ws, current.HarnessID, 0)
 	done.Outcome, done.Gain = fmt.Sprintf("%d new inputs were tried", added), m.ProjectGain
 	return err
 }
@@ -164,7 +164,7 @@ func (c *Campaign) revise(ctx context.Context, h store.Harness, current store.Re
 }
 
 func (c *Campaign) addHarness(ctx context.Context, action plan.Action) (store.Action, error) {
-	h, err := harness.Add(ctx, c.p, store.Generated, action.Target)
+	h, err := harness.Add(ctx, c.ws, store.Generated, action.Target)
 	if err != nil {
 		return store.Action{}, err
 	}

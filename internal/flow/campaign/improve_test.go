@@ -44,9 +44,9 @@ func TestARivalReplacesAStalledHarnessOnlyIfItReachesMore(t *testing.T) {
 		t.Run(c.outcome, func(t *testing.T) {
 			t.Parallel()
 			ctx, p := t.Context(), staged.New(t, pile(c.height))
-			planner, limits := rules.New(p.Project), campaign.DefaultLimits()
+			planner, limits := rules.New(p.Workspace), campaign.DefaultLimits()
 			limits.FuzzTime = 10 * time.Second
-			run, err := campaign.Begin(ctx, p.Project, campaign.Options{Planner: planner, Limits: limits, Jobs: 1})
+			run, err := campaign.Begin(ctx, p.Workspace, campaign.Options{Planner: planner, Limits: limits, Jobs: 1})
 			staged.Must(t, err)
 			target := synth.Target{Name: "pile", Entry: []string{"pile_parse"}}
 			first, err := planner.Harness(ctx, plan.HarnessRequest{Target: target})
@@ -64,7 +64,7 @@ func TestARivalReplacesAStalledHarnessOnlyIfItReachesMore(t *testing.T) {
 			}
 			done, err := run.Act(ctx, h.ID, advice.Actions[0])
 			staged.Must(t, err)
-			_, current, err := harness.Current(ctx, p.Project, h.ID)
+			_, current, err := harness.Current(ctx, p.Workspace, h.ID)
 			if err != nil || !strings.HasPrefix(done.Outcome, c.outcome) || current.Layout.V.Slots != c.slots {
 				t.Errorf("%q, with %d slots (%v)", done.Outcome, current.Layout.V.Slots, err)
 			}

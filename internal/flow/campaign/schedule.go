@@ -126,11 +126,11 @@ func (s *scheduler) fill(ctx context.Context) error {
 }
 
 func (s *scheduler) contenders(ctx context.Context) ([]contender, error) {
-	harnesses, err := s.p.Store.AdmittedHarnesses(ctx)
+	harnesses, err := s.ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rounds, err := s.p.Store.CampaignRounds(ctx, s.ID)
+	rounds, err := s.ws.Store.CampaignRounds(ctx, s.ID)
 	var contenders []contender
 	for _, h := range harnesses {
 		if s.failures[h.ID] < maxFailures {
@@ -165,7 +165,7 @@ func (s *scheduler) round(spec round.Spec) task {
 }
 
 func (s *scheduler) failed(ctx context.Context, spec round.Spec, result round.Result, cause error) error {
-	h, err := s.p.Store.Harness(ctx, spec.Harness)
+	h, err := s.ws.Store.Harness(ctx, spec.Harness)
 	if err := cmp.Or(err, s.tolerate(ctx, h.Name, "a round", cause)); err != nil {
 		return cmp.Or(cause, err)
 	}
@@ -174,7 +174,7 @@ func (s *scheduler) failed(ctx context.Context, spec round.Spec, result round.Re
 	}
 	if spec.Kind == store.CmpLogRound { // the harness may be fine without it
 		s.policy.cmpLog = false
-		return s.p.Note(ctx, h.Name, "CmpLog is left out from here on: "+s.trouble)
+		return s.ws.Note(ctx, h.Name, "CmpLog is left out from here on: "+s.trouble)
 	}
 	if state := s.running[h.ID]; spec.Kind == store.ParallelRound { // the round that it joined is the one that counts
 		if !state.until.IsZero() {
@@ -184,7 +184,7 @@ func (s *scheduler) failed(ctx context.Context, spec round.Spec, result round.Re
 		return nil
 	}
 	if s.failures[h.ID]++; s.failures[h.ID] == maxFailures {
-		return s.p.Note(ctx, h.Name, fmt.Sprintf("it sits out the rest of the campaign, since %d rounds in a row failed", maxFailures))
+		return s.ws.Note(ctx, h.Name, fmt.Sprintf("it sits out the rest of the campaign, since %d rounds in a row failed", maxFailures))
 	}
 	return nil
 }
@@ -232,7 +232,7 @@ func (s *scheduler) verdict(ctx context.Context) error {
 	if contenders, err := s.contenders(ctx); len(contenders) > 0 || err != nil {
 		return err
 	}
-	harnesses, err := s.p.Store.Harnesses(ctx)
+	harnesses, err := s.ws.Store.Harnesses(ctx)
 	if err != nil {
 		return err
 	}

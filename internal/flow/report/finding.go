@@ -8,8 +8,8 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Finding is the whole report on one bug. All its text is untrusted. Everything was measured
@@ -75,31 +75,31 @@ type Patch struct {
 }
 
 // Load returns the report on one finding. The error wraps store.ErrNoFinding if there is none.
-func Load(ctx context.Context, p *project.Project, id finding.ID) (*Finding, error) {
-	f, err := p.Store.Finding(ctx, id)
+func Load(ctx context.Context, ws *workspace.Workspace, id finding.ID) (*Finding, error) {
+	f, err := ws.Store.Finding(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if err != nil {
 		return nil, err
 	}
-	patches, err := p.Store.Patches(ctx)
+	patches, err := ws.Store.Patches(ctx)
 	if err != nil {
 		return nil, err
 	}
-	variants, err := p.Store.FindingVariants(ctx, id)
+	variants, err := ws.Store.FindingVariants(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	at := slices.IndexFunc(variants, func(v store.Variant) bool { return v.ID == f.VariantID })
 	lead := variants[at]
-	revision, err := p.Store.Revision(ctx, lead.RevisionID)
+	revision, err := ws.Store.Revision(ctx, lead.RevisionID)
 	if err != nil {
 		return nil, err
 	}
 	r := &Finding{
-		Row: newRow(p, campaign, f, &lead.Crash.V), Project: p.Name, State: state(f), Rules: analysis(f.ByRules.V),
+		Row: newRow(ws, campaign, f, &lead.Crash.V), Project: ws.Name, State: state(f), Rules: analysis(f.ByRules.V),
 		revision: revision, kind: lead.Crash.V.Kind(),
 		Excerpts: shown(lead.Excerpts.V), Path: path(lead), Reliability: reliability(lead.Trials.V),
 		Reproducer: reproducer(revision.Layout.V, lead.Input), Regression: f.Regression.V, Log: lead.Log,
@@ -110,7 +110,7 @@ func Load(ctx context.Context, p *project.Project, id finding.ID) (*Finding, err
 	}
 	r.addPatches(patches)
 	for _, v := range slices.Insert(slices.Delete(variants, at, at+1), 0, lead) {
-		name, err := p.Store.HarnessOfRevision(ctx, v.RevisionID)
+		name, err := ws.Store.HarnessOfRevision(ctx, v.RevisionID)
 		if err != nil {
 			return nil, err
 		}

@@ -11,8 +11,8 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // The files in a finding's folder, besides its regression test and patches.
@@ -56,15 +56,15 @@ func (r Row) Position() string {
 }
 
 // Findings lists all findings: open before closed, and the gravest first.
-func Findings(ctx context.Context, p *project.Project) ([]Row, error) {
-	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+func Findings(ctx context.Context, ws *workspace.Workspace) ([]Row, error) {
+	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if err != nil {
 		return nil, err
 	}
-	stored, err := p.Store.FindingsWithCrash(ctx)
+	stored, err := ws.Store.FindingsWithCrash(ctx)
 	rows := []Row{}
 	for _, s := range stored {
-		rows = append(rows, newRow(p, campaign, s.Finding, &s.Crash.V))
+		rows = append(rows, newRow(ws, campaign, s.Finding, &s.Crash.V))
 	}
 	statuses := []finding.Status{finding.Open, finding.Duplicate, finding.Fixed}
 	slices.SortStableFunc(rows, func(a, b Row) int {
@@ -81,7 +81,7 @@ func Failing(rows []Row, least sanitizer.Severity, onlyNew bool) []Row {
 	})
 }
 
-func newRow(p *project.Project, campaign store.Campaign, f store.Finding, crash *sanitizer.Crash) Row {
+func newRow(ws *workspace.Workspace, campaign store.Campaign, f store.Finding, crash *sanitizer.Crash) Row {
 	title := crash.Title()
 	if f.Function != "" {
 		title += " in " + f.Function
@@ -93,7 +93,7 @@ func newRow(p *project.Project, campaign store.Campaign, f store.Finding, crash 
 		Verdict: f.Verdict, Confidence: f.Judgement.V.Confidence, Author: f.Judgement.V.Author,
 		Status: f.Status, DuplicateOf: f.DuplicateOf, New: f.OpenedIn == campaign.ID,
 		Commit: f.Snapshot.V.Commit, Dirty: f.Snapshot.V.Dirty, Note: f.Note,
-		Input:  p.Box.HostFile(f.ID.Dir().File(inputFile)),
-		Report: p.Box.HostFile(f.ID.Dir().File(reportFile)),
+		Input:  ws.Box.HostFile(f.ID.Dir().File(inputFile)),
+		Report: ws.Box.HostFile(f.ID.Dir().File(reportFile)),
 	}
 }

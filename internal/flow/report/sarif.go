@@ -12,7 +12,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // grades gives each severity its SARIF level, and a score in GitHub's band of the same name.
@@ -24,8 +24,8 @@ var grades = map[sanitizer.Severity]struct{ level, score string }{
 }
 
 // SARIF renders the open findings that may be the library's as SARIF 2.1.0. It leaves out their inputs.
-func SARIF(ctx context.Context, p *project.Project, version string) ([]byte, error) {
-	rows, err := Findings(ctx, p)
+func SARIF(ctx context.Context, ws *workspace.Workspace, version string) ([]byte, error) {
+	rows, err := Findings(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func SARIF(ctx context.Context, p *project.Project, version string) ([]byte, err
 		if row.Status != finding.Open || row.Verdict.ClearsLibrary() || row.File == "" {
 			continue
 		}
-		f, err := Load(ctx, p, row.ID)
+		f, err := Load(ctx, ws, row.ID)
 		if err != nil {
 			return nil, err
 		}

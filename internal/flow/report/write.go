@@ -7,32 +7,32 @@ import (
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 var campaignFile = sandbox.Dir(".").File(reportFile)
 
 // CampaignFile returns the path of the campaign's report.
-func CampaignFile(p *project.Project) string { return p.Box.HostFile(campaignFile) }
+func CampaignFile(ws *workspace.Workspace) string { return ws.Box.HostFile(campaignFile) }
 
 // WriteAll writes every finding's files, and the campaign's report.
-func WriteAll(ctx context.Context, p *project.Project) error {
-	defer p.Turn("report")()
-	rows, err := Findings(ctx, p)
+func WriteAll(ctx context.Context, ws *workspace.Workspace) error {
+	defer ws.Turn("report")()
+	rows, err := Findings(ctx, ws)
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
-		if err := writeFinding(ctx, p, row.ID); err != nil {
+		if err := writeFinding(ctx, ws, row.ID); err != nil {
 			return err
 		}
 	}
-	return writeCampaign(ctx, p, rows)
+	return writeCampaign(ctx, ws, rows)
 }
 
-func writeFinding(ctx context.Context, p *project.Project, id finding.ID) error {
-	f, err := Load(ctx, p, id)
+func writeFinding(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {
+	f, err := Load(ctx, ws, id)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func writeFinding(ctx context.Context, p *project.Project, id finding.ID) error 
 		return err
 	}
 	for name, content := range files {
-		if err := update(p.Box, f.ID.Dir().File(name), []byte(content)); err != nil {
+		if err := update(ws.Box, f.ID.Dir().File(name), []byte(content)); err != nil {
 			return err
 		}
 	}
@@ -74,19 +74,19 @@ func update(box *sandbox.Box, file sandbox.File, content []byte) error {
 
 // campaign is what the campaign's report shows.
 type campaign struct {
-	project.Status
+	workspace.Status
 	Summary               Prose
 	Open, Closed, Cleared []Row
 	Pending               int64
 	Untouched             []string
 }
 
-func writeCampaign(ctx context.Context, p *project.Project, rows []Row) error {
-	last, err := store.OrZero(p.Store.LastCampaign(ctx))
+func writeCampaign(ctx context.Context, ws *workspace.Workspace, rows []Row) error {
+	last, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if err != nil {
 		return err
 	}
-	status, err := p.Status(ctx)
+	status, err := ws.Status(ctx)
 	if err != nil {
 		return err
 	}
@@ -102,11 +102,11 @@ func writeCampaign(ctx context.Context, p *project.Project, rows []Row) error {
 			c.Closed = append(c.Closed, row)
 		}
 	}
-	if c.Pending, err = p.Store.CountPendingSuspects(ctx); err != nil {
+	if c.Pending, err = ws.Store.CountPendingSuspects(ctx); err != nil {
 		return err
 	}
 	if c.State == store.Finished {
-		if c.Untouched, err = p.Untouched(ctx); err != nil {
+		if c.Untouched, err = ws.Untouched(ctx); err != nil {
 			return err
 		}
 	}
@@ -114,5 +114,5 @@ func writeCampaign(ctx context.Context, p *project.Project, rows []Row) error {
 	if err != nil {
 		return err
 	}
-	return update(p.Box, campaignFile, []byte(text))
+	return update(ws.Box, campaignFile, []byte(text))
 }

@@ -29,7 +29,7 @@ func (s situation) aimAtGaps(ctx context.Context) ([]plan.Action, error) {
 	if len(places) == 0 || err != nil {
 		return nil, err
 	}
-	sources, err := s.p.Sources(ctx, nil)
+	sources, err := s.ws.Sources(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (s situation) aimAtGaps(ctx context.Context) ([]plan.Action, error) {
 
 // gapsInReach keeps the best gaps in functions that this harness can lead to.
 func (s situation) gapsInReach(ctx context.Context) ([]cover.Place, error) {
-	index, err := s.p.Index(ctx)
+	index, err := s.ws.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (s situation) newGuards(ctx context.Context, sources []dict.Source, places 
 	for _, place := range places {
 		uncovered = append(uncovered, dict.Place(place))
 	}
-	known, err := harness.LoadDictionary(ctx, s.p, s.request.Harness)
+	known, err := harness.LoadDictionary(ctx, s.ws, s.request.Harness)
 	tokens := slices.DeleteFunc(dict.Guards(sources, uncovered), func(t dict.Token) bool { return slices.Contains(known.Guards, t) })
 	return tokens[:min(maxGuards, len(tokens))], err
 }

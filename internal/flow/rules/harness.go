@@ -20,7 +20,7 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 		}
 		previous = rejection.Draft.Layout
 	}
-	model, err := r.p.ModelWith(ctx, corrections)
+	model, err := r.ws.ModelWith(ctx, corrections)
 	if err != nil {
 		return plan.HarnessProposal{}, err
 	}
@@ -34,7 +34,7 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 	if request.Rejection != nil && request.Rejection.Draft.Source == h.Source {
 		return plan.HarnessProposal{}, nil
 	}
-	samples, err := r.p.Samples()
+	samples, err := r.ws.Samples()
 	if err != nil {
 		return plan.HarnessProposal{}, err
 	}
@@ -42,12 +42,12 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 		Author: plan.Builtin, Source: h.Source, Language: h.Language, Flags: h.Flags, Layout: h.Layout,
 		Seeds: synth.Seeds(model, request.Target, h.Layout, samples),
 	}
-	draft.Tokens, err = r.p.Dictionaries(ctx)
+	draft.Tokens, err = r.ws.Dictionaries(ctx)
 	return plan.HarnessProposal{Corrections: corrections, Drafts: []plan.Draft{draft}}, err
 }
 
 func (r *Planner) blame(ctx context.Context, rejection *plan.Rejection) ([]contract.Correction, error) {
-	model, err := r.p.Model(ctx)
+	model, err := r.ws.Model(ctx)
 	if rejection.Compile == nil || err != nil {
 		return nil, err
 	}

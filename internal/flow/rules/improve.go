@@ -25,7 +25,7 @@ const (
 
 // Improve applies each rule of improvement to a harness that has just had a round.
 func (r *Planner) Improve(ctx context.Context, request plan.ImproveRequest) (proposal plan.ImproveProposal, err error) {
-	current, err := r.p.Store.Revision(ctx, request.Harness.RevisionID)
+	current, err := r.ws.Store.Revision(ctx, request.Harness.RevisionID)
 	if err != nil {
 		return proposal, err
 	}
@@ -86,11 +86,11 @@ func (s situation) lengthen(ctx context.Context) ([]plan.Action, error) {
 // borrowSeeds offers the payloads of harnesses that feed the same functions, if they have found any since.
 func (s situation) borrowSeeds(ctx context.Context) ([]plan.Action, error) {
 	h := s.request.Harness
-	others, err := s.p.Store.AdmittedHarnesses(ctx)
+	others, err := s.ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return nil, err
 	}
-	rounds, err := s.p.Store.CampaignRounds(ctx, s.request.Round.CampaignID)
+	rounds, err := s.ws.Store.CampaignRounds(ctx, s.request.Round.CampaignID)
 	if err != nil {
 		return nil, err
 	}
@@ -124,16 +124,16 @@ func related(a, b store.Harness) bool {
 }
 
 func (s situation) payloadsOf(ctx context.Context, other store.Harness) ([][]byte, error) {
-	revision, err := s.p.Store.Revision(ctx, other.RevisionID)
+	revision, err := s.ws.Store.Revision(ctx, other.RevisionID)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.p.Box.Files(harness.Corpus(s.p, other.Name).Dir, ".")
+	entries, err := s.ws.Box.Files(harness.Corpus(s.ws, other.Name).Dir, ".")
 	if err != nil {
 		return nil, err
 	}
 	files := sandbox.FilesOf(slices.DeleteFunc(entries, func(e sandbox.Entry) bool { return e.Size > maxBorrowedSize }))
-	inputs, err := corpus.Load(s.p.Box, files[:min(maxBorrowed, len(files))])
+	inputs, err := corpus.Load(s.ws.Box, files[:min(maxBorrowed, len(files))])
 	for i, input := range inputs {
 		payload, _ := revision.Layout.V.Split(input)
 		inputs[i] = s.current.Layout.V.Seed(payload)
@@ -146,7 +146,7 @@ func (s situation) widen(ctx context.Context) ([]plan.Action, error) {
 	if s.request.Round.ProjectGain >= stalled || len(s.request.Untouched) == 0 {
 		return nil, nil
 	}
-	existing, err := s.p.Store.Harnesses(ctx)
+	existing, err := s.ws.Store.Harnesses(ctx)
 	if err != nil {
 		return nil, err
 	}

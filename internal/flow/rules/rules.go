@@ -12,15 +12,15 @@ import (
 	"harrow/internal/crash/judge"
 	"harrow/internal/flow/plan"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Planner decides for one project, which it only reads.
-type Planner struct{ p *project.Project }
+type Planner struct{ ws *workspace.Workspace }
 
 // New returns the planner for a project.
-func New(p *project.Project) *Planner { return &Planner{p} }
+func New(ws *workspace.Workspace) *Planner { return &Planner{ws} }
 
 // Name implements plan.Planner.
 func (*Planner) Name() string { return plan.Builtin }
@@ -28,15 +28,15 @@ func (*Planner) Name() string { return plan.Builtin }
 // Build proposes the first recipe that has not failed. The one that worked last time goes
 // first, or last if it came from elsewhere.
 func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.BuildProposal, error) {
-	detected, err := build.Detect(r.p.Box, project.SourceDir)
-	recipes := r.p.Config.Build.Recipes(detected)
+	detected, err := build.Detect(r.ws.Box, workspace.SourceDir)
+	recipes := r.ws.Config.Build.Recipes(detected)
 	if len(recipes) == 0 {
 		return plan.BuildProposal{}, err
 	}
-	if last, err := r.p.Library(ctx); err == nil { // a first build has none
+	if last, err := r.ws.Library(ctx); err == nil { // a first build has none
 		if slices.ContainsFunc(recipes, equalTo(last.Recipe)) {
 			recipes = slices.Insert(recipes, 0, last.Recipe)
-		} else if r.p.Config.Build.Empty() { // what the user asks for must not fail unseen
+		} else if r.ws.Config.Build.Empty() { // what the user asks for must not fail unseen
 			recipes = append(recipes, last.Recipe)
 		}
 	}
@@ -60,11 +60,11 @@ func (*Planner) Analyse(_ context.Context, request judge.Request) (finding.Analy
 
 // Summarize states how long was fuzzed and how far that got.
 func (r *Planner) Summarize(ctx context.Context, request plan.SummaryRequest) (plan.Summary, error) {
-	rounds, err := r.p.Store.CampaignRounds(ctx, request.Campaign.ID)
+	rounds, err := r.ws.Store.CampaignRounds(ctx, request.Campaign.ID)
 	if err != nil {
 		return plan.Summary{}, err
 	}
-	untouched, err := r.p.Untouched(ctx)
+	untouched, err := r.ws.Untouched(ctx)
 	coverage := request.Campaign.Coverage.V
 	return plan.Summary{Author: plan.Builtin, Text: fmt.Sprintf(
 		"After %.0f core-seconds of fuzzing, the harnesses reach %.1f%% of the library's lines and %.1f%% of its branches. "+

@@ -19,7 +19,7 @@ const (
 // Targets proposes the best targets at first. Once there are generated harnesses, it only adds
 // a few for entry points that nothing has reached.
 func (r *Planner) Targets(ctx context.Context, request plan.TargetsRequest) (plan.TargetsProposal, error) {
-	model, err := r.p.Model(ctx)
+	model, err := r.ws.Model(ctx)
 	if err != nil {
 		return plan.TargetsProposal{}, err
 	}

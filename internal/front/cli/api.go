@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 func (a *app) apiCommand() *cobra.Command {
@@ -18,11 +18,11 @@ func (a *app) apiCommand() *cobra.Command {
 		Short: "Show how Harrow understands a library's functions, or how much of each it reached",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.reading(command.Context(), args[0], func(p *project.Project) error {
+			return a.reading(command.Context(), args[0], func(ws *workspace.Workspace) error {
 				if reach {
-					return a.showReach(command.Context(), p)
+					return a.showReach(command.Context(), ws)
 				}
-				return a.showContracts(command.Context(), p, args[1:])
+				return a.showContracts(command.Context(), ws, args[1:])
 			})
 		},
 	}
@@ -30,8 +30,8 @@ func (a *app) apiCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) showContracts(ctx context.Context, p *project.Project, functions []string) error {
-	model, err := p.Model(ctx)
+func (a *app) showContracts(ctx context.Context, ws *workspace.Workspace, functions []string) error {
+	model, err := ws.Model(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,8 +45,8 @@ func (a *app) showContracts(ctx context.Context, p *project.Project, functions [
 	return err
 }
 
-func (a *app) showReach(ctx context.Context, p *project.Project) error {
-	reaches, err := p.Reach(ctx)
+func (a *app) showReach(ctx context.Context, ws *workspace.Workspace) error {
+	reaches, err := ws.Reach(ctx)
 	if err != nil {
 		return err
 	}

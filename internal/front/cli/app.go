@@ -18,7 +18,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/base/toolchain"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // app is what all commands share.
@@ -66,32 +66,32 @@ func printJSON[T any](a *app, value T) error {
 }
 
 // reading runs use on the stored project that the user means. It takes no lock.
-func (a *app) reading(ctx context.Context, spelling string, use func(*project.Project) error) error {
-	home, err := project.DefaultHome()
+func (a *app) reading(ctx context.Context, spelling string, use func(*workspace.Workspace) error) error {
+	home, err := workspace.DefaultHome()
 	if err != nil {
 		return err
 	}
-	p, err := home.Find(ctx, spelling, a.name)
+	ws, err := home.Find(ctx, spelling, a.name)
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(p), p.Close())
+	return errors.Join(use(ws), ws.Close())
 }
 
 // writing is reading with the project locked, and equipped to run commands.
-func (a *app) writing(ctx context.Context, spelling string, flags machineFlags, use func(*project.Project) error) error {
-	return a.reading(ctx, spelling, func(p *project.Project) error {
+func (a *app) writing(ctx context.Context, spelling string, flags machineFlags, use func(*workspace.Workspace) error) error {
+	return a.reading(ctx, spelling, func(ws *workspace.Workspace) error {
 		machine, err := a.machine(ctx, flags)
 		if err != nil {
 			return err
 		}
-		if err := p.Lock(ctx); err != nil {
+		if err := ws.Lock(ctx); err != nil {
 			return err
 		}
-		if err := p.Equip(ctx, machine); err != nil {
+		if err := ws.Equip(ctx, machine); err != nil {
 			return err
 		}
-		return use(p)
+		return use(ws)
 	})
 }
 
@@ -109,15 +109,15 @@ func (m *machineFlags) addTo(command *cobra.Command) {
 	flags.BoolVar(&m.installTools, "install-tools", false, "install missing tools through apt")
 }
 
-func (a *app) machine(ctx context.Context, flags machineFlags) (project.Machine, error) {
+func (a *app) machine(ctx context.Context, flags machineFlags) (workspace.Machine, error) {
 	if flags.jobs < 1 {
-		return project.Machine{}, usageError("--jobs must be at least 1")
+		return workspace.Machine{}, usageError("--jobs must be at least 1")
 	}
 	if flags.noSandbox {
 		a.warn("warning: --no-sandbox runs the project's code with all your rights; use a throwaway machine without privileges")
 	}
 	tools, err := a.tools(ctx, flags.installTools)
-	return project.Machine{Tools: tools, Jobs: flags.jobs, NoSandbox: flags.noSandbox, BuildNetwork: flags.buildNetwork}, err
+	return workspace.Machine{Tools: tools, Jobs: flags.jobs, NoSandbox: flags.noSandbox, BuildNetwork: flags.buildNetwork}, err
 }
 
 func (a *app) tools(ctx context.Context, install bool) (tools toolchain.Tools, err error) {

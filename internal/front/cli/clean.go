@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"harrow/internal/fuzz/round"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 func (a *app) cleanCommand() *cobra.Command {
@@ -17,11 +17,11 @@ func (a *app) cleanCommand() *cobra.Command {
 		Args:  exactly("SOURCE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.reading(ctx, args[0], func(p *project.Project) error {
-				if err := p.Lock(ctx); err != nil {
+			return a.reading(ctx, args[0], func(ws *workspace.Workspace) error {
+				if err := ws.Lock(ctx); err != nil {
 					return err
 				}
-				freed, err := clean(ctx, p)
+				freed, err := clean(ctx, ws)
 				if err != nil {
 					return err
 				}
@@ -39,14 +39,14 @@ func (a *app) cleanCommand() *cobra.Command {
 
 // clean frees room first, since the disk may be full, and only then stores the finds of a
 // round that was killed, which lie among what is deleted.
-func clean(ctx context.Context, p *project.Project) (int64, error) {
-	first, err := p.Clean(project.BinDir)
+func clean(ctx context.Context, ws *workspace.Workspace) (int64, error) {
+	first, err := ws.Clean(workspace.BinDir)
 	if err != nil {
 		return 0, err
 	}
-	if err := round.Recover(ctx, p); err != nil {
+	if err := round.Recover(ctx, ws); err != nil {
 		return 0, err
 	}
-	rest, err := p.Clean(project.WorkDir)
+	rest, err := ws.Clean(workspace.WorkDir)
 	return first + rest, err
 }

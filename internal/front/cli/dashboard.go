@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"harrow/internal/front/dashboard"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // port is a flag that takes only the numbers that a port can have.
@@ -55,7 +55,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 		Short: "Serve the pages of all stored projects, without running a campaign",
 		Args:  exactly(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			home, err := project.DefaultHome()
+			home, err := workspace.DefaultHome()
 			if err != nil {
 				return err
 			}
@@ -78,7 +78,7 @@ func (a *app) dashboardCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) serve(home project.Home, f listenFlags) (*dashboard.Server, error) {
+func (a *app) serve(home workspace.Home, f listenFlags) (*dashboard.Server, error) {
 	server, err := dashboard.Start(home, f.host, int(f.port))
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func (a *app) serve(home project.Home, f listenFlags) (*dashboard.Server, error)
 }
 
 // startDashboard serves the pages beside a campaign, which it never stops.
-func (a *app) startDashboard(home project.Home, p *project.Project, f dashboardFlags) (stop func()) {
+func (a *app) startDashboard(home workspace.Home, ws *workspace.Workspace, f dashboardFlags) (stop func()) {
 	if f.off {
 		return func() {}
 	}
@@ -102,7 +102,7 @@ func (a *app) startDashboard(home project.Home, p *project.Project, f dashboardF
 		a.warn("warning: %v; the campaign goes on without it", err)
 		return func() {}
 	}
-	a.warn("Dashboard: %s", server.ProjectURL(p.ID))
+	a.warn("Dashboard: %s", server.ProjectURL(ws.ID))
 	return func() {
 		if err := server.Close(); err != nil {
 			a.warn("warning: the dashboard failed: %v", err)

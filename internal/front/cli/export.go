@@ -12,7 +12,7 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/front/dashboard"
 	"harrow/internal/front/export"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func (a *app) exportCommand() *cobra.Command {
 			"  harrow export . --format oss-fuzz --out .clusterfuzzlite",
 		Args: exactly("SOURCE"),
 		RunE: func(command *cobra.Command, args []string) error {
-			write, ok := map[string]func(context.Context, *project.Project, string) error{
+			write, ok := map[string]func(context.Context, *workspace.Workspace, string) error{
 				"plain":    export.Plain,
 				"oss-fuzz": a.exportOSSFuzz,
 				"html":     dashboard.Export,
@@ -39,11 +39,11 @@ func (a *app) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = a.reading(command.Context(), args[0], func(p *project.Project) error {
-				if err := write(command.Context(), p, dir); err != nil || format == "html" {
+			err = a.reading(command.Context(), args[0], func(ws *workspace.Workspace) error {
+				if err := write(command.Context(), ws, dir); err != nil || format == "html" {
 					return err
 				}
-				return a.warnOfLeaks(command.Context(), p)
+				return a.warnOfLeaks(command.Context(), ws)
 			})
 			if err != nil {
 				return err
@@ -63,8 +63,8 @@ func (a *app) exportCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) exportOSSFuzz(ctx context.Context, p *project.Project, dir string) error {
-	todo, err := export.OSSFuzz(ctx, p, dir)
+func (a *app) exportOSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) error {
+	todo, err := export.OSSFuzz(ctx, ws, dir)
 	if err == nil && len(todo) > 0 {
 		a.warn("Left for you to fill in: %s.", strings.Join(todo, ", and "))
 	}
@@ -72,8 +72,8 @@ func (a *app) exportOSSFuzz(ctx context.Context, p *project.Project, dir string)
 }
 
 // warnOfLeaks exists because a corpus keeps inputs that leak, which do not hinder AFL++.
-func (a *app) warnOfLeaks(ctx context.Context, p *project.Project) error {
-	rows, err := report.Findings(ctx, p)
+func (a *app) warnOfLeaks(ctx context.Context, ws *workspace.Workspace) error {
+	rows, err := report.Findings(ctx, ws)
 	for _, row := range rows {
 		if row.Class == sanitizer.Leak && row.Status == finding.Open {
 			a.warn("warning: a corpus may hold inputs that leak as in %s; until that is mended, give libFuzzer -detect_leaks=0", row.ID)

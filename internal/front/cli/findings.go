@@ -9,7 +9,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 func (a *app) findingsCommand() *cobra.Command {
@@ -28,9 +28,9 @@ func (a *app) findingsCommand() *cobra.Command {
 			ctx := command.Context()
 			switch {
 			case len(args) == 1 && asSARIF:
-				return a.reading(ctx, args[0], func(p *project.Project) error { return a.printSARIF(ctx, p) })
+				return a.reading(ctx, args[0], func(ws *workspace.Workspace) error { return a.printSARIF(ctx, ws) })
 			case len(args) == 1:
-				return a.reading(ctx, args[0], func(p *project.Project) error { return a.listFindings(ctx, p, args[0]) })
+				return a.reading(ctx, args[0], func(ws *workspace.Workspace) error { return a.listFindings(ctx, ws, args[0]) })
 			case asSARIF:
 				return usageError("--sarif covers all open findings, and takes no ID")
 			}
@@ -38,7 +38,7 @@ func (a *app) findingsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.reading(ctx, args[0], func(p *project.Project) error { return a.printFinding(ctx, p, id) })
+			return a.reading(ctx, args[0], func(ws *workspace.Workspace) error { return a.printFinding(ctx, ws, id) })
 		},
 	}
 	command.Flags().BoolVar(&asSARIF, "sarif", false, "print the open findings as SARIF 2.1.0")
@@ -52,22 +52,22 @@ func findingID(text string) (id finding.ID, err error) {
 	return id, nil
 }
 
-func (a *app) printSARIF(ctx context.Context, p *project.Project) error {
-	text, err := report.SARIF(ctx, p, version())
+func (a *app) printSARIF(ctx context.Context, ws *workspace.Workspace) error {
+	text, err := report.SARIF(ctx, ws, version())
 	if err == nil {
 		a.say("%s", text)
 	}
 	return err
 }
 
-func (a *app) listFindings(ctx context.Context, p *project.Project, spelling string) error {
-	rows, err := report.Findings(ctx, p)
+func (a *app) listFindings(ctx context.Context, ws *workspace.Workspace, spelling string) error {
+	rows, err := report.Findings(ctx, ws)
 	if err != nil {
 		return err
 	}
 	// A campaign that was killed, or is in the middle of triage, has not written the newest files.
-	if slices.ContainsFunc(rows, func(r report.Row) bool { return !p.Box.Exists(r.ID.Dir().File("report.md")) }) {
-		if err := report.WriteAll(ctx, p); err != nil {
+	if slices.ContainsFunc(rows, func(r report.Row) bool { return !ws.Box.Exists(r.ID.Dir().File("report.md")) }) {
+		if err := report.WriteAll(ctx, ws); err != nil {
 			return err
 		}
 	}
@@ -87,8 +87,8 @@ func (a *app) listFindings(ctx context.Context, p *project.Project, spelling str
 	return nil
 }
 
-func (a *app) printFinding(ctx context.Context, p *project.Project, id finding.ID) error {
-	f, err := report.Load(ctx, p, id)
+func (a *app) printFinding(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {
+	f, err := report.Load(ctx, ws, id)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 func (a *app) recheckCommand() *cobra.Command {
@@ -29,22 +29,22 @@ func (a *app) recheckCommand() *cobra.Command {
 		Args:  exactly("SOURCE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.writing(ctx, args[0], flags, func(p *project.Project) error { return a.recheck(ctx, p) })
+			return a.writing(ctx, args[0], flags, func(ws *workspace.Workspace) error { return a.recheck(ctx, ws) })
 		},
 	}
 	flags.addTo(command)
 	return command
 }
 
-func (a *app) recheck(ctx context.Context, p *project.Project) error {
-	before, err := report.Findings(ctx, p)
+func (a *app) recheck(ctx context.Context, ws *workspace.Workspace) error {
+	before, err := report.Findings(ctx, ws)
 	if err != nil {
 		return err
 	}
-	if err := campaign.Recheck(ctx, p, rules.New(p)); err != nil {
+	if err := campaign.Recheck(ctx, ws, rules.New(ws)); err != nil {
 		return err
 	}
-	rows, err := report.Findings(ctx, p)
+	rows, err := report.Findings(ctx, ws)
 	switch {
 	case err != nil:
 		return err
@@ -82,21 +82,21 @@ func change(before []report.Row, now report.Row) string {
 
 // onFinding returns a command's action on the finding that its first two arguments name, with
 // the source as last fetched built.
-func (a *app) onFinding(flags *machineFlags, use func(context.Context, *project.Project, finding.ID) error) func(*cobra.Command, []string) error {
+func (a *app) onFinding(flags *machineFlags, use func(context.Context, *workspace.Workspace, finding.ID) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		id, err := findingID(args[1])
 		if err != nil {
 			return err
 		}
 		ctx := command.Context()
-		return a.writing(ctx, args[0], *flags, func(p *project.Project) error {
-			if _, err := p.Store.Finding(ctx, id); err != nil {
+		return a.writing(ctx, args[0], *flags, func(ws *workspace.Workspace) error {
+			if _, err := ws.Store.Finding(ctx, id); err != nil {
 				return err
 			}
-			if err := campaign.Rebuild(ctx, p, rules.New(p)); err != nil {
+			if err := campaign.Rebuild(ctx, ws, rules.New(ws)); err != nil {
 				return err
 			}
-			return use(ctx, p, id)
+			return use(ctx, ws, id)
 		})
 	}
 }
@@ -115,8 +115,8 @@ func (a *app) reproCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) repro(ctx context.Context, p *project.Project, id finding.ID) error {
-	run, err := triage.Repro(ctx, p, id)
+func (a *app) repro(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {
+	run, err := triage.Repro(ctx, ws, id)
 	if err != nil {
 		return err
 	}
@@ -148,8 +148,8 @@ func (a *app) verifyPatchCommand() *cobra.Command {
 			if err != nil {
 				return hint.Wrap(err, "FILE is a unified diff, as `git diff` writes")
 			}
-			return a.onFinding(&flags, func(ctx context.Context, p *project.Project, id finding.ID) error {
-				return a.verifyPatch(ctx, p, id, diff)
+			return a.onFinding(&flags, func(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {
+				return a.verifyPatch(ctx, ws, id, diff)
 			})(command, args)
 		},
 	}
@@ -173,16 +173,16 @@ func readDiff(from io.Reader, name string) (diff string, err error) {
 	return string(text), err
 }
 
-func (a *app) verifyPatch(ctx context.Context, p *project.Project, id finding.ID, diff string) error {
+func (a *app) verifyPatch(ctx context.Context, ws *workspace.Workspace, id finding.ID, diff string) error {
 	a.warn("Checking the patch on a copy of the source. That takes a build, the tests and a short fuzz.")
-	if err := triage.Recheck(ctx, p); err != nil { // in case a run was cut off after its fetch
+	if err := triage.Recheck(ctx, ws); err != nil { // in case a run was cut off after its fetch
 		return err
 	}
-	result, err := patch.Verify(ctx, p, id, "", diff)
+	result, err := patch.Verify(ctx, ws, id, "", diff)
 	if err != nil {
 		return err
 	}
-	if err := report.WriteAll(ctx, p); err != nil {
+	if err := report.WriteAll(ctx, ws); err != nil {
 		return err
 	}
 	if a.json {

@@ -17,7 +17,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/agent"
 	"harrow/internal/front/mcpserver"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 type serverFlags struct {
@@ -31,7 +31,7 @@ func (f *serverFlags) addTo(command *cobra.Command) {
 }
 
 func (a *app) mcpServer(ctx context.Context, f serverFlags) (*mcp.Server, error) {
-	home, err := project.DefaultHome()
+	home, err := workspace.DefaultHome()
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (a *app) mcpServer(ctx context.Context, f serverFlags) (*mcp.Server, error)
 	if err != nil {
 		return nil, err
 	}
-	machine := sync.OnceValues(func() (project.Machine, error) { return a.machine(ctx, f.machine) })
+	machine := sync.OnceValues(func() (workspace.Machine, error) { return a.machine(ctx, f.machine) })
 	return mcpserver.New(&mcpserver.Host{Home: home, Source: f.source, Name: a.name, Machine: machine}, flows, version()), nil
 }
 

@@ -18,7 +18,7 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
 	"harrow/internal/front/mcpserver"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 type plannerFlags struct{ kind, model, config string }
@@ -31,8 +31,8 @@ func (f *plannerFlags) addTo(command *cobra.Command) {
 }
 
 // planner returns the planner for a locked and equipped project.
-func (a *app) planner(ctx context.Context, p *project.Project, f plannerFlags, maxCost float64) (plan.Planner, error) {
-	builtin := rules.New(p)
+func (a *app) planner(ctx context.Context, ws *workspace.Workspace, f plannerFlags, maxCost float64) (plan.Planner, error) {
+	builtin := rules.New(ws)
 	switch f.kind {
 	case plan.Builtin:
 		return builtin, nil
@@ -40,7 +40,7 @@ func (a *app) planner(ctx context.Context, p *project.Project, f plannerFlags, m
 	default:
 		return nil, usageError("--planner is %q, but must be auto, builtin or agent", f.kind)
 	}
-	options := agent.Options{Rules: builtin, Tools: mcpserver.ForPlanner(p), MaxCost: maxCost}
+	options := agent.Options{Rules: builtin, Tools: mcpserver.ForPlanner(ws), MaxCost: maxCost}
 	var err error
 	if options.Models, err = f.models(); err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (a *app) planner(ctx context.Context, p *project.Project, f plannerFlags, m
 		a.warn("Planner: builtin, since %s is not set.", used[i].KeyEnv)
 		return builtin, nil
 	}
-	planner, err := agent.New(ctx, p, options)
+	planner, err := agent.New(ctx, ws, options)
 	if err != nil {
 		return nil, err
 	}

@@ -15,28 +15,28 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // progress follows a campaign through the database, like any other reader. It writes a line
 // for each event on standard error, and on a terminal keeps a live line below them.
 type progress struct {
-	p    *project.Project
+	ws   *workspace.Workspace
 	out  io.Writer
 	told map[string]bool // events, by a key of their own
 	live atomic.Pointer[string]
 }
 
 // showProgress starts following. Call stop before printing anything else.
-func (a *app) showProgress(ctx context.Context, p *project.Project) (stop func(), err error) {
+func (a *app) showProgress(ctx context.Context, ws *workspace.Workspace) (stop func(), err error) {
 	ctx = context.WithoutCancel(ctx)
-	g := &progress{p: p, out: io.Discard, told: map[string]bool{}}
+	g := &progress{ws: ws, out: io.Discard, told: map[string]bool{}}
 	if err := g.look(ctx); err != nil { // what is stored already is no news
 		return nil, err
 	}
 	g.out = a.stderr
-	g.tell("start", "fetch: "+p.Origin.Location)
+	g.tell("start", "fetch: "+ws.Origin.Location)
 	g.live.Store(new("fetch"))
 	clearLine := func() {}
 	if term.IsTerminal(int(a.stderr.Fd())) {
@@ -88,19 +88,19 @@ var stageTexts = map[store.Stage]string{
 }
 
 func (g *progress) look(ctx context.Context) error {
-	status, err := g.p.Status(ctx)
+	status, err := g.ws.Status(ctx)
 	if err != nil {
 		return err
 	}
-	actions, err := g.p.Store.CampaignActions(ctx, status.Campaign)
+	actions, err := g.ws.Store.CampaignActions(ctx, status.Campaign)
 	if err != nil {
 		return err
 	}
-	rounds, err := g.p.Store.CampaignRounds(ctx, status.Campaign)
+	rounds, err := g.ws.Store.CampaignRounds(ctx, status.Campaign)
 	if err != nil {
 		return err
 	}
-	findings, err := g.p.Store.Findings(ctx)
+	findings, err := g.ws.Store.Findings(ctx)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (g *progress) look(ctx context.Context) error {
 	}
 	for _, r := range rounds {
 		if r.State == store.Done && !g.told[fmt.Sprint("round ", r.ID)] {
-			h, err := g.p.Store.Harness(ctx, r.HarnessID)
+			h, err := g.ws.Store.Harness(ctx, r.HarnessID)
 			if err != nil {
 				return err
 			}
@@ -153,7 +153,7 @@ func roundText(h store.Harness, r store.Round) string {
 	return text
 }
 
-func liveText(status project.Status, open int) string {
+func liveText(status workspace.Status, open int) string {
 	parts := []string{string(status.Stage)}
 	if status.Stage == store.StageFuzz {
 		left := status.Progress.SecondsLeft / float64(max(1, status.Progress.Cores))

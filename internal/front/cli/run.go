@@ -17,8 +17,8 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/config"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 type runFlags struct {
@@ -125,74 +125,74 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) 
 	if err != nil {
 		return err
 	}
-	home, err := project.DefaultHome()
+	home, err := workspace.DefaultHome()
 	if err != nil {
 		return err
 	}
-	p, err := home.Start(ctx, spelling, a.name)
+	ws, err := home.Start(ctx, spelling, a.name)
 	if err != nil {
 		return err
 	}
 	stopDashboard := func() {}
 	defer func() {
-		err = errors.Join(err, p.Close())
+		err = errors.Join(err, ws.Close())
 		stopDashboard() // after the lock is gone, so that open pages see how the campaign ended
 	}()
-	if err := p.Lock(ctx); err != nil {
+	if err := ws.Lock(ctx); err != nil {
 		return err
 	}
-	p.Settings = settings
-	if err := p.Equip(ctx, machine); err != nil {
+	ws.Settings = settings
+	if err := ws.Equip(ctx, machine); err != nil {
 		return err
 	}
-	stopDashboard = a.startDashboard(home, p, f.dashboard)
-	if err := a.campaign(ctx, p, f); err != nil {
+	stopDashboard = a.startDashboard(home, ws, f.dashboard)
+	if err := a.campaign(ctx, ws, f); err != nil {
 		return err
 	}
-	return a.conclude(ctx, p, spelling, f)
+	return a.conclude(ctx, ws, spelling, f)
 }
 
-func (a *app) campaign(ctx context.Context, p *project.Project, f runFlags) error {
+func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags) error {
 	options := campaign.Options{Limits: f.limits, Jobs: f.machine.jobs}
 	for _, name := range f.without {
 		options.Without = append(options.Without, round.Aid(name))
 	}
-	planner, err := a.planner(ctx, p, f.planner, f.limits.MaxCost)
+	planner, err := a.planner(ctx, ws, f.planner, f.limits.MaxCost)
 	if err != nil {
 		return err
 	}
 	options.Planner = planner
-	stop, err := a.showProgress(ctx, p)
+	stop, err := a.showProgress(ctx, ws)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	return campaign.Run(ctx, p, options)
+	return campaign.Run(ctx, ws, options)
 }
 
 // maxListed is how many findings the closing summary lists.
 const maxListed = 10
 
 // conclude prints the summary and applies --fail-on.
-func (a *app) conclude(ctx context.Context, p *project.Project, spelling string, f runFlags) error {
-	status, err := p.Status(ctx)
+func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, spelling string, f runFlags) error {
+	status, err := ws.Status(ctx)
 	if err != nil {
 		return err
 	}
 	status.State = store.Finished // the lock that makes it "running" is our own
-	rows, err := report.Findings(ctx, p)
+	rows, err := report.Findings(ctx, ws)
 	if err != nil {
 		return err
 	}
 	if a.json {
 		err = printJSON(a, struct {
-			project.Status
+			workspace.Status
 			Findings []report.Row `json:"findings"`
 			Report   string       `json:"report"`
-		}{status, rows, report.CampaignFile(p)})
+		}{status, rows, report.CampaignFile(ws)})
 	} else {
 		a.summarize(status, rows, a.reference(spelling))
-		a.say("Campaign report: %s", report.CampaignFile(p))
+		a.say("Campaign report: %s", report.CampaignFile(ws))
 	}
 	if f.failOn == "none" || err != nil {
 		return err
@@ -204,7 +204,7 @@ func (a *app) conclude(ctx context.Context, p *project.Project, spelling string,
 	return err
 }
 
-func (a *app) summarize(status project.Status, rows []report.Row, reference string) {
+func (a *app) summarize(status workspace.Status, rows []report.Row, reference string) {
 	a.say("\n%s: %s in %s of fuzzing.", report.Line(status.Name), count(int(status.Progress.Execs), "execution"), seconds(status.Progress.Seconds))
 	a.say("Coverage: %s", coverageText(status.Coverage))
 	if status.CostUSD > 0 {

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -22,8 +22,8 @@ func (a *app) statusCommand() *cobra.Command {
 			if len(args) == 0 && a.name == "" {
 				return a.listProjects(ctx)
 			}
-			return a.reading(ctx, append(args, "SOURCE")[0], func(p *project.Project) error {
-				status, err := p.Status(ctx)
+			return a.reading(ctx, append(args, "SOURCE")[0], func(ws *workspace.Workspace) error {
+				status, err := ws.Status(ctx)
 				if err != nil {
 					return err
 				}
@@ -37,7 +37,7 @@ func (a *app) statusCommand() *cobra.Command {
 	}
 }
 
-func (a *app) showStatus(s project.Status) {
+func (a *app) showStatus(s workspace.Status) {
 	state := string(s.State)
 	if s.State != store.Finished {
 		state += fmt.Sprintf(", in the %s stage", s.Stage)
@@ -79,7 +79,7 @@ func (a *app) showStatus(s project.Status) {
 }
 
 func (a *app) listProjects(ctx context.Context) error {
-	home, err := project.DefaultHome()
+	home, err := workspace.DefaultHome()
 	if err != nil {
 		return err
 	}
@@ -87,15 +87,15 @@ func (a *app) listProjects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	statuses, table := []project.Status{}, [][]string{{"PROJECT", "STATE", "LINES", "SOURCE"}}
+	statuses, table := []workspace.Status{}, [][]string{{"PROJECT", "STATE", "LINES", "SOURCE"}}
 	for _, id := range ids {
-		p, err := home.Open(ctx, id)
+		ws, err := home.Open(ctx, id)
 		if err != nil {
 			a.warn("warning: %s", report.Line(err.Error()))
 			continue
 		}
-		s, err := p.Status(ctx)
-		if err := errors.Join(err, p.Close()); err != nil {
+		s, err := ws.Status(ctx)
+		if err := errors.Join(err, ws.Close()); err != nil {
 			return err
 		}
 		statuses = append(statuses, s)

@@ -10,7 +10,7 @@ import (
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 	"harrow/internal/testbed"
 )
 
@@ -69,7 +69,7 @@ func decoded[T any](u *user, verb string) (value T) {
 	return value
 }
 
-func (u *user) status() project.Status { return decoded[project.Status](u, "status") }
+func (u *user) status() workspace.Status { return decoded[workspace.Status](u, "status") }
 
 func (u *user) findings() []report.Row { return decoded[[]report.Row](u, "findings") }
 

@@ -5,33 +5,33 @@ import (
 	"net/http"
 
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // apiRoutes answer with the values that the commands print under --json.
 func (s *site) apiRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /api/projects", answer(s.statuses))
 	mux.HandleFunc("GET /api/projects/{project}", answer(about(s, status)))
-	mux.HandleFunc("GET /api/projects/{project}/findings", answer(about(s, func(r *http.Request, p *project.Project) ([]report.Row, error) {
-		return report.Findings(r.Context(), p)
+	mux.HandleFunc("GET /api/projects/{project}/findings", answer(about(s, func(r *http.Request, ws *workspace.Workspace) ([]report.Row, error) {
+		return report.Findings(r.Context(), ws)
 	})))
 	mux.HandleFunc("GET /api/projects/{project}/findings/{finding}", answer(about(s, requestedFinding)))
 	mux.HandleFunc("GET /api/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, store.ErrNotFound) })
 }
 
-func status(r *http.Request, p *project.Project) (project.Status, error) {
-	return p.Status(r.Context())
+func status(r *http.Request, ws *workspace.Workspace) (workspace.Status, error) {
+	return ws.Status(r.Context())
 }
 
-func (s *site) statuses(r *http.Request) ([]project.Status, error) {
+func (s *site) statuses(r *http.Request) ([]workspace.Status, error) {
 	ids, err := s.home.IDs()
 	if err != nil {
 		return nil, err
 	}
-	all := make([]project.Status, len(ids))
+	all := make([]workspace.Status, len(ids))
 	for i, id := range ids {
-		all[i], err = read(r.Context(), s.home, id, func(p *project.Project) (project.Status, error) { return status(r, p) })
+		all[i], err = read(r.Context(), s.home, id, func(ws *workspace.Workspace) (workspace.Status, error) { return status(r, ws) })
 		if err != nil {
 			return nil, err
 		}
@@ -40,9 +40,9 @@ func (s *site) statuses(r *http.Request) ([]project.Status, error) {
 }
 
 // about puts a question to the project that the path names.
-func about[T any](s *site, ask func(*http.Request, *project.Project) (T, error)) func(*http.Request) (T, error) {
+func about[T any](s *site, ask func(*http.Request, *workspace.Workspace) (T, error)) func(*http.Request) (T, error) {
 	return func(r *http.Request) (T, error) {
-		return read(r.Context(), s.home, r.PathValue("project"), func(p *project.Project) (T, error) { return ask(r, p) })
+		return read(r.Context(), s.home, r.PathValue("project"), func(ws *workspace.Workspace) (T, error) { return ask(r, ws) })
 	}
 }
 

@@ -15,8 +15,8 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/rules"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/testbed"
 )
 
@@ -111,21 +111,21 @@ func (g gate) Build(ctx context.Context, request plan.BuildRequest) (plan.BuildP
 
 func TestBrowserFollowsACampaignToItsReport(t *testing.T) {
 	const injected = "<img id=injected src=x onerror=alert(1)>"
-	home := project.Home(t.TempDir())
+	home := workspace.Home(t.TempDir())
 	server, b := serve(t, home), newBrowser(t)
 	b.visit(server.URL())
 	b.wantText("main", "No projects yet")
 
-	p := must(home.Start(t.Context(), "testdata/tagged", injected))
-	if err := errors.Join(p.Lock(t.Context()), p.Equip(t.Context(), project.Machine{Tools: testbed.Tools(t), Jobs: 1})); err != nil {
+	ws := must(home.Start(t.Context(), "testdata/tagged", injected))
+	if err := errors.Join(ws.Lock(t.Context()), ws.Equip(t.Context(), workspace.Machine{Tools: testbed.Tools(t), Jobs: 1})); err != nil {
 		t.Fatal(err)
 	}
-	planner := gate{rules.New(p), make(chan struct{})}
+	planner := gate{rules.New(ws), make(chan struct{})}
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() {
 		limits := store.Limits{Rounds: []time.Duration{2 * time.Second}, Plateau: 1}
-		if err := errors.Join(campaign.Run(t.Context(), p, campaign.Options{Planner: planner, Limits: limits, Jobs: 1}), p.Close()); err != nil {
+		if err := errors.Join(campaign.Run(t.Context(), ws, campaign.Options{Planner: planner, Limits: limits, Jobs: 1}), ws.Close()); err != nil {
 			t.Error(err)
 		}
 	})
@@ -182,7 +182,7 @@ func TestBrowser(t *testing.T) {
 
 	run("a static copy works from its folder", func(b browser) {
 		dir := b.TempDir()
-		f.check(Export(f.ctx, f.Project, dir))
+		f.check(Export(f.ctx, f.Workspace, dir))
 		b.visit("file://" + filepath.Join(dir, "index.html"))
 		b.want(`getComputedStyle(document.querySelector(".tiles")).display`, "grid")
 		b.follow("#worst .title")

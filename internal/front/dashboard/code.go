@@ -56,7 +56,7 @@ type codeKey struct {
 func fileID(name string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(name))) }
 
 func (v *visit) codeKey() (codeKey, error) {
-	build, err := store.OrZero(v.project.Store.BuildKey(v.ctx))
+	build, err := store.OrZero(v.ws.Store.BuildKey(v.ctx))
 	return codeKey{build, v.summary.Campaign.Coverage.V.LinesTotal}, err
 }
 
@@ -65,8 +65,8 @@ func (v *visit) code() (*code, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.site.code.get(v.project.ID, key, func() (*code, error) {
-		stored, err := store.OrZero(v.project.Store.Index(v.ctx))
+	return v.site.code.get(v.ws.ID, key, func() (*code, error) {
+		stored, err := store.OrZero(v.ws.Store.Index(v.ctx))
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (v *visit) code() (*code, error) {
 		for _, definition := range c.index.Definitions {
 			c.files[fileID(definition.File)] = definition.File
 		}
-		measured, err := v.project.Store.CoveredFiles(v.ctx)
+		measured, err := v.ws.Store.CoveredFiles(v.ctx)
 		for _, file := range measured {
 			c.files[fileID(file.Name)] = file.Name
 		}
@@ -129,15 +129,15 @@ func (v *visit) leads() (*code, *leads, error) {
 	if key.codeKey, err = v.codeKey(); err != nil {
 		return nil, nil, err
 	}
-	if key.actions, err = v.project.Store.CountActions(v.ctx); err != nil {
+	if key.actions, err = v.ws.Store.CountActions(v.ctx); err != nil {
 		return nil, nil, err
 	}
-	l, err := v.site.leads.get(v.project.ID, key, func() (*leads, error) {
-		report, err := v.project.Coverage(v.ctx)
+	l, err := v.site.leads.get(v.ws.ID, key, func() (*leads, error) {
+		report, err := v.ws.Coverage(v.ctx)
 		if err != nil {
 			return nil, err
 		}
-		gaps, err := v.project.Gaps(v.ctx)
+		gaps, err := v.ws.Gaps(v.ctx)
 		return &leads{gaps, gap.New(c.index, report).Reach(), report}, err
 	})
 	return c, l, err

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // pollEvery leaves a page a second to fetch and draw a change, of the two that it has.
@@ -40,7 +40,7 @@ func (a *audience) dismiss() {
 func (s *site) events(w http.ResponseWriter, r *http.Request) {
 	s.live.count.Add(1)
 	defer s.live.count.Add(-1)
-	watch := watcher{home: s.home, only: r.PathValue("project"), open: map[string]*project.Project{}}
+	watch := watcher{home: s.home, only: r.PathValue("project"), open: map[string]*workspace.Workspace{}}
 	defer watch.keep(nil)
 
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -70,9 +70,9 @@ func (s *site) events(w http.ResponseWriter, r *http.Request) {
 
 // watcher holds databases open, because SQLite counts changes for each connection.
 type watcher struct {
-	home project.Home
+	home workspace.Home
 	only string
-	open map[string]*project.Project
+	open map[string]*workspace.Workspace
 }
 
 // state returns a text that differs after any change. Errors are part of it: the page that is
@@ -85,12 +85,12 @@ func (w watcher) state(ctx context.Context) string {
 	w.keep(ids)
 	for _, id := range ids {
 		if w.open[id] == nil {
-			p, err := w.home.Open(ctx, id)
+			ws, err := w.home.Open(ctx, id)
 			if err != nil {
 				fmt.Fprintln(&state, id, err)
 				continue
 			}
-			w.open[id] = p
+			w.open[id] = ws
 		}
 		busy, busyErr := w.open[id].Busy()
 		version, err := w.open[id].Store.DataVersion(ctx)
@@ -101,9 +101,9 @@ func (w watcher) state(ctx context.Context) string {
 
 // keep closes all projects but these.
 func (w watcher) keep(ids []string) {
-	for id, p := range w.open {
+	for id, ws := range w.open {
 		if !slices.Contains(ids, id) {
-			_ = p.Close() // nothing was written
+			_ = ws.Close() // nothing was written
 			delete(w.open, id)
 		}
 	}

@@ -15,11 +15,11 @@ import (
 	"slices"
 	"strings"
 
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // Export writes a project's pages and downloads into dir, starting at index.html. They need no server.
-func Export(ctx context.Context, p *project.Project, dir string) (err error) {
+func Export(ctx context.Context, ws *workspace.Workspace, dir string) (err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -28,9 +28,9 @@ func Export(ctx context.Context, p *project.Project, dir string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
-	s := newSite(project.Home(filepath.Dir(p.Dir)))
+	s := newSite(workspace.Home(filepath.Dir(ws.Dir)))
 	s.static = true
-	c := crawler{site: s.routes(), base: &url.URL{Path: "/projects/" + p.ID + "/"}, names: map[string]bool{}}
+	c := crawler{site: s.routes(), base: &url.URL{Path: "/projects/" + ws.ID + "/"}, names: map[string]bool{}}
 	c.follow(overviewTab.Link)
 	for ; len(c.queue) > 0; c.queue = c.queue[1:] {
 		if err := c.copy(ctx, c.queue[0], root); err != nil {

@@ -11,8 +11,8 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // maxFrames cuts off a recursion. The log has the whole stack.
@@ -70,14 +70,14 @@ func (v *visit) finding() (p findingPage, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Finding, err = report.Load(v.ctx, v.project, id); err != nil {
+	if p.Finding, err = report.Load(v.ctx, v.ws, id); err != nil {
 		return p, err
 	}
-	row, err := v.project.Store.Finding(v.ctx, id)
+	row, err := v.ws.Store.Finding(v.ctx, id)
 	if err != nil {
 		return p, err
 	}
-	leading, err := v.project.Store.Variant(v.ctx, row.VariantID)
+	leading, err := v.ws.Store.Variant(v.ctx, row.VariantID)
 	if err != nil {
 		return p, err
 	}
@@ -95,7 +95,7 @@ func (v *visit) finding() (p findingPage, err error) {
 		return p, err
 	}
 	p.FoundBy, p.Site, p.Downloads = ref(p.Harness), c.place(p.File, p.Line), slices.Sorted(maps.Keys(files))
-	p.Moved = p.Status == finding.Fixed || row.Snapshot.V.Digest != v.project.Snapshot.Digest
+	p.Moved = p.Status == finding.Fixed || row.Snapshot.V.Digest != v.ws.Snapshot.Digest
 	p.Payload = newHexDump(p.Reproducer.Bytes[:p.Reproducer.PayloadSize])
 	if p.Model != nil {
 		p.Analyses = append(p.Analyses, c.analysis(*p.Model))
@@ -154,8 +154,8 @@ func (p findingPage) PatchNumber(index int) int { return len(p.Patches) - index 
 
 func (s *site) download(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	content, err := read(r.Context(), s.home, r.PathValue("project"), func(p *project.Project) (string, error) {
-		f, err := requestedFinding(r, p)
+	content, err := read(r.Context(), s.home, r.PathValue("project"), func(ws *workspace.Workspace) (string, error) {
+		f, err := requestedFinding(r, ws)
 		if err != nil {
 			return "", err
 		}
@@ -174,10 +174,10 @@ func (s *site) download(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write([]byte(content)) // it fails only if the reader has left
 }
 
-func requestedFinding(r *http.Request, p *project.Project) (*report.Finding, error) {
+func requestedFinding(r *http.Request, ws *workspace.Workspace) (*report.Finding, error) {
 	id, err := parseFindingID(r.PathValue("finding"))
 	if err != nil {
 		return nil, err
 	}
-	return report.Load(r.Context(), p, id)
+	return report.Load(r.Context(), ws, id)
 }

@@ -24,7 +24,7 @@ func (f findingRow) NeedsReading() bool {
 
 // findingRows lists all findings, worst first.
 func (v *visit) findingRows() ([]findingRow, error) {
-	headings, err := v.project.Store.FindingHeadings(v.ctx)
+	headings, err := v.ws.Store.FindingHeadings(v.ctx)
 	rows := make([]findingRow, len(headings))
 	for i, h := range headings {
 		rows[i] = findingRow{h, h.OpenedIn == v.summary.Campaign.ID && h.OpenedIn > 1 && h.Status == finding.Open}

@@ -12,8 +12,8 @@ import (
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/library/api"
 	"harrow/internal/library/source"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/usage/synth"
 )
 
@@ -35,8 +35,8 @@ var small = size{harnesses: 2, rounds: 8, findings: 3}
 // fixture is a stored project that no campaign made. Every text in it holds markup.
 type fixture struct {
 	testing.TB
-	*project.Project
-	home project.Home
+	*workspace.Workspace
+	home workspace.Home
 	ctx  context.Context
 }
 
@@ -57,7 +57,7 @@ func must[T any](value T, err error) T {
 
 // emptyFixture is a project whose source has not arrived yet.
 func emptyFixture(t testing.TB) fixture {
-	home := project.Home(t.TempDir())
+	home := workspace.Home(t.TempDir())
 	f := fixture{t, must(home.Start(t.Context(), t.TempDir(), "café "+markup)), home, t.Context()}
 	t.Cleanup(func() { f.check(f.Close()) })
 	return f
@@ -66,8 +66,8 @@ func emptyFixture(t testing.TB) fixture {
 func newFixture(t testing.TB, s size) fixture {
 	f := emptyFixture(t)
 	line := "int a = 1 < 2; /* caf\xe9 " + markup + " */\r\n"
-	f.check(f.Box.WriteFile(project.SourceDir.File(fixtureFile), []byte(strings.Repeat(line, fixtureLines))))
-	f.check(f.Box.WriteFile(project.SourceDir.File("secret.txt"), []byte("not for the dashboard")))
+	f.check(f.Box.WriteFile(workspace.SourceDir.File(fixtureFile), []byte(strings.Repeat(line, fixtureLines))))
+	f.check(f.Box.WriteFile(workspace.SourceDir.File("secret.txt"), []byte("not for the dashboard")))
 	f.check(f.Store.Atomically(f.ctx, func(q *store.Queries) error {
 		f.addCampaign(q)
 		for id := 1; id <= s.harnesses; id++ {
@@ -89,7 +89,7 @@ func newFixture(t testing.TB, s size) fixture {
 func (f fixture) addCampaign(q *store.Queries) {
 	f.Origin.Location = markup
 	f.check(q.SaveProject(f.ctx, store.SaveProjectParams{
-		Name: f.Project.Name, Origin: store.AsJSON(f.Origin), Snapshot: store.AsJSON(source.Snapshot{Digest: "fetched"}),
+		Name: f.Workspace.Name, Origin: store.AsJSON(f.Origin), Snapshot: store.AsJSON(source.Snapshot{Digest: "fetched"}),
 	}))
 	limits := store.Limits{Plateau: 1, Rounds: []time.Duration{time.Second, time.Second, time.Second, time.Second}}
 	c := must(q.StartCampaign(f.ctx, store.StartCampaignParams{Planner: "agent", Limits: store.AsJSON(limits), StartedAt: time.Now()}))
@@ -204,7 +204,7 @@ var fixturePages = []string{
 }
 
 // serve starts a dashboard on a free port of this machine's loopback.
-func serve(t testing.TB, home project.Home) *Server {
+func serve(t testing.TB, home workspace.Home) *Server {
 	server := must(Start(home, "", 0))
 	t.Cleanup(func() { _ = server.http.Close() })
 	return server

@@ -24,7 +24,7 @@ type harnessRef struct {
 
 // harnessRefs returns the way to turn a harness's name into a link.
 func (v *visit) harnessRefs() (func(name string) harnessRef, error) {
-	rows, err := v.project.Store.HarnessNames(v.ctx)
+	rows, err := v.ws.Store.HarnessNames(v.ctx)
 	ids := map[string]int{}
 	for _, row := range rows {
 		ids[row.Name] = row.ID
@@ -62,7 +62,7 @@ func (v *visit) harnessRow(h store.Harness, rounds []store.Round) harnessRow {
 }
 
 func (v *visit) harnesses() (rows paged[harnessRow], err error) {
-	all, err := v.project.Store.Harnesses(v.ctx)
+	all, err := v.ws.Store.Harnesses(v.ctx)
 	if err != nil {
 		return rows, err
 	}
@@ -71,7 +71,7 @@ func (v *visit) harnesses() (rows paged[harnessRow], err error) {
 	shown := pageOf(v, "harnesses", all)
 	rows.Pager = shown.Pager
 	for _, h := range shown.Rows {
-		rounds, err := v.project.Store.HarnessRounds(v.ctx, h.ID)
+		rounds, err := v.ws.Store.HarnessRounds(v.ctx, h.ID)
 		if err != nil {
 			return rows, err
 		}
@@ -100,7 +100,7 @@ type credit struct {
 }
 
 func (v *visit) harness() (p harnessPage, err error) {
-	db := v.project.Store
+	db := v.ws.Store
 	h, err := db.Harness(v.ctx, v.id())
 	if err != nil {
 		return p, err
@@ -119,7 +119,7 @@ func (v *visit) harness() (p harnessPage, err error) {
 	p.CoverageChart, p.SpeedChart = history.coverage(ofHarness), history.speed()
 	p.Steps = pageOf(v, "harness", slices.SortedFunc(slices.Values(history.steps), func(a, b step) int { return b.Number - a.Number }))
 
-	if p.Dictionary, err = harness.LoadDictionary(v.ctx, v.project, h); err != nil {
+	if p.Dictionary, err = harness.LoadDictionary(v.ctx, v.ws, h); err != nil {
 		return p, err
 	}
 	p.Tokens = len(p.Dictionary.Tokens(math.MaxInt))
@@ -157,7 +157,7 @@ type revisionPage struct {
 }
 
 func (v *visit) revision() (p revisionPage, err error) {
-	db := v.project.Store
+	db := v.ws.Store
 	if p.Revision, err = db.Revision(v.ctx, v.id()); err != nil {
 		return p, err
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // overviewRows is the length of the overview's short lists.
@@ -14,7 +14,7 @@ const overviewRows = 5
 type overviewPage struct {
 	summary
 	Stages   []stageStep
-	Progress project.Progress
+	Progress workspace.Progress
 	CostUSD  float64
 	Active   []activeRound
 	Cores    int // that the campaign fuzzes on; 0 before its first round
@@ -52,7 +52,7 @@ func (o overviewPage) Took() float64 {
 
 func (v *visit) overview() (o overviewPage, err error) {
 	o.summary, o.Stages = v.summary, stages(v.summary.Campaign)
-	db := v.project.Store
+	db := v.ws.Store
 	harnesses, err := db.Harnesses(v.ctx)
 	if err != nil {
 		return o, err
@@ -68,7 +68,7 @@ func (v *visit) overview() (o overviewPage, err error) {
 	if o.CostUSD, err = db.CampaignCost(v.ctx, o.Campaign.ID); err != nil {
 		return o, err
 	}
-	o.Progress = project.ProgressOf(o.Campaign, harnesses, rounds)
+	o.Progress = workspace.ProgressOf(o.Campaign, harnesses, rounds)
 
 	names := map[int]string{}
 	for _, h := range harnesses {

@@ -107,7 +107,7 @@ func TestFindingsComeWorstFirstFilteredAndPaged(t *testing.T) {
 func TestStaticCopyHasEveryFileThatItLinksTo(t *testing.T) {
 	f := newFixture(t, small)
 	dir := t.TempDir()
-	f.check(Export(f.ctx, f.Project, dir))
+	f.check(Export(f.ctx, f.Workspace, dir))
 	copied := os.DirFS(dir)
 	pages := must(fs.Glob(copied, "*.html"))
 	for _, page := range fixturePages {

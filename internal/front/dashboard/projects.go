@@ -9,8 +9,8 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // summary is what is cheap to know of a project, and shown on all its pages.
@@ -43,13 +43,13 @@ func (c verdictCount) String() string {
 func (s summary) Link() string  { return projectPath(s.ID) }
 func (s summary) Running() bool { return s.Campaign.State == store.Running }
 
-func summarize(ctx context.Context, p *project.Project) (summary, error) {
-	s := summary{ID: p.ID, Name: p.Name, Source: p.Origin.Location}
+func summarize(ctx context.Context, ws *workspace.Workspace) (summary, error) {
+	s := summary{ID: ws.ID, Name: ws.Name, Source: ws.Origin.Location}
 	var err error
-	if s.Campaign, err = p.LastCampaign(ctx); err != nil {
+	if s.Campaign, err = ws.LastCampaign(ctx); err != nil {
 		return s, err
 	}
-	groups, err := p.Store.OpenFindingCounts(ctx)
+	groups, err := ws.Store.OpenFindingCounts(ctx)
 	counts := map[finding.Verdict]int{}
 	for _, group := range groups {
 		if group.Verdict.ClearsLibrary() {
@@ -80,7 +80,7 @@ func (s *site) projectsPage() http.HandlerFunc {
 			return
 		}
 		projects := convert(pageOf(v, "/", ids), func(id string) summary {
-			row, err := read(v.ctx, s.home, id, func(p *project.Project) (summary, error) { return summarize(v.ctx, p) })
+			row, err := read(v.ctx, s.home, id, func(ws *workspace.Workspace) (summary, error) { return summarize(v.ctx, ws) })
 			if err != nil { // one broken project must not hide the others
 				return summary{ID: id, Name: id, Problem: new(explain(err))}
 			}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"harrow/internal/base/hint"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // Where the dashboard listens unless it is told otherwise.
@@ -40,7 +40,7 @@ type Server struct {
 }
 
 // Start serves the projects of home on the port, or on the next free one. Port 0 takes any.
-func Start(home project.Home, host string, port int) (*Server, error) {
+func Start(home workspace.Home, host string, port int) (*Server, error) {
 	host = cmp.Or(host, DefaultHost)
 	listener, err := listen(host, port)
 	if err != nil {

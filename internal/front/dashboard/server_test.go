@@ -14,8 +14,8 @@ import (
 
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 type reply struct {
@@ -48,7 +48,7 @@ func get(t testing.TB, address string) string {
 func TestAnswersOnlyToItsOwnNames(t *testing.T) {
 	t.Setenv("CODESPACE_NAME", "mine")
 	t.Setenv("GITHUB_CODESPACES_PORT_FORWARDING_DOMAIN", "codespaces.invalid")
-	server := serve(t, project.Home(t.TempDir()))
+	server := serve(t, workspace.Home(t.TempDir()))
 	forwarded := fmt.Sprintf("mine-%d.codespaces.invalid", server.Port)
 	if server.URL() != "https://"+forwarded+"/" || server.Exposed {
 		t.Errorf("the address is %s, exposed: %v", server.URL(), server.Exposed)
@@ -74,7 +74,7 @@ func TestExposedServerTakesAddressesButNoForeignNames(t *testing.T) {
 }
 
 func TestBusyPortGivesALaterOne(t *testing.T) {
-	home := project.Home(t.TempDir())
+	home := workspace.Home(t.TempDir())
 	first := serve(t, home)
 	second := must(Start(home, "", first.Port))
 	if second.Port <= first.Port || !strings.Contains(get(t, second.URL()), "No projects yet") {
@@ -126,11 +126,11 @@ func TestAPIHasTheDataOfTheCommands(t *testing.T) {
 	f := newFixture(t, small)
 	api := serve(t, f.home).URL() + "api/projects"
 	status := must(f.Status(f.ctx))
-	sameJSON(t, get(t, api), []project.Status{status})
+	sameJSON(t, get(t, api), []workspace.Status{status})
 	sameJSON(t, get(t, api+"/"+f.ID), status)
-	sameJSON(t, get(t, api+"/"+f.ID+"/findings"), must(report.Findings(f.ctx, f.Project)))
-	sameJSON(t, get(t, api+"/"+f.ID+"/findings/F2"), must(report.Load(f.ctx, f.Project, 2)))
-	sameJSON(t, get(t, serve(t, project.Home(t.TempDir())).URL()+"api/projects"), []project.Status{})
+	sameJSON(t, get(t, api+"/"+f.ID+"/findings"), must(report.Findings(f.ctx, f.Workspace)))
+	sameJSON(t, get(t, api+"/"+f.ID+"/findings/F2"), must(report.Load(f.ctx, f.Workspace, 2)))
+	sameJSON(t, get(t, serve(t, workspace.Home(t.TempDir())).URL()+"api/projects"), []workspace.Status{})
 }
 
 func sameJSON[T any](t *testing.T, got string, want T) {

@@ -13,8 +13,8 @@ import (
 
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 //go:embed assets templates
@@ -22,7 +22,7 @@ var embedded embed.FS
 
 // site is the pages of one home.
 type site struct {
-	home   project.Home
+	home   workspace.Home
 	static bool // it is being copied to files, where nothing can filter or update
 	live   *audience
 
@@ -30,7 +30,7 @@ type site struct {
 	leads memo[leadsKey, *leads]
 }
 
-func newSite(home project.Home) *site { return &site{home: home, live: newAudience()} }
+func newSite(home workspace.Home) *site { return &site{home: home, live: newAudience()} }
 
 // routes keeps all pages of a project side by side, so that their links are relative and hold
 // in a static copy too.
@@ -105,7 +105,7 @@ type visit struct {
 	site    *site
 	ctx     context.Context
 	query   url.Values
-	project *project.Project
+	ws      *workspace.Workspace
 	summary summary
 	title   string // the page may replace it
 }
@@ -120,9 +120,9 @@ func projectPage[Body any](s *site, name string, tab tab, build func(*visit) (Bo
 	layout := parse(name)
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{site: s, ctx: r.Context(), query: r.URL.Query(), title: tab.Label}
-		body, err := read(r.Context(), s.home, r.PathValue("project"), func(p *project.Project) (body Body, err error) {
-			v.project = p
-			if v.summary, err = summarize(v.ctx, p); err != nil {
+		body, err := read(r.Context(), s.home, r.PathValue("project"), func(ws *workspace.Workspace) (body Body, err error) {
+			v.ws = ws
+			if v.summary, err = summarize(v.ctx, ws); err != nil {
 				return body, err
 			}
 			return build(v)
@@ -137,13 +137,13 @@ func projectPage[Body any](s *site, name string, tab tab, build func(*visit) (Bo
 
 // read opens a project for the length of one question, so that no answer comes from a stale
 // cache or from a folder that has been replaced.
-func read[T any](ctx context.Context, home project.Home, id string, ask func(*project.Project) (T, error)) (answer T, err error) {
-	p, err := home.Open(ctx, id)
+func read[T any](ctx context.Context, home workspace.Home, id string, ask func(*workspace.Workspace) (T, error)) (answer T, err error) {
+	ws, err := home.Open(ctx, id)
 	if err != nil {
 		return answer, err
 	}
-	answer, err = ask(p)
-	return answer, errors.Join(err, p.Close())
+	answer, err = ask(ws)
+	return answer, errors.Join(err, ws.Close())
 }
 
 func render[Body any](w http.ResponseWriter, status int, layout *template.Template, p page[Body]) {
@@ -166,7 +166,7 @@ type problem struct {
 
 func explain(err error) problem {
 	switch {
-	case errors.Is(err, project.ErrUnknown):
+	case errors.Is(err, workspace.ErrUnknown):
 		return problem{"no such project", "it may have been removed, or be stored under another `HARROW_HOME`", http.StatusNotFound}
 	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoFinding):
 		return problem{"there is nothing at this address", "", http.StatusNotFound}

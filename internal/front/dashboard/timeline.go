@@ -46,12 +46,12 @@ func (v *visit) actionRows(actions []store.Action, err error) ([]actionRow, erro
 }
 
 func (v *visit) timeline() (p paged[actionRow], err error) {
-	total, err := v.project.Store.CountActions(v.ctx)
+	total, err := v.ws.Store.CountActions(v.ctx)
 	if err != nil {
 		return p, err
 	}
 	p.Pager = v.pager("timeline", int(total), rowsPerPage)
-	p.Rows, err = v.actionRows(v.project.Store.LatestActions(v.ctx, rowsPerPage, int64(p.Pager.First-1)))
+	p.Rows, err = v.actionRows(v.ws.Store.LatestActions(v.ctx, rowsPerPage, int64(p.Pager.First-1)))
 	return p, err
 }
 
@@ -68,7 +68,7 @@ func (v *visit) transcriptRow(t store.Transcript) transcriptRow {
 
 func (v *visit) transcripts() (paged[transcriptRow], error) {
 	v.title = "Transcripts"
-	all, err := v.project.Store.Transcripts(v.ctx)
+	all, err := v.ws.Store.Transcripts(v.ctx)
 	slices.Reverse(all)
 	return convert(pageOf(v, "transcripts", all), v.transcriptRow), err
 }
@@ -79,12 +79,12 @@ type transcriptPage struct {
 }
 
 func (v *visit) transcript() (p transcriptPage, err error) {
-	t, err := v.project.Store.Transcript(v.ctx, v.id())
+	t, err := v.ws.Store.Transcript(v.ctx, v.id())
 	if err != nil {
 		return p, err
 	}
 	v.title = "Transcript of " + t.Taskflow
-	messages, err := v.project.Store.Messages(v.ctx, t.ID)
+	messages, err := v.ws.Store.Messages(v.ctx, t.ID)
 	return transcriptPage{v.transcriptRow(t), convert(pageOf(v, "transcript", messages), func(m store.Message) store.Message {
 		var indented bytes.Buffer
 		if m.Speaker == store.ToolCall && json.Indent(&indented, []byte(m.Text), "", "  ") == nil {

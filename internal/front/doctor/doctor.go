@@ -16,7 +16,7 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 //go:embed planted
@@ -39,7 +39,7 @@ func Checked(name, detail string, err error) Check {
 }
 
 // Examine runs the checks in order, up to the first that fails, in a temporary home.
-func Examine(ctx context.Context, machine project.Machine) (checks []Check, err error) {
+func Examine(ctx context.Context, machine workspace.Machine) (checks []Check, err error) {
 	dir, err := os.MkdirTemp("", "harrow-doctor-")
 	if err != nil {
 		return nil, err
@@ -48,26 +48,26 @@ func Examine(ctx context.Context, machine project.Machine) (checks []Check, err 
 	if err := os.CopyFS(dir, planted); err != nil {
 		return nil, err
 	}
-	p, err := project.Home(filepath.Join(dir, "home")).Start(ctx, filepath.Join(dir, "planted"), "")
+	ws, err := workspace.Home(filepath.Join(dir, "home")).Start(ctx, filepath.Join(dir, "planted"), "")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, p.Close()) }()
+	defer func() { err = errors.Join(err, ws.Close()) }()
 
 	steps := []struct {
 		name string
-		run  func(context.Context, *project.Project) (string, error)
+		run  func(context.Context, *workspace.Workspace) (string, error)
 	}{
-		{"sandbox", func(ctx context.Context, p *project.Project) (string, error) {
+		{"sandbox", func(ctx context.Context, ws *workspace.Workspace) (string, error) {
 			if machine.NoSandbox {
-				return "turned off", p.Equip(ctx, machine)
+				return "turned off", ws.Equip(ctx, machine)
 			}
-			return "commands start in their own namespaces", p.Equip(ctx, machine)
+			return "commands start in their own namespaces", ws.Equip(ctx, machine)
 		}},
 		{"fuzzing", fuzz}, {"coverage", coverage}, {"triage", triage},
 	}
 	for _, step := range steps {
-		detail, err := step.run(ctx, p)
+		detail, err := step.run(ctx, ws)
 		if checks = append(checks, Checked(step.name, detail, err)); err != nil {
 			break
 		}
@@ -75,38 +75,38 @@ func Examine(ctx context.Context, machine project.Machine) (checks []Check, err 
 	return checks, ctx.Err()
 }
 
-func fuzz(ctx context.Context, p *project.Project) (string, error) {
+func fuzz(ctx context.Context, ws *workspace.Workspace) (string, error) {
 	limits := campaign.DefaultLimits()
 	limits.FuzzTime = 3 * time.Second
-	if err := campaign.Run(ctx, p, campaign.Options{Planner: rules.New(p), Limits: limits, Jobs: 1}); err != nil {
+	if err := campaign.Run(ctx, ws, campaign.Options{Planner: rules.New(ws), Limits: limits, Jobs: 1}); err != nil {
 		return "", err
 	}
-	status, err := p.Status(ctx)
+	status, err := ws.Status(ctx)
 	if err == nil && status.Progress.Execs == 0 {
 		err = hint.Wrap(errors.New("afl-fuzz ran no input"), "install afl++ and clang from the same distribution")
 	}
 	return fmt.Sprintf("%.0f executions a second", float64(status.Progress.Execs)/status.Progress.Seconds), err
 }
 
-func coverage(ctx context.Context, p *project.Project) (string, error) {
-	status, err := p.Status(ctx)
+func coverage(ctx context.Context, ws *workspace.Workspace) (string, error) {
+	status, err := ws.Status(ctx)
 	if err == nil && status.Coverage.Branches == 0 {
-		err = hint.Wrap(errors.New("llvm-cov counts no branch"), "install llvm-%s, to match clang", p.Tools.LLVM)
+		err = hint.Wrap(errors.New("llvm-cov counts no branch"), "install llvm-%s, to match clang", ws.Tools.LLVM)
 	}
 	return fmt.Sprintf("%d of %d branches", status.Coverage.Branches, status.Coverage.BranchesTotal), err
 }
 
-func triage(ctx context.Context, p *project.Project) (string, error) {
-	rows, err := report.Findings(ctx, p)
+func triage(ctx context.Context, ws *workspace.Workspace) (string, error) {
+	rows, err := report.Findings(ctx, ws)
 	if err != nil {
 		return "", err
 	}
 	i := slices.IndexFunc(rows, func(r report.Row) bool { return r.Class == sanitizer.HeapOverflow })
 	switch {
 	case i < 0:
-		return "", hint.Wrap(errors.New("the planted bug was not found"), "install libclang-rt-%s-dev, which has AddressSanitizer", p.Tools.LLVM)
+		return "", hint.Wrap(errors.New("the planted bug was not found"), "install libclang-rt-%s-dev, which has AddressSanitizer", ws.Tools.LLVM)
 	case rows[i].Line == 0:
-		return "", hint.Wrap(errors.New("the planted bug's stack has no lines"), "install llvm-%s, which has llvm-symbolizer", p.Tools.LLVM)
+		return "", hint.Wrap(errors.New("the planted bug's stack has no lines"), "install llvm-%s, which has llvm-symbolizer", ws.Tools.LLVM)
 	}
 	return "found the planted bug at " + rows[i].Position(), nil
 }

@@ -13,8 +13,8 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // item is an admitted harness with all that it takes along.
@@ -25,27 +25,27 @@ type item struct {
 	corpus     corpus.Corpus
 }
 
-func items(ctx context.Context, p *project.Project) ([]item, error) {
-	harnesses, err := p.Store.AdmittedHarnesses(ctx)
+func items(ctx context.Context, ws *workspace.Workspace) ([]item, error) {
+	harnesses, err := ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(harnesses) == 0 {
-		return nil, hint.Wrap(fmt.Errorf("%s has no admitted harness", p.Name), "`harrow status` shows how far it got")
+		return nil, hint.Wrap(fmt.Errorf("%s has no admitted harness", ws.Name), "`harrow status` shows how far it got")
 	}
 	var all []item
 	for _, h := range harnesses {
-		revision, err := p.Store.Revision(ctx, h.RevisionID)
+		revision, err := ws.Store.Revision(ctx, h.RevisionID)
 		if err != nil {
 			return nil, err
 		}
-		dictionary, err := harness.LoadDictionary(ctx, p, h)
+		dictionary, err := harness.LoadDictionary(ctx, ws, h)
 		if err != nil {
 			return nil, err
 		}
 		// libFuzzer refuses an empty dictionary, so a comment comes first.
 		text := append([]byte("# Tokens for libFuzzer's -dict and afl-fuzz's -x.\n"), dict.Format(dictionary.Tokens(dict.Capacity))...)
-		all = append(all, item{h, revision, text, harness.Corpus(p, h.Name)})
+		all = append(all, item{h, revision, text, harness.Corpus(ws, h.Name)})
 	}
 	return all, nil
 }
@@ -96,8 +96,8 @@ func unwritable(err error) error {
 
 // Plain writes a folder for each admitted harness. Files that dir already has stay, unless they
 // have the name of one that is written.
-func Plain(ctx context.Context, p *project.Project, dir string) error {
-	all, err := items(ctx, p)
+func Plain(ctx context.Context, ws *workspace.Workspace, dir string) error {
+	all, err := items(ctx, ws)
 	if err != nil {
 		return err
 	}

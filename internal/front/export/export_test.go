@@ -15,8 +15,8 @@ import (
 	"harrow/internal/front/export"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/testbed"
 	"harrow/internal/testbed/staged"
 	"harrow/internal/usage/layout"
@@ -92,7 +92,7 @@ func TestTheExampleUnderLibFuzzer(t *testing.T) {
 	t.Parallel()
 	example := os.DirFS("../../../example")
 	p := staged.New(t, example)
-	c, err := campaign.Begin(t.Context(), p.Project, campaign.Options{Planner: rules.New(p.Project), Limits: campaign.DefaultLimits(), Jobs: 1})
+	c, err := campaign.Begin(t.Context(), p.Workspace, campaign.Options{Planner: rules.New(p.Workspace), Limits: campaign.DefaultLimits(), Jobs: 1})
 	must(t, err)
 	must(t, c.Prepare(t.Context()))
 	harnesses, err := p.Store.AdmittedHarnesses(t.Context())
@@ -101,7 +101,7 @@ func TestTheExampleUnderLibFuzzer(t *testing.T) {
 
 	t.Run("plain", func(t *testing.T) {
 		m := newMachine(t, example)
-		must(t, export.Plain(t.Context(), p.Project, m.box.Host(src.Join("plain"))))
+		must(t, export.Plain(t.Context(), p.Workspace, m.box.Host(src.Join("plain"))))
 		dir := m.box.Host(src.Join("plain", name))
 		wantNames(t, dir, "corpus", "flags", "harness.c", "harness.dict")
 		output := m.shell(`h=$SRC/plain/` + name + `
@@ -113,7 +113,7 @@ func TestTheExampleUnderLibFuzzer(t *testing.T) {
 	})
 	t.Run("oss-fuzz", func(t *testing.T) {
 		m := newMachine(t, example)
-		_, err := export.OSSFuzz(t.Context(), p.Project, m.box.Host(src))
+		_, err := export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src))
 		must(t, err)
 		m.shell(`bash -eux $SRC/build.sh`)
 		wantText(t, m.shell(`cd $WORK; mkdir seeds; cd seeds; cmake -E tar xf $OUT/`+name+`_seed_corpus.zip; cd ..
@@ -129,11 +129,11 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	tally := os.DirFS("testdata/tally")
 	p := staged.New(t, tally)
 	own := store.Harness{ID: p.Adopt("fuzz/own.v2.c", "a").HarnessID}
-	must(t, harness.AddTokens(t.Context(), p.Project, own, store.ProjectTokens, []dict.Token{"plain", "\"\\\t\xe9"}))
+	must(t, harness.AddTokens(t.Context(), p.Workspace, own, store.ProjectTokens, []dict.Token{"plain", "\"\\\t\xe9"}))
 	p.Generated("fuzz/written.c", layout.Layout{}, "b", "cc")
 
 	m := newMachine(t, tally)
-	todo, err := export.OSSFuzz(t.Context(), p.Project, m.box.Host(src))
+	todo, err := export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src))
 	must(t, err)
 	wantNames(t, m.box.Host(src), "Dockerfile", "build.sh", "checkout", "own_v2.dict", "own_v2_seed_corpus.zip", "project.yaml",
 		"written.c", "written.dict", "written_seed_corpus.zip")
@@ -141,27 +141,27 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	wantText(t, m.shell(`$SRC/build.sh; cd $OUT; ./own_v2 -runs=1 -dict=own_v2.dict; ./written -runs=1`), "Dictionary: 2 entries", "own: 42", "written: $HOME `id` 'a b'")
 
 	p.Origin.Location = "https://example.org/a;b"
-	_, err = export.OSSFuzz(t.Context(), p.Project, m.box.Host(src))
+	_, err = export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src))
 	must(t, err)
 	wantText(t, read(t, m.box.Host(src), "Dockerfile"), ` "https://example.org/a;b" $SRC/library`+"\n", "\nCOPY build.sh own_v2.dict ")
 	wantText(t, read(t, m.box.Host(src), "project.yaml"), "language: c\n", `main_repo: "https://example.org/a;b"`)
 
 	lite := filepath.Join(t.TempDir(), ".clusterfuzzlite")
-	if todo, err := export.OSSFuzz(t.Context(), p.Project, lite); err != nil || len(todo) > 0 {
+	if todo, err := export.OSSFuzz(t.Context(), p.Workspace, lite); err != nil || len(todo) > 0 {
 		t.Fatal(todo, err)
 	}
 	wantText(t, read(t, lite, "Dockerfile"), "\nCOPY . $SRC/library\n", "\nCOPY .clusterfuzzlite/build.sh .clusterfuzzlite/own_v2.dict ")
 
 	// The plain form needs no build, and leaves out the source that the project has itself.
-	_, err = p.Clean(project.WorkDir)
+	_, err = p.Clean(workspace.WorkDir)
 	must(t, err)
 	plain := t.TempDir()
-	must(t, export.Plain(t.Context(), p.Project, plain))
+	must(t, export.Plain(t.Context(), p.Workspace, plain))
 	wantNames(t, filepath.Join(plain, "own.v2"), "corpus", "harness.dict")
-	if _, err := export.OSSFuzz(t.Context(), p.Project, t.TempDir()); !strings.Contains(hint.Of(err), "harrow recheck") {
+	if _, err := export.OSSFuzz(t.Context(), p.Workspace, t.TempDir()); !strings.Contains(hint.Of(err), "harrow recheck") {
 		t.Errorf("without a build: %v", err)
 	}
-	if err := export.Plain(t.Context(), p.Project, filepath.Join(lite, "Dockerfile")); !strings.Contains(hint.Of(err), "--out") {
+	if err := export.Plain(t.Context(), p.Workspace, filepath.Join(lite, "Dockerfile")); !strings.Contains(hint.Of(err), "--out") {
 		t.Errorf("into a file: %v", err)
 	}
 }
@@ -171,11 +171,11 @@ func TestALibraryOfOneHeader(t *testing.T) {
 	single := os.DirFS("testdata/single")
 	p := staged.New(t, single)
 	m := newMachine(t, single)
-	if _, err := export.OSSFuzz(t.Context(), p.Project, m.box.Host(src)); err == nil || !strings.Contains(err.Error(), "no admitted harness") {
+	if _, err := export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src)); err == nil || !strings.Contains(err.Error(), "no admitted harness") {
 		t.Errorf("without a harness: %v", err)
 	}
 	p.Generated("fuzz/written.cc", layout.Layout{}, "a")
-	_, err := export.OSSFuzz(t.Context(), p.Project, m.box.Host(src))
+	_, err := export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src))
 	must(t, err)
 	wantText(t, m.shell(`$SRC/build.sh; $OUT/written -runs=1`), "twice: 42")
 }

@@ -17,7 +17,7 @@ import (
 	"harrow/internal/base/toolchain"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 //go:embed templates
@@ -50,22 +50,22 @@ type image struct {
 
 // OSSFuzz writes a project folder for OSS-Fuzz or, if dir is called .clusterfuzzlite, for
 // ClusterFuzzLite. It returns what the user has yet to fill in.
-func OSSFuzz(ctx context.Context, p *project.Project, dir string) (todo []string, err error) {
-	all, err := items(ctx, p)
+func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (todo []string, err error) {
+	all, err := items(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	library, err := p.Library(ctx)
+	library, err := ws.Library(ctx)
 	if err != nil {
 		return nil, err
 	}
 	nameTargets(all)
-	script, err := newScript(p, library, all)
+	script, err := newScript(ws, library, all)
 	if err != nil {
 		return nil, err
 	}
 	img := image{
-		Name: script.Name, Repository: p.Origin.Location, Lite: filepath.Base(dir) == liteFolder, Language: library.Language,
+		Name: script.Name, Repository: ws.Origin.Location, Lite: filepath.Base(dir) == liteFolder, Language: library.Language,
 		Packages: slices.Concat([]string{"make", "pkg-config"}, systemPackages[library.Recipe.System], toolchain.Suppliers(ctx, addedLibraries(library))),
 	}
 	if !img.Lite {

@@ -11,7 +11,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // script is a recorded build as shell words, for build.sh.
@@ -40,11 +40,11 @@ const (
 
 var jobsOption = regexp.MustCompile(`^-j\d+$`)
 
-func newScript(p *project.Project, library *build.Library, all []item) (*script, error) {
+func newScript(ws *workspace.Workspace, library *build.Library, all []item) (*script, error) {
 	root, work := library.Tree.Root(), library.Tree.Work
-	s := &script{Name: targetName(p.Name), places: strings.NewReplacer(
-		p.Box.Path(root), treeMark, p.Box.Path(work), workMark,
-		p.Box.Host(root), treeMark, p.Box.Host(work), workMark, // as a build without the sandbox recorded them
+	s := &script{Name: targetName(ws.Name), places: strings.NewReplacer(
+		ws.Box.Path(root), treeMark, ws.Box.Path(work), workMark,
+		ws.Box.Host(root), treeMark, ws.Box.Host(work), workMark, // as a build without the sandbox recorded them
 	)}
 	s.BuildDir = s.words(path.Join(treeMark, library.Recipe.Dir))
 	s.PlainCC = s.words(strings.Join(append([]string{"clang"}, library.Recipe.Flags...), " "))
@@ -69,7 +69,7 @@ func newScript(p *project.Project, library *build.Library, all []item) (*script,
 	for _, it := range all {
 		s.addFuzzer(library, it)
 	}
-	return s, s.addStubs(p, library)
+	return s, s.addStubs(ws, library)
 }
 
 // addedLibraries lists the system libraries that do not come with the C library.
@@ -101,15 +101,15 @@ func (s *script) addFuzzer(library *build.Library, it item) {
 
 // addStubs repeats the files that Harrow wrote itself: the headers as users spell them, and
 // the unit of a library that is one header.
-func (s *script) addStubs(p *project.Project, library *build.Library) error {
+func (s *script) addStubs(ws *workspace.Workspace, library *build.Library) error {
 	root, work := library.Tree.Root(), library.Tree.Work
-	if _, err := os.Stat(p.Box.Host(root)); err != nil {
-		return hint.Wrap(fmt.Errorf("the build of %s is gone", p.Name), "`harrow recheck` builds it again")
+	if _, err := os.Stat(ws.Box.Host(root)); err != nil {
+		return hint.Wrap(fmt.Errorf("the build of %s is gone", ws.Name), "`harrow recheck` builds it again")
 	}
 	var stubs []sandbox.File
 	for _, folder := range library.IncludeDirs {
 		if name, ok := strings.CutPrefix(s.places.Replace(folder), workMark+"/"); ok {
-			entries, err := p.Box.Files(work, name)
+			entries, err := ws.Box.Files(work, name)
 			if err != nil {
 				return err
 			}
@@ -117,16 +117,16 @@ func (s *script) addStubs(p *project.Project, library *build.Library) error {
 		}
 	}
 	for _, unit := range library.Units {
-		if library.Recipe.System == build.Bare && !p.Box.Exists(library.Tree.Source.File(unit.File)) {
+		if library.Recipe.System == build.Bare && !ws.Box.Exists(library.Tree.Source.File(unit.File)) {
 			stubs = append(stubs, root.File(unit.File))
 		}
 	}
 	for _, file := range stubs {
-		text, err := p.Box.ReadFile(file, project.MaxSourceFile)
+		text, err := ws.Box.ReadFile(file, workspace.MaxSourceFile)
 		if err != nil {
 			return err
 		}
-		s.Stubs = append(s.Stubs, s.words(append([]string{p.Box.FilePath(file)}, strings.Split(strings.TrimSpace(string(text)), "\n")...)...))
+		s.Stubs = append(s.Stubs, s.words(append([]string{ws.Box.FilePath(file)}, strings.Split(strings.TrimSpace(string(text)), "\n")...)...))
 	}
 	slices.Sort(s.Stubs)
 	s.Stubs = slices.Compact(s.Stubs) // include folders may lie in one another

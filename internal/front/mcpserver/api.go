@@ -16,7 +16,7 @@ type apiInput struct {
 }
 
 func (d *desk) describeAPI(ctx context.Context, in apiInput) error {
-	index, err := d.p.Index(ctx)
+	index, err := d.ws.Index(ctx)
 	if err != nil {
 		return err
 	}
@@ -24,11 +24,11 @@ func (d *desk) describeAPI(ctx context.Context, in apiInput) error {
 		d.sayOverview(index)
 		return nil
 	}
-	model, err := d.p.Model(ctx)
+	model, err := d.ws.Model(ctx)
 	if err != nil {
 		return err
 	}
-	coverage, err := d.p.Coverage(ctx)
+	coverage, err := d.ws.Coverage(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func (d *desk) sayCalls(index *api.Index, coverage cover.Report, name string) (d
 
 // checkEntry fails for a function that the library does not have.
 func (d *desk) checkEntry(ctx context.Context, entry []string) error {
-	index, err := d.p.Index(ctx)
+	index, err := d.ws.Index(ctx)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ type gapsInput struct {
 }
 
 func (d *desk) coverageGaps(ctx context.Context, in gapsInput) error {
-	coverage, err := d.p.Coverage(ctx)
+	coverage, err := d.ws.Coverage(ctx)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (d *desk) coverageGaps(ctx context.Context, in gapsInput) error {
 }
 
 func (d *desk) sayGaps(ctx context.Context, files string) error {
-	gaps, err := d.p.Gaps(ctx)
+	gaps, err := d.ws.Gaps(ctx)
 	var lines []string
 	for _, gap := range gaps {
 		if source.Match(files, gap.File) {
@@ -61,7 +61,7 @@ func (d *desk) sayGaps(ctx context.Context, files string) error {
 }
 
 func (d *desk) sayUntouched(ctx context.Context) error {
-	reaches, err := d.p.Reach(ctx)
+	reaches, err := d.ws.Reach(ctx)
 	var lines []string
 	for _, reach := range reaches {
 		if !reach.Entered {
@@ -75,11 +75,11 @@ func (d *desk) sayUntouched(ctx context.Context) error {
 
 // sayNews writes what a measurement reaches that the project's stored coverage does not.
 func (d *desk) sayNews(ctx context.Context, measured cover.Report) error {
-	known, err := d.p.Coverage(ctx)
+	known, err := d.ws.Coverage(ctx)
 	if err != nil {
 		return err
 	}
-	index, err := d.p.Index(ctx)
+	index, err := d.ws.Index(ctx)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (d *desk) giveUpGaps(ctx context.Context, in giveUpInput) error {
 
 // gapsAt reads places that must each be a line of measured code.
 func (d *desk) gapsAt(ctx context.Context, spellings []string) (places []cover.Place, err error) {
-	coverage, err := d.p.Coverage(ctx)
+	coverage, err := d.ws.Coverage(ctx)
 	for _, spelling := range spellings {
 		colon := strings.LastIndexByte(spelling, ':')
 		line, _ := strconv.Atoi(spelling[colon+1:]) // no file has a line 0

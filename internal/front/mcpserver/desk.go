@@ -12,14 +12,14 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // desk is where one call of a tool works.
 type desk struct {
 	agent.Assignment
-	p       *project.Project
+	ws      *workspace.Workspace
 	dir     sandbox.Dir       // keeps drafts and the shell's files between calls
 	outside *campaign.Options // nil for the agent planner
 
@@ -63,7 +63,7 @@ func (d *desk) handIn(ctx context.Context, submission agent.Submission, accept f
 }
 
 func (d *desk) campaign(ctx context.Context) (*campaign.Campaign, error) {
-	c, err := campaign.Join(ctx, d.p, *d.outside)
+	c, err := campaign.Join(ctx, d.ws, *d.outside)
 	if errors.Is(err, campaign.ErrFinished) {
 		return nil, hint.Wrap(err, "call start_campaign, which begins the next from what is stored")
 	}
@@ -89,12 +89,12 @@ func (d *desk) act(ctx context.Context, h store.Harness, actions ...plan.Action)
 
 // inUse returns an admitted harness and its revision.
 func (d *desk) inUse(ctx context.Context, name string) (store.Harness, store.Revision, error) {
-	h, err := store.OrZero(d.p.Store.HarnessNamed(ctx, name))
+	h, err := store.OrZero(d.ws.Store.HarnessNamed(ctx, name))
 	if err != nil {
 		return h, store.Revision{}, err
 	}
 	if h.State != store.Admitted {
 		return h, store.Revision{}, hint.Wrap(fmt.Errorf("no harness in use is named %q", name), "get_status lists them; a new harness takes its seeds with it")
 	}
-	return harness.Current(ctx, d.p, h.ID)
+	return harness.Current(ctx, d.ws, h.ID)
 }

@@ -43,11 +43,11 @@ func (d *desk) find(ctx context.Context, name string) (w work, err error) {
 	if err := harness.CheckName(name); err != nil {
 		return w, err
 	}
-	if w.Harness, err = store.OrZero(d.p.Store.HarnessNamed(ctx, name)); err != nil {
+	if w.Harness, err = store.OrZero(d.ws.Store.HarnessNamed(ctx, name)); err != nil {
 		return w, err
 	}
 	w.Name = name
-	switch text, err := d.p.Box.ReadFile(d.draftFile(name), maxDraft); {
+	switch text, err := d.ws.Box.ReadFile(d.draftFile(name), maxDraft); {
 	case err == nil:
 		w.drafted = true
 		err = json.Unmarshal(text, &w.draft)
@@ -59,7 +59,7 @@ func (d *desk) find(ctx context.Context, name string) (w work, err error) {
 		w.draft.Seeds = nil // the project's samples, which are added again
 		return w, nil
 	}
-	revisions, err := d.p.Store.Revisions(ctx, w.ID)
+	revisions, err := d.ws.Store.Revisions(ctx, w.ID)
 	for _, r := range revisions {
 		if r.ID == w.RevisionID || w.RevisionID == 0 {
 			w.draft = harness.DraftOf(r)
@@ -100,7 +100,7 @@ var portableFlag = regexp.MustCompile(`^-([DU]\w|std=)[^\n]*$`)
 // redraft applies the input to a harness, and keeps the result as its draft whether it builds or not.
 func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
 	if in.Restart {
-		if err := d.p.Box.RemoveFile(d.draftFile(in.Harness)); err != nil {
+		if err := d.ws.Box.RemoveFile(d.draftFile(in.Harness)); err != nil {
 			return work{}, err
 		}
 	}
@@ -108,7 +108,7 @@ func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
 	if err != nil {
 		return w, err
 	}
-	index, err := d.p.Index(ctx)
+	index, err := d.ws.Index(ctx)
 	switch bad := slices.IndexFunc(in.Flags, func(flag string) bool { return !portableFlag.MatchString(flag) }); {
 	case err != nil:
 		return w, err
@@ -162,7 +162,7 @@ func (d *desk) keep(w work) error {
 	if err != nil {
 		return err
 	}
-	return d.p.Box.WriteFile(d.draftFile(w.Name), text)
+	return d.ws.Box.WriteFile(d.draftFile(w.Name), text)
 }
 
 // examine puts a draft through admission and says what it reaches. The inputs that it returns
@@ -170,7 +170,7 @@ func (d *desk) keep(w work) error {
 func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) {
 	draft := w.draft
 	if w.RevisionID == 0 { // otherwise its corpus has what the samples gave
-		samples, err := d.p.Samples()
+		samples, err := d.ws.Samples()
 		if err != nil {
 			return nil, err
 		}
@@ -179,7 +179,7 @@ func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) 
 			draft.Seeds = append(draft.Seeds, draft.Layout.Seed(sample))
 		}
 	}
-	candidate, err := harness.Examine(ctx, d.p, w.Harness, draft)
+	candidate, err := harness.Examine(ctx, d.ws, w.Harness, draft)
 	if err != nil {
 		return nil, err
 	}
@@ -226,7 +226,7 @@ func (d *desk) sayHistory(ctx context.Context, w work) error {
 		d.say("An input is the payload, then a trailer: %d bytes of options, and %d slots of %d bytes. A slot's first byte, modulo %d, picks a call.",
 			l.Options, l.Slots, l.SlotSize, l.Modulus)
 	}
-	actions, err := d.p.Store.Actions(ctx)
+	actions, err := d.ws.Store.Actions(ctx)
 	var tried []string
 	for _, action := range slices.Backward(actions) {
 		if action.Harness == w.Name && action.Kind != store.Note {

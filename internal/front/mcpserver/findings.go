@@ -19,8 +19,8 @@ import (
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/agent"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 type findingInput struct {
@@ -31,7 +31,7 @@ func (d *desk) findingID(ctx context.Context, in findingInput) (id finding.ID, e
 	if err := id.UnmarshalText([]byte(in.Finding)); err != nil {
 		return 0, err
 	}
-	if _, err = d.p.Store.FindingByID(ctx, id); errors.Is(err, store.ErrNotFound) {
+	if _, err = d.ws.Store.FindingByID(ctx, id); errors.Is(err, store.ErrNotFound) {
 		err = hint.Wrap(fmt.Errorf("there is no finding %s", id), "get_status lists them")
 	}
 	return id, err
@@ -42,7 +42,7 @@ func (d *desk) readFinding(ctx context.Context, in findingInput) error {
 	if err != nil {
 		return err
 	}
-	loaded, err := report.Load(ctx, d.p, id)
+	loaded, err := report.Load(ctx, d.ws, id)
 	if err != nil {
 		return err
 	}
@@ -56,13 +56,13 @@ const triageTime = time.Minute
 
 // triageNow turns what has just failed into findings, for a client that is waiting to see them.
 func (d *desk) triageNow(ctx context.Context) error {
-	if pending, err := d.p.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
+	if pending, err := d.ws.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
 		return err
 	}
-	if err := triage.Run(ctx, d.p, triageTime); err != nil {
+	if err := triage.Run(ctx, d.ws, triageTime); err != nil {
 		return err
 	}
-	return report.WriteAll(ctx, d.p)
+	return report.WriteAll(ctx, d.ws)
 }
 
 type fileEdit struct {
@@ -78,7 +78,7 @@ type patchInput struct {
 
 // passedPatch keeps the last patch that passed for a finding, so that a model need not send it twice.
 func (d *desk) passedPatch(id finding.ID) sandbox.File {
-	return d.dir.Join("patches", d.p.BuildKey()).File(id.String())
+	return d.dir.Join("patches", d.ws.BuildKey()).File(id.String())
 }
 
 func (d *desk) tryPatch(ctx context.Context, in patchInput) error {
@@ -94,7 +94,7 @@ func (d *desk) tryPatch(ctx context.Context, in patchInput) error {
 		return errors.New("give either edits that change something, or a diff")
 	}
 	diff = cmp.Or(diff, in.Diff)
-	result, err := patch.Check(ctx, d.p, id, diff)
+	result, err := patch.Check(ctx, d.ws, id, diff)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (d *desk) tryPatch(ctx context.Context, in patchInput) error {
 		d.say("It also stops %s.", result.AlsoMends)
 	}
 	d.say("The patch passes, and will go with your analysis of %s.", id)
-	return d.p.Box.WriteFile(d.passedPatch(id), []byte(diff))
+	return d.ws.Box.WriteFile(d.passedPatch(id), []byte(diff))
 }
 
 func (d *desk) diffOf(edits []fileEdit) (string, error) {
@@ -119,7 +119,7 @@ func (d *desk) diffOf(edits []fileEdit) (string, error) {
 			return "", err
 		}
 		if _, read := before[name]; !read {
-			text, err := d.p.Box.ReadFile(project.SourceDir.File(name), project.MaxSourceFile)
+			text, err := d.ws.Box.ReadFile(workspace.SourceDir.File(name), workspace.MaxSourceFile)
 			if err != nil {
 				return "", fmt.Errorf("%s is not a file of the repository", name)
 			}
@@ -158,7 +158,7 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	if err := cmp.Or(err, d.within(id.String())); err != nil {
 		return err
 	}
-	request, err := triage.Request(ctx, d.p, id)
+	request, err := triage.Request(ctx, d.ws, id)
 	if err != nil {
 		return err
 	}
@@ -169,17 +169,17 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	for _, m := range in.Misuses {
 		analysis.Misuses = append(analysis.Misuses, finding.Misuse{Harness: m.Harness, Function: m.Function, Why: m.Why})
 	}
-	if err := triage.Vet(ctx, d.p, request, analysis); err != nil {
+	if err := triage.Vet(ctx, d.ws, request, analysis); err != nil {
 		return err
 	}
 	if in.RegressionTest != "" {
-		if err := triage.TryTest(ctx, d.p, id, in.RegressionTest); err != nil {
+		if err := triage.TryTest(ctx, d.ws, id, in.RegressionTest); err != nil {
 			return err
 		}
 	}
 	var diff []byte
-	if file := d.passedPatch(id); d.p.Box.Exists(file) && !in.Verdict.ClearsLibrary() {
-		if diff, err = d.p.Box.ReadFile(file, project.MaxSourceFile); err != nil {
+	if file := d.passedPatch(id); d.ws.Box.Exists(file) && !in.Verdict.ClearsLibrary() {
+		if diff, err = d.ws.Box.ReadFile(file, workspace.MaxSourceFile); err != nil {
 			return err
 		}
 	}
@@ -188,9 +188,9 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	}
 	// A finding outlives its campaign, so none need be under way.
 	analysis.Patch = string(diff)
-	if err := triage.Accept(ctx, d.p, request, analysis); err != nil {
+	if err := triage.Accept(ctx, d.ws, request, analysis); err != nil {
 		return err
 	}
 	d.say("The analysis is in the report of %s. Patches with it: %d.", id, min(1, len(diff)))
-	return report.WriteAll(ctx, d.p)
+	return report.WriteAll(ctx, d.ws)
 }

@@ -60,7 +60,7 @@ func (d *desk) round(ctx context.Context, w work, duration time.Duration) error 
 
 // probe is a trial that stores nothing.
 func (d *desk) probe(ctx context.Context, w work, duration time.Duration) (err error) {
-	row, err := d.p.Store.LastCampaign(ctx)
+	row, err := d.ws.Store.LastCampaign(ctx)
 	if err != nil {
 		return err
 	}
@@ -73,11 +73,11 @@ func (d *desk) probe(ctx context.Context, w work, duration time.Duration) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, candidate.Close()) }()
-	program, err := harness.Program(ctx, d.p, candidate.Revision)
+	program, err := harness.Program(ctx, d.ws, candidate.Revision)
 	if err != nil {
 		return err
 	}
-	probed, err := round.Probe(ctx, d.p, program, candidate.Inputs, duration)
+	probed, err := round.Probe(ctx, d.ws, program, candidate.Inputs, duration)
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (d *desk) correctContract(ctx context.Context, in correctInput) error {
 	if w.Origin != store.Generated || len(w.Target.V.Entry) == 0 || len(in.Corrections) == 0 {
 		return hint.Wrap(fmt.Errorf("the generator has nothing to write again for %s", w.Name), "give corrections, and a harness that it made")
 	}
-	proposal, err := rules.New(d.p).Harness(ctx, plan.HarnessRequest{Target: w.Target.V, Previous: w.draft.Layout, Misuses: in.Corrections})
+	proposal, err := rules.New(d.ws).Harness(ctx, plan.HarnessRequest{Target: w.Target.V, Previous: w.draft.Layout, Misuses: in.Corrections})
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (d *desk) propose(ctx context.Context, w work, why string, corrections []co
 		if err != nil {
 			return err
 		}
-		useful, err := corpus.Load(d.p.Box, files)
+		useful, err := corpus.Load(d.ws.Box, files)
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (d *desk) propose(ctx context.Context, w work, why string, corrections []co
 			return errors.New("not kept: " + rejection.Reason)
 		}
 		d.say("It is in use.")
-		return errors.Join(d.p.Box.RemoveFile(d.draftFile(w.Name)), d.sayStanding(ctx))
+		return errors.Join(d.ws.Box.RemoveFile(d.draftFile(w.Name)), d.sayStanding(ctx))
 	})
 }
 
@@ -142,7 +142,7 @@ func (d *desk) submitTargets(ctx context.Context, in targetsInput) error {
 	}
 	return d.handIn(ctx, agent.Submission{Targets: targets}, func(c *campaign.Campaign) error {
 		for _, target := range targets {
-			if _, err := harness.Add(ctx, d.p, store.Generated, target); err != nil {
+			if _, err := harness.Add(ctx, d.ws, store.Generated, target); err != nil {
 				return err
 			}
 		}

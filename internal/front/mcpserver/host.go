@@ -15,17 +15,17 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Host opens a project for each call from outside, and holds its lock no longer than that.
 type Host struct {
-	Home project.Home
+	Home workspace.Home
 	// Source and Name are the user's choice of project. A client can name stored projects, but
 	// cannot bring in another folder or URL.
 	Source, Name string
-	Machine      func() (project.Machine, error)
+	Machine      func() (workspace.Machine, error)
 
 	writing sync.Mutex // calls that arrive together wait for the lock rather than fail on it
 }
@@ -42,12 +42,12 @@ func (h *Host) lend(ctx context.Context, request *mcp.CallToolRequest, n need, u
 	}
 	var scope struct{ Project string }
 	_ = json.Unmarshal(request.Params.Arguments, &scope) // they have passed the schema, or are absent
-	p, err := h.open(ctx, scope.Project, n)
+	ws, err := h.open(ctx, scope.Project, n)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, p.Close()) }()
-	d := &desk{p: p, dir: project.WorkDir.Join("desk"), outside: &campaign.Options{Planner: outsidePlanner{rules.New(p)}}}
+	defer func() { err = errors.Join(err, ws.Close()) }()
+	d := &desk{ws: ws, dir: workspace.WorkDir.Join("desk"), outside: &campaign.Options{Planner: outsidePlanner{rules.New(ws)}}}
 	d.Author = "an MCP client"
 	if client := request.ClientInfo(); client != nil && client.Name != "" {
 		d.Author = fmt.Sprintf("%.40s over MCP", report.Line(client.Name))
@@ -60,28 +60,28 @@ func (h *Host) lend(ctx context.Context, request *mcp.CallToolRequest, n need, u
 	return use(d)
 }
 
-func (h *Host) open(ctx context.Context, named string, n need) (*project.Project, error) {
+func (h *Host) open(ctx context.Context, named string, n need) (*workspace.Workspace, error) {
 	ids, err := h.Home.IDs()
 	if err != nil {
 		return nil, err
 	}
-	var p *project.Project
+	var ws *workspace.Workspace
 	switch {
 	case named == "" && h.Source != "" && n == newSnapshot:
 		return h.Home.Start(ctx, h.Source, h.Name)
 	case named != "":
-		p, err = h.Home.Find(ctx, named, "")
+		ws, err = h.Home.Find(ctx, named, "")
 	case h.Source != "" || h.Name != "":
-		p, err = h.Home.Find(ctx, cmp.Or(h.Source, h.Name), h.Name)
+		ws, err = h.Home.Find(ctx, cmp.Or(h.Source, h.Name), h.Name)
 	case len(ids) == 1:
-		p, err = h.Home.Open(ctx, ids[0])
+		ws, err = h.Home.Open(ctx, ids[0])
 	case len(ids) > 1:
 		return nil, hint.Wrap(errors.New("there are several projects"), "set project to one of: %s", strings.Join(ids, ", "))
 	default:
-		err = project.ErrUnknown
+		err = workspace.ErrUnknown
 	}
-	if !errors.Is(err, project.ErrUnknown) {
-		return p, err
+	if !errors.Is(err, workspace.ErrUnknown) {
+		return ws, err
 	}
 	cure := "a new project needs the user to pass --source SOURCE to `harrow mcp` or `harrow tool`"
 	if h.Source != "" {
@@ -96,20 +96,20 @@ func (h *Host) equip(ctx context.Context, d *desk, n need) error {
 		return err
 	}
 	d.outside.Jobs = machine.Jobs
-	if err := d.p.Lock(ctx); err != nil {
+	if err := d.ws.Lock(ctx); err != nil {
 		return err
 	}
-	if err := d.p.Equip(ctx, machine); err != nil || n != built {
+	if err := d.ws.Equip(ctx, machine); err != nil || n != built {
 		return err
 	}
-	if current, err := d.p.Built(ctx); current || err != nil {
+	if current, err := d.ws.Built(ctx); current || err != nil {
 		return err
 	}
 	return hint.Wrap(errors.New("the project has no current build"), "call start_campaign, and try_build if its build fails")
 }
 
 func (d *desk) startCampaign(ctx context.Context, _ struct{}) error {
-	last, err := store.OrZero(d.p.Store.LastCampaign(ctx))
+	last, err := store.OrZero(d.ws.Store.LastCampaign(ctx))
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (d *desk) startCampaign(ctx context.Context, _ struct{}) error {
 	if last.ID != 0 && last.State != store.Finished && last.Limits.V.FuzzTime == 0 { // so that it resumes
 		d.outside.Limits = last.Limits.V
 	}
-	c, err := campaign.Begin(ctx, d.p, *d.outside)
+	c, err := campaign.Begin(ctx, d.ws, *d.outside)
 	if err != nil {
 		return err
 	}

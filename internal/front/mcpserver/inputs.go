@@ -17,8 +17,8 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/usage/layout"
 )
 
@@ -74,8 +74,8 @@ func (d *desk) payloads(in input) ([][]byte, error) {
 		raw, err := fromHex(in.Hex)
 		return [][]byte{append(raw, in.Text...)}, err
 	}
-	for _, dir := range []sandbox.Dir{d.shellDir(), project.SourceDir} {
-		entries, err := source.Glob(d.p.Box, dir, []string{in.Files})
+	for _, dir := range []sandbox.Dir{d.shellDir(), workspace.SourceDir} {
+		entries, err := source.Glob(d.ws.Box, dir, []string{in.Files})
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (d *desk) payloads(in input) ([][]byte, error) {
 			}
 		}
 		if len(entries) > 0 {
-			return corpus.Load(d.p.Box, sandbox.FilesOf(entries))
+			return corpus.Load(d.ws.Box, sandbox.FilesOf(entries))
 		}
 	}
 	return nil, fmt.Errorf("%s matches no file in the shell's folder or the project; give it relative to either", in.Files)
@@ -94,12 +94,12 @@ func (d *desk) payloads(in input) ([][]byte, error) {
 
 // withFiles lends use the inputs as files.
 func (d *desk) withFiles(inputs [][]byte, use func([]sandbox.File) error) (err error) {
-	dir, err := d.p.Box.Scratch("inputs")
+	dir, err := d.ws.Box.Scratch("inputs")
 	if err != nil {
 		return err
 	}
-	defer d.p.Box.Discard(dir, &err)
-	files, err := corpus.Corpus{Box: d.p.Box, Dir: dir}.AddAll(inputs)
+	defer d.ws.Box.Discard(dir, &err)
+	files, err := corpus.Corpus{Box: d.ws.Box, Dir: dir}.AddAll(inputs)
 	if err != nil || len(files) == 0 {
 		return err
 	}
@@ -108,11 +108,11 @@ func (d *desk) withFiles(inputs [][]byte, use func([]sandbox.File) error) (err e
 
 // sayReach writes what the inputs reach together.
 func (d *desk) sayReach(ctx context.Context, w work, inputs [][]byte) error {
-	meter, err := harness.Meter(ctx, d.p)
+	meter, err := harness.Meter(ctx, d.ws)
 	if err != nil {
 		return err
 	}
-	binary, err := harness.Binary(ctx, d.p, w.revision(), build.Coverage)
+	binary, err := harness.Binary(ctx, d.ws, w.revision(), build.Coverage)
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (d *desk) sayReach(ctx context.Context, w work, inputs [][]byte) error {
 
 // sayFailing writes how many inputs fail, and the report of the first.
 func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
-	program, err := harness.Program(ctx, d.p, w.revision())
+	program, err := harness.Program(ctx, d.ws, w.revision())
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 		if len(failed) == 0 || err != nil {
 			return err
 		}
-		first, _, err := corpus.Read(d.p.Box, failed[0])
+		first, _, err := corpus.Read(d.ws.Box, failed[0])
 		if err != nil {
 			return err
 		}
@@ -151,13 +151,13 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 	})
 }
 
-func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.p.Box, Tools: d.p.Tools} }
+func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.ws.Box, Tools: d.ws.Tools} }
 
 // noise is what a sanitizer's log spends tokens on: addresses of code, and the frames below a harness.
 var noise = regexp.MustCompile(`(?m) 0x[[:xdigit:]]+ in\b| \(BuildId: \w+\)|^ +#\d+ .*(/work/driver/|__libc_start| _start ).*\n`)
 
 func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bool) error {
-	program, err := harness.Program(ctx, d.p, w.revision())
+	program, err := harness.Program(ctx, d.ws, w.revision())
 	if err != nil {
 		return err
 	}

@@ -13,16 +13,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"harrow/internal/flow/agent"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 //go:embed instructions.md
 var instructions string
 
 // ForPlanner returns the way for the agent to reach the tools, on a project that is locked and equipped.
-func ForPlanner(p *project.Project) agent.Connector {
+func ForPlanner(ws *workspace.Workspace) agent.Connector {
 	return func(ctx context.Context, assignment agent.Assignment) (*mcp.ClientSession, func() error, error) {
-		dir, err := p.Box.Scratch("desk")
+		dir, err := ws.Box.Scratch("desk")
 		if err != nil {
 			return nil, nil, err
 		}
@@ -30,15 +30,15 @@ func ForPlanner(p *project.Project) agent.Connector {
 		for _, t := range tools() {
 			if t.need != newSnapshot {
 				t.addTo(server, false, func(_ context.Context, _ *mcp.CallToolRequest, _ need, use func(*desk) error) error {
-					return use(&desk{p: p, dir: dir, Assignment: assignment})
+					return use(&desk{ws: ws, dir: dir, Assignment: assignment})
 				})
 			}
 		}
 		session, hangUp, err := Dial(ctx, server, "harrow", nil)
 		if err != nil {
-			return nil, nil, errors.Join(err, p.Box.Remove(dir))
+			return nil, nil, errors.Join(err, ws.Box.Remove(dir))
 		}
-		return session, func() error { return errors.Join(hangUp(), p.Box.Remove(dir)) }, nil
+		return session, func() error { return errors.Join(hangUp(), ws.Box.Remove(dir)) }, nil
 	}
 }
 

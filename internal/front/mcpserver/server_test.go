@@ -15,8 +15,8 @@ import (
 	"harrow/internal/flow/agent"
 	"harrow/internal/flow/report"
 	"harrow/internal/front/mcpserver"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/testbed"
 	"harrow/internal/testbed/staged"
 )
@@ -27,7 +27,7 @@ type args = map[string]any
 type client struct {
 	t        *testing.T
 	session  *mcp.ClientSession
-	home     project.Home
+	home     workspace.Home
 	progress atomic.Int32
 }
 
@@ -40,9 +40,9 @@ func connect(t *testing.T, files testbed.Files) *client {
 	}
 	flows, err := agent.LoadTaskflows(t.TempDir(), mcpserver.PlannerTools())
 	staged.Must(t, err)
-	c := &client{t: t, home: project.Home(filepath.Join(root, "home"))}
-	machine := project.Machine{Tools: testbed.Tools(t), Jobs: 2}
-	host := &mcpserver.Host{Home: c.home, Source: folder, Machine: func() (project.Machine, error) { return machine, nil }}
+	c := &client{t: t, home: workspace.Home(filepath.Join(root, "home"))}
+	machine := workspace.Machine{Tools: testbed.Tools(t), Jobs: 2}
+	host := &mcpserver.Host{Home: c.home, Source: folder, Machine: func() (workspace.Machine, error) { return machine, nil }}
 	session, hangUp, err := mcpserver.Dial(t.Context(), mcpserver.New(host, flows, "test"), "tester", &mcp.ClientOptions{
 		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { c.progress.Add(1) },
 	})
@@ -75,10 +75,10 @@ func (c *client) refused(tool string, arguments args, pattern string) {
 	c.call(tool, arguments, true, pattern)
 }
 
-func (c *client) project() *project.Project {
-	p, err := c.home.Find(c.t.Context(), "crate", "")
+func (c *client) project() *workspace.Workspace {
+	ws, err := c.home.Find(c.t.Context(), "crate", "")
 	staged.Must(c.t, err)
-	return p
+	return ws
 }
 
 func TestToolsAndPromptsAreDescribed(t *testing.T) {
@@ -164,19 +164,19 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.ok("submit_summary", args{"text": "One over-read."}, "finished")
 	c.refused("run_afl_for", args{"harness": "raw", "seconds": 1}, "call start_campaign")
 
-	p := c.project()
-	status, err := p.Status(t.Context())
+	ws := c.project()
+	status, err := ws.Status(t.Context())
 	staged.Must(t, err)
-	text, err := os.ReadFile(report.CampaignFile(p))
+	text, err := os.ReadFile(report.CampaignFile(ws))
 	staged.Must(t, err)
 	if status.State != store.Finished || status.Planner != "mcp" || !regexp.MustCompile(`(?s)One over-read.*tester over MCP|tester over MCP.*One over-read`).Match(text) {
 		t.Errorf("the status is %+v, and the report:\n%s", status, text)
 	}
 
-	staged.Must(t, p.Lock(t.Context()))
+	staged.Must(t, ws.Lock(t.Context()))
 	c.ok("get_status", args{"project": "crate"}, "F1")
 	c.refused("run_shell", args{"command": "true"}, "another Harrow is working")
-	staged.Must(t, p.Close())
+	staged.Must(t, ws.Close())
 }
 
 func TestAnOutsideClientMendsABuild(t *testing.T) {

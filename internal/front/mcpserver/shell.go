@@ -12,7 +12,7 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // shellDir is the only folder that the shell can write.
@@ -23,14 +23,14 @@ type shellInput struct {
 }
 
 func (d *desk) runShell(ctx context.Context, in shellInput) error {
-	box, root := d.p.Box, project.SourceDir
+	box, root := d.ws.Box, workspace.SourceDir
 	if !box.Protects() {
 		return errors.New("there is no shell with --no-sandbox")
 	}
-	if current, err := d.p.Built(ctx); err != nil {
+	if current, err := d.ws.Built(ctx); err != nil {
 		return err
 	} else if current { // it has the generated files too
-		root = project.Tree.Root()
+		root = workspace.Tree.Root()
 	}
 	harnesses, findings := harness.Dir(""), finding.ID(0).Dir().Join("..")
 	if err := errors.Join(box.Make(harnesses), box.Make(findings)); err != nil {
@@ -66,13 +66,13 @@ func (d *desk) tryBuild(ctx context.Context, in buildInput) (err error) {
 			return err
 		}
 	}
-	dir, err := d.p.Box.Scratch("build")
+	dir, err := d.ws.Box.Scratch("build")
 	if err != nil {
 		return err
 	}
-	defer d.p.Box.Discard(dir, &err)
+	defer d.ws.Box.Discard(dir, &err)
 	recipe := build.Recipe(in)
-	library, err := d.p.Builder.Record(ctx, build.Tree{Source: project.SourceDir, Work: dir}, recipe)
+	library, err := d.ws.Builder.Record(ctx, build.Tree{Source: workspace.SourceDir, Work: dir}, recipe)
 	if err != nil {
 		d.sayBuildLog(err)
 		return errors.New(err.Error()) // without the hint, which is the user's

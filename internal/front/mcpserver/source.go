@@ -15,8 +15,8 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/library/source"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 const (
@@ -43,14 +43,14 @@ func (d *desk) readSource(ctx context.Context, in readInput) error {
 	if err != nil {
 		return err
 	}
-	text, err := d.p.ReadSource(name)
+	text, err := d.ws.ReadSource(name)
 	if err != nil {
 		return d.list(name, err)
 	}
 	if bytes.IndexByte(text, 0) >= 0 {
 		return hint.Wrap(fmt.Errorf("%s is binary, of %d bytes", name, len(text)), "look at it with run_shell")
 	}
-	covered, err := store.OrZero(d.p.Store.CoveredFile(ctx, name))
+	covered, err := store.OrZero(d.ws.Store.CoveredFile(ctx, name))
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (d *desk) sayLines(text string, from, count int, coverage cover.File) error
 
 // list writes what lies in a folder. If nothing does, the name was meant for a file.
 func (d *desk) list(folder string, unread error) error {
-	entries, err := source.Glob(d.p.Box, project.SourceDir, []string{"."})
+	entries, err := source.Glob(d.ws.Box, workspace.SourceDir, []string{"."})
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (d *desk) searchSource(ctx context.Context, in searchInput) error {
 	if err != nil {
 		return err
 	}
-	entries, err := source.Glob(d.p.Box, project.SourceDir, []string{in.Files, "**/" + cmp.Or(in.Files, ".")})
+	entries, err := source.Glob(d.ws.Box, workspace.SourceDir, []string{in.Files, "**/" + cmp.Or(in.Files, ".")})
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (d *desk) searchSource(ctx context.Context, in searchInput) error {
 	}
 	var code, rest []string // the library's own code comes first
 	for _, entry := range entries {
-		text, err := d.p.Box.ReadFile(entry.File, project.MaxSourceFile)
+		text, err := d.ws.Box.ReadFile(entry.File, workspace.MaxSourceFile)
 		if err != nil || bytes.IndexByte(text, 0) >= 0 || ctx.Err() != nil {
 			continue // huge or binary
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
-	status, err := d.p.Status(ctx)
+	status, err := d.ws.Status(ctx)
 	if err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func (d *desk) sayStanding(ctx context.Context) error {
 	if err := d.triageNow(ctx); err != nil {
 		return err
 	}
-	row, err := d.p.Store.LastCampaign(ctx)
+	row, err := d.ws.Store.LastCampaign(ctx)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (d *desk) sayStanding(ctx context.Context) error {
 }
 
 func (d *desk) sayFindings(ctx context.Context) error {
-	rows, err := report.Findings(ctx, d.p)
+	rows, err := report.Findings(ctx, d.ws)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (d *desk) sayFindings(ctx context.Context) error {
 	}
 	d.say("\nFindings (%d):", len(rows))
 	d.sayFirst(40, lines)
-	pending, err := d.p.Store.CountPendingSuspects(ctx)
+	pending, err := d.ws.Store.CountPendingSuspects(ctx)
 	if pending > 0 {
 		d.say("Failing inputs that still await triage: %d.", pending)
 	}
@@ -88,12 +88,12 @@ func (d *desk) submitSummary(ctx context.Context, in summaryInput) error {
 	return d.handIn(ctx, agent.Submission{Summary: text}, func(c *campaign.Campaign) error {
 		err := c.Conclude(ctx)
 		if err == nil {
-			err = d.p.Store.SetSummary(ctx, plan.Summary{Author: d.Author, Text: text}.Signed(), c.ID)
+			err = d.ws.Store.SetSummary(ctx, plan.Summary{Author: d.Author, Text: text}.Signed(), c.ID)
 		}
 		if err := c.End(ctx, err); err != nil {
 			return err
 		}
-		d.say("The campaign is finished and its reports are written. The user finds them with `harrow findings %s`.", d.p.ID)
+		d.say("The campaign is finished and its reports are written. The user finds them with `harrow findings %s`.", d.ws.ID)
 		return d.sayFindings(ctx)
 	})
 }

@@ -18,7 +18,7 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/library/build"
 	"harrow/internal/state/config"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // need is what must be there before a tool can work.
@@ -110,9 +110,9 @@ func (d *desk) result(err error) *mcp.CallToolResult {
 		result.StructuredContent = d.submission
 	}
 	text := strings.TrimRight(strings.ReplaceAll(d.out.String(), "\r\n", "\n"), "\n")
-	if d.p != nil {
+	if d.ws != nil {
 		// Logs then name the project's files as read_source takes them.
-		text = strings.NewReplacer(d.p.Box.Path(project.Tree.Root())+"/", "", d.p.Dir+"/", "").Replace(text)
+		text = strings.NewReplacer(d.ws.Box.Path(workspace.Tree.Root())+"/", "", d.ws.Dir+"/", "").Replace(text)
 	}
 	if cut := len(text) - maxOutput; cut > 0 {
 		text = fmt.Sprintf("%s\n[%d bytes left out; ask for less at a time]\n%s", text[:maxOutput*3/4], cut, text[len(text)-maxOutput/4:])

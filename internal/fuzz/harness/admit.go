@@ -17,8 +17,8 @@ import (
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/usage/synth"
 )
 
@@ -33,24 +33,24 @@ func CheckName(name string) error {
 }
 
 // Add stores a harness that has no source yet, unless one has its name, and returns it.
-func Add(ctx context.Context, p *project.Project, origin store.HarnessOrigin, target synth.Target) (store.Harness, error) {
+func Add(ctx context.Context, ws *workspace.Workspace, origin store.HarnessOrigin, target synth.Target) (store.Harness, error) {
 	if err := CheckName(target.Name); err != nil {
 		return store.Harness{}, err
 	}
-	if err := p.Store.AddHarness(ctx, target.Name, origin, store.AsJSON(target)); err != nil {
+	if err := ws.Store.AddHarness(ctx, target.Name, origin, store.AsJSON(target)); err != nil {
 		return store.Harness{}, err
 	}
-	return p.Store.HarnessNamed(ctx, target.Name)
+	return ws.Store.HarnessNamed(ctx, target.Name)
 }
 
 // Audition examines a draft, and stores it as a revision with its verdict. Inputs that failed
 // go to triage either way. The revision in use stays as it is.
-func Audition(ctx context.Context, p *project.Project, harnessID int, draft plan.Draft) (*Candidate, error) {
-	h, err := p.Store.Harness(ctx, harnessID)
+func Audition(ctx context.Context, ws *workspace.Workspace, harnessID int, draft plan.Draft) (*Candidate, error) {
+	h, err := ws.Store.Harness(ctx, harnessID)
 	if err != nil {
 		return nil, err
 	}
-	c, err := Examine(ctx, p, h, draft)
+	c, err := Examine(ctx, ws, h, draft)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +61,8 @@ func Audition(ctx context.Context, p *project.Project, harnessID int, draft plan
 }
 
 func (c *Candidate) record(ctx context.Context) error {
-	p, r := c.project, c.Revision
-	earlier, err := p.Store.Revisions(ctx, r.HarnessID)
+	ws, r := c.ws, c.Revision
+	earlier, err := ws.Store.Revisions(ctx, r.HarnessID)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (c *Candidate) record(ctx context.Context) error {
 		}
 	}
 	if c.Revision.ID == 0 {
-		c.Revision, err = p.Store.AddRevision(ctx, store.AddRevisionParams{
+		c.Revision, err = ws.Store.AddRevision(ctx, store.AddRevisionParams{
 			HarnessID: r.HarnessID, Author: r.Author, Source: r.Source, Language: r.Language,
 			Flags: r.Flags, Layout: r.Layout, File: r.File, CreatedAt: time.Now(),
 		})
@@ -84,10 +84,10 @@ func (c *Candidate) record(ctx context.Context) error {
 	if c.Rejection != nil {
 		reason = c.Rejection.Reason
 	}
-	if err := p.Store.SetRejection(ctx, reason, c.Revision.ID); err != nil {
+	if err := ws.Store.SetRejection(ctx, reason, c.Revision.ID); err != nil {
 		return err
 	}
-	return Suspect(ctx, p, c.Revision, 0, store.FromReplay, c.suspects)
+	return Suspect(ctx, ws, c.Revision, 0, store.FromReplay, c.suspects)
 }
 
 // Same reports whether a draft would be the revision over again.
@@ -104,12 +104,12 @@ func DraftOf(r store.Revision) plan.Draft {
 // Gain returns how many more lines and branches the project would reach with the candidate in
 // place of the revision in use, and how many of them are branches.
 func (c *Candidate) Gain(ctx context.Context) (reached, branches int, err error) {
-	p := c.project
-	meter, err := Meter(ctx, p)
+	ws := c.ws
+	meter, err := Meter(ctx, ws)
 	if err != nil {
 		return 0, 0, err
 	}
-	binary, err := Binary(ctx, p, c.Revision, build.Coverage)
+	binary, err := Binary(ctx, ws, c.Revision, build.Coverage)
 	if err != nil {
 		return 0, 0, err
 	}
@@ -121,31 +121,31 @@ func (c *Candidate) Gain(ctx context.Context) (reached, branches int, err error)
 	if err := meter.Profile(ctx, binary, inputs, own); err != nil {
 		return 0, 0, err
 	}
-	defer p.Turn("coverage")()
-	with, err := together(ctx, p, c.harness, binary, own)
+	defer ws.Turn("coverage")()
+	with, err := together(ctx, ws, c.harness, binary, own)
 	if err != nil {
 		return 0, 0, err
 	}
-	now, err := store.OrZero(p.Store.LastCampaign(ctx))
+	now, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	return with.Totals().Reached() - now.Coverage.V.Reached(), with.Totals().Branches - now.Coverage.V.Branches, err
 }
 
 // Admit puts a candidate that passed its audition to use.
 func (c *Candidate) Admit(ctx context.Context) (Measurement, error) {
-	p := c.project
-	defer turn(p, c.harness.ID)()
-	h, current, err := Current(ctx, p, c.harness.ID)
+	ws := c.ws
+	defer turn(ws, c.harness.ID)()
+	h, current, err := Current(ctx, ws, c.harness.ID)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return Measurement{}, err
 	}
-	lasting := Corpus(p, h.Name)
+	lasting := Corpus(ws, h.Name)
 	before, err := lasting.Files()
 	if err != nil {
 		return Measurement{}, err
 	}
 	reshaped := h.RevisionID != 0 && !c.draft.Layout.SameShape(current.Layout.V)
 	if reshaped { // a round may have ended since the audition
-		if _, err := c.Inputs.AddEach(converted(corpus.Each(p.Box, before), current.Layout.V, c.draft.Layout)); err != nil {
+		if _, err := c.Inputs.AddEach(converted(corpus.Each(ws.Box, before), current.Layout.V, c.draft.Layout)); err != nil {
 			return Measurement{}, err
 		}
 	}
@@ -154,41 +154,41 @@ func (c *Candidate) Admit(ctx context.Context) (Measurement, error) {
 		return Measurement{}, err
 	}
 	// New inputs are in place before the switch and old ones go after it, so a kill loses none.
-	if _, err := lasting.AddEach(corpus.Each(p.Box, inputs)); err != nil {
+	if _, err := lasting.AddEach(corpus.Each(ws.Box, inputs)); err != nil {
 		return Measurement{}, err
 	}
 	if err := c.switchOver(ctx, h); err != nil {
 		return Measurement{}, err
 	}
 	if reshaped {
-		if err := lasting.Remove(slices.DeleteFunc(before, func(f sandbox.File) bool { return p.Box.Exists(c.Inputs.Dir.File(f.Name)) })); err != nil {
+		if err := lasting.Remove(slices.DeleteFunc(before, func(f sandbox.File) bool { return ws.Box.Exists(c.Inputs.Dir.File(f.Name)) })); err != nil {
 			return Measurement{}, err
 		}
 	}
-	return measure(ctx, p, h, c.Revision)
+	return measure(ctx, ws, h, c.Revision)
 }
 
 func (c *Candidate) switchOver(ctx context.Context, h store.Harness) error {
-	p := c.project
+	ws := c.ws
 	format, err := c.recognize()
 	if err != nil {
 		return err
 	}
-	mined, err := mine(ctx, p, h)
+	mined, err := mine(ctx, ws, h)
 	if err != nil {
 		return err
 	}
-	if err := p.Store.SaveDictionary(ctx, h.ID, store.MinedTokens, dict.Format(mined)); err != nil {
+	if err := ws.Store.SaveDictionary(ctx, h.ID, store.MinedTokens, dict.Format(mined)); err != nil {
 		return err
 	}
-	if err := AddTokens(ctx, p, h, store.ProjectTokens, c.draft.Tokens); err != nil {
+	if err := AddTokens(ctx, ws, h, store.ProjectTokens, c.draft.Tokens); err != nil {
 		return err
 	}
-	if err := p.Box.WriteFile(Dir(h.Name).File("harness"+c.Revision.Language.Extension()), []byte(c.Revision.Source)); err != nil {
+	if err := ws.Box.WriteFile(Dir(h.Name).File("harness"+c.Revision.Language.Extension()), []byte(c.Revision.Source)); err != nil {
 		return err
 	}
-	return p.Store.AdmitHarness(ctx, store.AdmitHarnessParams{
-		ID: h.ID, RevisionID: c.Revision.ID, BuildKey: p.BuildKey(), Format: cmp.Or(h.Format, format),
+	return ws.Store.AdmitHarness(ctx, store.AdmitHarnessParams{
+		ID: h.ID, RevisionID: c.Revision.ID, BuildKey: ws.BuildKey(), Format: cmp.Or(h.Format, format),
 	})
 }
 
@@ -199,7 +199,7 @@ func (c *Candidate) recognize() (mutator.Format, error) {
 	if err != nil {
 		return "", err
 	}
-	payloads, err := corpus.Load(c.project.Box, files[:min(200, len(files))])
+	payloads, err := corpus.Load(c.ws.Box, files[:min(200, len(files))])
 	for i, input := range payloads {
 		payloads[i], _ = c.draft.Layout.Split(input)
 	}
@@ -207,12 +207,12 @@ func (c *Candidate) recognize() (mutator.Format, error) {
 }
 
 // SetAside takes a harness out of use, with the reason. Its corpus stays.
-func SetAside(ctx context.Context, p *project.Project, h store.Harness, state store.HarnessState, reason string) error {
-	return p.Store.SetHarnessAside(ctx, store.SetHarnessAsideParams{ID: h.ID, State: state, Reason: reason, BuildKey: p.BuildKey()})
+func SetAside(ctx context.Context, ws *workspace.Workspace, h store.Harness, state store.HarnessState, reason string) error {
+	return ws.Store.SetHarnessAside(ctx, store.SetHarnessAsideParams{ID: h.ID, State: state, Reason: reason, BuildKey: ws.BuildKey()})
 }
 
 // Ready reports whether a harness was last checked against the current build, and nothing that
 // this left in the work folder has gone since.
-func Ready(p *project.Project, h store.Harness) bool {
-	return h.BuildKey == p.BuildKey() && (h.State != store.Admitted || p.Box.Exists(profile(h)))
+func Ready(ws *workspace.Workspace, h store.Harness) bool {
+	return h.BuildKey == ws.BuildKey() && (h.State != store.Admitted || ws.Box.Exists(profile(h)))
 }

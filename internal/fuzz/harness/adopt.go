@@ -10,8 +10,8 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/usage/synth"
 )
 
@@ -25,18 +25,18 @@ var notInName = regexp.MustCompile(`[^\w.-]+|^[.-]+`)
 
 // Owned lists the harnesses named in the configuration, then the others in the project's tree.
 // Harrow's own exports are not among them until someone edits them.
-func Owned(ctx context.Context, p *project.Project) ([]Own, error) {
-	found, err := source.Harnesses(p.Box, project.SourceDir)
+func Owned(ctx context.Context, ws *workspace.Workspace) ([]Own, error) {
+	found, err := source.Harnesses(ws.Box, workspace.SourceDir)
 	if err != nil {
 		return nil, err
 	}
-	uses, written, err := generated(ctx, p)
+	uses, written, err := generated(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	all := p.Config.OwnHarnesses()
+	all := ws.Config.OwnHarnesses()
 	for _, h := range found {
-		text, err := p.ReadSource(h.File)
+		text, err := ws.ReadSource(h.File)
 		if err != nil {
 			return nil, err
 		}
@@ -62,11 +62,11 @@ func Owned(ctx context.Context, p *project.Project) ([]Own, error) {
 }
 
 // generated returns the names of the harnesses that planners wrote, and the source of all their revisions.
-func generated(ctx context.Context, p *project.Project) (names map[string]int, sources map[string]bool, err error) {
+func generated(ctx context.Context, ws *workspace.Workspace) (names map[string]int, sources map[string]bool, err error) {
 	names, sources = map[string]int{}, map[string]bool{}
-	harnesses, err := p.Store.Harnesses(ctx)
+	harnesses, err := ws.Store.Harnesses(ctx)
 	for _, h := range slices.DeleteFunc(harnesses, func(h store.Harness) bool { return h.Origin != store.Generated }) {
-		revisions, err := p.Store.Revisions(ctx, h.ID)
+		revisions, err := ws.Store.Revisions(ctx, h.ID)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -79,8 +79,8 @@ func generated(ctx context.Context, p *project.Project) (names map[string]int, s
 }
 
 // Draft reads the harness with its seeds and dictionaries.
-func (o Own) Draft(ctx context.Context, p *project.Project) (plan.Draft, error) {
-	text, err := p.ReadSource(o.File)
+func (o Own) Draft(ctx context.Context, ws *workspace.Workspace) (plan.Draft, error) {
+	text, err := ws.ReadSource(o.File)
 	if err != nil {
 		return plan.Draft{}, err
 	}
@@ -88,9 +88,9 @@ func (o Own) Draft(ctx context.Context, p *project.Project) (plan.Draft, error) 
 	if source.IsCXX(o.File) {
 		draft.Language = build.CXX
 	}
-	if draft.Seeds, err = p.Samples(o.Seeds...); err != nil {
+	if draft.Seeds, err = ws.Samples(o.Seeds...); err != nil {
 		return plan.Draft{}, err
 	}
-	draft.Tokens, err = p.Dictionaries(ctx, o.Dictionaries...)
+	draft.Tokens, err = ws.Dictionaries(ctx, o.Dictionaries...)
 	return draft, err
 }

@@ -14,16 +14,16 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Dir is the folder of a harness's lasting files.
 func Dir(name string) sandbox.Dir { return sandbox.Dir("harnesses").Join(name) }
 
 // Corpus returns a harness's lasting corpus.
-func Corpus(p *project.Project, name string) corpus.Corpus {
-	return corpus.Corpus{Box: p.Box, Dir: Dir(name).Join("corpus")}
+func Corpus(ws *workspace.Workspace, name string) corpus.Corpus {
+	return corpus.Corpus{Box: ws.Box, Dir: Dir(name).Join("corpus")}
 }
 
 // fingerprint is equal for revisions that build the same, stored or not.
@@ -33,37 +33,37 @@ func fingerprint(r store.Revision) string {
 
 // SourceFile is where a revision is compiled from, and so how stack traces name it.
 func SourceFile(r store.Revision) sandbox.File {
-	return project.WorkDir.Join("revisions", fingerprint(r)).File("harness" + r.Language.Extension())
+	return workspace.WorkDir.Join("revisions", fingerprint(r)).File("harness" + r.Language.Extension())
 }
 
 // Binary returns a revision built against the current library, building it if need be.
-func Binary(ctx context.Context, p *project.Project, r store.Revision, variant build.Variant) (sandbox.File, error) {
-	library, err := p.Library(ctx)
+func Binary(ctx context.Context, ws *workspace.Workspace, r store.Revision, variant build.Variant) (sandbox.File, error) {
+	library, err := ws.Library(ctx)
 	if err != nil {
 		return sandbox.File{}, err
 	}
-	return Link(ctx, p, library, r, variant, binDir(r))
+	return Link(ctx, ws, library, r, variant, binDir(r))
 }
 
-func binDir(r store.Revision) sandbox.Dir { return project.BinDir.Join(fingerprint(r)) }
+func binDir(r store.Revision) sandbox.Dir { return workspace.BinDir.Join(fingerprint(r)) }
 
 // Prune deletes the binaries of all revisions but those in use. Any other is linked again when it is needed.
-func Prune(ctx context.Context, p *project.Project) error {
-	admitted, err := p.Store.AdmittedHarnesses(ctx)
+func Prune(ctx context.Context, ws *workspace.Workspace) error {
+	admitted, err := ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return err
 	}
 	used := map[sandbox.Dir]bool{}
 	for _, h := range admitted {
-		r, err := p.Store.Revision(ctx, h.RevisionID)
+		r, err := ws.Store.Revision(ctx, h.RevisionID)
 		if used[binDir(r)] = true; err != nil {
 			return err
 		}
 	}
-	binaries, err := p.Box.Files(project.BinDir, ".")
+	binaries, err := ws.Box.Files(workspace.BinDir, ".")
 	for _, binary := range binaries {
-		if dir := project.BinDir.Join(path.Dir(binary.Name)); !used[dir] {
-			err = errors.Join(err, p.Box.Remove(dir))
+		if dir := workspace.BinDir.Join(path.Dir(binary.Name)); !used[dir] {
+			err = errors.Join(err, ws.Box.Remove(dir))
 		}
 	}
 	return err
@@ -71,31 +71,31 @@ func Prune(ctx context.Context, p *project.Project) error {
 
 // Link builds a revision against any library into dir, as NAME.afl, NAME.cov or NAME.cmplog,
 // unless dir has it. A fault in the revision is a *build.CompileError.
-func Link(ctx context.Context, p *project.Project, library *build.Library, r store.Revision, variant build.Variant, dir sandbox.Dir) (sandbox.File, error) {
-	h, err := store.OrZero(p.Store.Harness(ctx, r.HarnessID))
+func Link(ctx context.Context, ws *workspace.Workspace, library *build.Library, r store.Revision, variant build.Variant, dir sandbox.Dir) (sandbox.File, error) {
+	h, err := store.OrZero(ws.Store.Harness(ctx, r.HarnessID))
 	if err != nil {
 		return sandbox.File{}, err
 	}
 	binary := dir.File(cmp.Or(h.Name, "draft") + "." + string(variant))
-	defer p.Turn(p.Box.FilePath(binary))()
-	if p.Box.Exists(binary) {
+	defer ws.Turn(ws.Box.FilePath(binary))()
+	if ws.Box.Exists(binary) {
 		return binary, nil
 	}
-	return binary, link(ctx, p, library, r, variant, binary)
+	return binary, link(ctx, ws, library, r, variant, binary)
 }
 
-func link(ctx context.Context, p *project.Project, library *build.Library, r store.Revision, variant build.Variant, binary sandbox.File) error {
-	main, err := driver.Install(p.Box)
+func link(ctx context.Context, ws *workspace.Workspace, library *build.Library, r store.Revision, variant build.Variant, binary sandbox.File) error {
+	main, err := driver.Install(ws.Box)
 	if err != nil {
 		return err
 	}
 	source := build.Source{File: SourceFile(r), Flags: r.Flags.V}
-	if err := p.Box.WriteFile(source.File, []byte(r.Source)); err != nil {
+	if err := ws.Box.WriteFile(source.File, []byte(r.Source)); err != nil {
 		return err
 	}
 	if r.File != "" { // the project's own harness may include its neighbours and the library's insides
 		source.Internal = true
-		source.Flags = slices.Concat(source.Flags, []string{"-iquote", p.Box.Path(library.Tree.Root().Join(path.Dir(r.File)))})
+		source.Flags = slices.Concat(source.Flags, []string{"-iquote", ws.Box.Path(library.Tree.Root().Join(path.Dir(r.File)))})
 	}
-	return p.Builder.Link(ctx, library, variant, []build.Source{source, main}, binary)
+	return ws.Builder.Link(ctx, library, variant, []build.Source{source, main}, binary)
 }

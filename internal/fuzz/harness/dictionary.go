@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"harrow/internal/fuzz/dict"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 const (
@@ -25,9 +25,9 @@ func (d Dictionary) Tokens(limit int) []dict.Token {
 }
 
 // LoadDictionary reads a harness's tokens.
-func LoadDictionary(ctx context.Context, p *project.Project, h store.Harness) (Dictionary, error) {
+func LoadDictionary(ctx context.Context, ws *workspace.Workspace, h store.Harness) (Dictionary, error) {
 	d := Dictionary{Format: h.Format.Tokens()}
-	rows, err := p.Store.Dictionaries(ctx, h.ID)
+	rows, err := ws.Store.Dictionaries(ctx, h.ID)
 	if err != nil {
 		return d, err
 	}
@@ -51,19 +51,19 @@ func (d *Dictionary) list(origin store.TokenOrigin) *[]dict.Token {
 }
 
 // AddTokens puts tokens ahead of the harness's others of that origin.
-func AddTokens(ctx context.Context, p *project.Project, h store.Harness, origin store.TokenOrigin, tokens []dict.Token) error {
+func AddTokens(ctx context.Context, ws *workspace.Workspace, h store.Harness, origin store.TokenOrigin, tokens []dict.Token) error {
 	if len(tokens) == 0 {
 		return nil
 	}
-	d, err := LoadDictionary(ctx, p, h)
+	d, err := LoadDictionary(ctx, ws, h)
 	if err != nil {
 		return err
 	}
-	return p.Store.SaveDictionary(ctx, h.ID, origin, dict.Format(dict.Merge(maxTokens, tokens, *d.list(origin))))
+	return ws.Store.SaveDictionary(ctx, h.ID, origin, dict.Format(dict.Merge(maxTokens, tokens, *d.list(origin))))
 }
 
 // mine returns the tokens in the part of the library that a harness's target can reach.
-func mine(ctx context.Context, p *project.Project, h store.Harness) ([]dict.Token, error) {
-	sources, err := p.Sources(ctx, h.Target.V.Entry)
+func mine(ctx context.Context, ws *workspace.Workspace, h store.Harness) ([]dict.Token, error) {
+	sources, err := ws.Sources(ctx, h.Target.V.Entry)
 	return dict.Merge(maxTokens, dict.Mine(sources)), err
 }

@@ -15,8 +15,8 @@ import (
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Candidate is a draft that has been built and run, but is not in use. Close it when done.
@@ -26,7 +26,7 @@ type Candidate struct {
 	Coverage  cover.Report    // of those
 	Rejection *plan.Rejection // nil if it passed
 
-	project  *project.Project
+	ws       *workspace.Workspace
 	harness  store.Harness
 	draft    plan.Draft
 	suspects []sandbox.File
@@ -35,8 +35,8 @@ type Candidate struct {
 // Examine puts a draft through admission, and changes nothing that is stored. It passes if it
 // links, reaches its target, and covers more with some inputs than with others. h may be a
 // harness that is not stored.
-func Examine(ctx context.Context, p *project.Project, h store.Harness, draft plan.Draft) (*Candidate, error) {
-	dir, err := p.Box.Scratch("candidate")
+func Examine(ctx context.Context, ws *workspace.Workspace, h store.Harness, draft plan.Draft) (*Candidate, error) {
+	dir, err := ws.Box.Scratch("candidate")
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func Examine(ctx context.Context, p *project.Project, h store.Harness, draft pla
 			HarnessID: h.ID, Author: draft.Author, Source: draft.Source, Language: draft.Language,
 			Flags: store.AsJSON(draft.Flags), Layout: store.AsJSON(draft.Layout), File: draft.File,
 		},
-		Inputs: corpus.Corpus{Box: p.Box, Dir: dir.Join("inputs")}, project: p, harness: h, draft: draft,
+		Inputs: corpus.Corpus{Box: ws.Box, Dir: dir.Join("inputs")}, ws: ws, harness: h, draft: draft,
 	}
 	err = c.examine(ctx)
 	if compile, ok := errors.AsType[*build.CompileError](err); ok {
@@ -61,7 +61,7 @@ func Examine(ctx context.Context, p *project.Project, h store.Harness, draft pla
 }
 
 // Close deletes the candidate's inputs.
-func (c *Candidate) Close() error { return c.project.Box.Remove(c.Inputs.Dir.Join("..")) }
+func (c *Candidate) Close() error { return c.ws.Box.Remove(c.Inputs.Dir.Join("..")) }
 
 func (c *Candidate) reject(format string, args ...any) *plan.Rejection {
 	c.Rejection = &plan.Rejection{Draft: c.draft, Reason: fmt.Sprintf(format, args...)}
@@ -69,8 +69,8 @@ func (c *Candidate) reject(format string, args ...any) *plan.Rejection {
 }
 
 func (c *Candidate) examine(ctx context.Context) error {
-	p := c.project
-	program, err := Program(ctx, p, c.Revision)
+	ws := c.ws
+	program, err := Program(ctx, ws, c.Revision)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (c *Candidate) examine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := screen(ctx, p, program, c.Inputs)
+	s, err := screen(ctx, ws, program, c.Inputs)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (c *Candidate) examine(ctx context.Context) error {
 		return err
 	}
 	// Seeds are plenty and alike, so they must each bring an edge. A corpus has earned its detail.
-	if _, err := minimize(ctx, p, program, c.Inputs, inherited == 0); err != nil {
+	if _, err := minimize(ctx, ws, program, c.Inputs, inherited == 0); err != nil {
 		return err
 	}
 	return c.checkCoverage(ctx, len(s.failed) > 0)
@@ -101,27 +101,27 @@ func (c *Candidate) examine(ctx context.Context) error {
 
 // gather collects the inputs to try, and returns how many come from the harness's corpus.
 func (c *Candidate) gather(ctx context.Context) (inherited int, err error) {
-	p := c.project
+	ws := c.ws
 	if c.harness.RevisionID != 0 {
-		current, err := p.Store.Revision(ctx, c.harness.RevisionID)
+		current, err := ws.Store.Revision(ctx, c.harness.RevisionID)
 		if err != nil {
 			return 0, err
 		}
-		files, err := Corpus(p, c.harness.Name).Files()
+		files, err := Corpus(ws, c.harness.Name).Files()
 		if err != nil {
 			return 0, err
 		}
-		if c.harness.BuildKey != p.BuildKey() {
-			shelved, err := shelf(p, c.harness).Files()
+		if c.harness.BuildKey != ws.BuildKey() {
+			shelved, err := shelf(ws, c.harness).Files()
 			if files = append(files, shelved...); err != nil {
 				return 0, err
 			}
 		}
-		if inherited, err = c.Inputs.AddEach(converted(corpus.Each(p.Box, files), current.Layout.V, c.draft.Layout)); err != nil {
+		if inherited, err = c.Inputs.AddEach(converted(corpus.Each(ws.Box, files), current.Layout.V, c.draft.Layout)); err != nil {
 			return 0, err
 		}
 	}
-	mined, err := mine(ctx, p, c.harness)
+	mined, err := mine(ctx, ws, c.harness)
 	if err != nil {
 		return 0, err
 	}
@@ -147,7 +147,7 @@ func probes(tokens []dict.Token) [][]byte {
 
 // keepSuspects sets failing inputs aside, before they leave Inputs.
 func (c *Candidate) keepSuspects(files []sandbox.File) error {
-	aside := corpus.Corpus{Box: c.project.Box, Dir: c.Inputs.Dir.Join("..", "suspects")}
+	aside := corpus.Corpus{Box: c.ws.Box, Dir: c.Inputs.Dir.Join("..", "suspects")}
 	if _, err := aside.AddEach(corpus.Each(aside.Box, files)); err != nil {
 		return err
 	}
@@ -157,11 +157,11 @@ func (c *Candidate) keepSuspects(files []sandbox.File) error {
 }
 
 func (c *Candidate) checkCoverage(ctx context.Context, someFail bool) error {
-	meter, err := Meter(ctx, c.project)
+	meter, err := Meter(ctx, c.ws)
 	if err != nil {
 		return err
 	}
-	binary, err := Binary(ctx, c.project, c.Revision, build.Coverage)
+	binary, err := Binary(ctx, c.ws, c.Revision, build.Coverage)
 	if err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ func (c *Candidate) checkCoverage(ctx context.Context, someFail bool) error {
 	}
 	// Any one of the kept inputs could happen to cover all that the others do, so an empty payload is tried too.
 	empty := c.Inputs.Dir.Join("..", "empty").File("input")
-	if err := c.project.Box.WriteFile(empty, c.draft.Layout.Seed(nil)); err != nil {
+	if err := c.ws.Box.WriteFile(empty, c.draft.Layout.Seed(nil)); err != nil {
 		return err
 	}
 	for _, input := range append([]sandbox.File{empty}, inputs[:min(2, len(inputs))]...) {

@@ -12,27 +12,27 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/usage/layout"
 )
 
 // Program returns a revision's fuzzing binary, set to pass the undefined behaviour already found.
-func Program(ctx context.Context, p *project.Project, r store.Revision) (driver.Program, error) {
-	binary, err := Binary(ctx, p, r, build.Fuzz)
+func Program(ctx context.Context, ws *workspace.Workspace, r store.Revision) (driver.Program, error) {
+	binary, err := Binary(ctx, ws, r, build.Fuzz)
 	if err != nil {
 		return driver.Program{}, err
 	}
-	known, err := p.Store.KnownPlaces(ctx, r.HarnessID)
+	known, err := ws.Store.KnownPlaces(ctx, r.HarnessID)
 	return driver.Program{Binary: binary, Known: known, Timeout: 4 * afl.InputTimeout}, err
 }
 
 // Suspect hands inputs to triage. roundID is 0 for seeds.
-func Suspect(ctx context.Context, p *project.Project, r store.Revision, roundID int, origin store.SuspectOrigin, files []sandbox.File) error {
+func Suspect(ctx context.Context, ws *workspace.Workspace, r store.Revision, roundID int, origin store.SuspectOrigin, files []sandbox.File) error {
 	for batch := range slices.Chunk(files, 200) { // others need the database too
-		err := p.Store.Atomically(ctx, func(q *store.Queries) error {
+		err := ws.Store.Atomically(ctx, func(q *store.Queries) error {
 			for _, file := range batch {
-				input, ok, err := corpus.Read(p.Box, file)
+				input, ok, err := corpus.Read(ws.Box, file)
 				if ok {
 					err = q.AddSuspect(ctx, store.AddSuspectParams{
 						RevisionID: r.ID, RoundID: roundID, Origin: origin, Hash: corpus.Name(input), Input: input,
@@ -52,8 +52,8 @@ func Suspect(ctx context.Context, p *project.Project, r store.Revision, roundID 
 }
 
 // minimize drops the inputs that add nothing. If afl-cmin fails, all stay, and warning says so.
-func minimize(ctx context.Context, p *project.Project, program driver.Program, inputs corpus.Corpus, edgesOnly bool) (warning string, err error) {
-	redundant, err := afl.Runner{Box: p.Box, Tools: p.Tools}.Redundant(ctx, program, inputs, edgesOnly)
+func minimize(ctx context.Context, ws *workspace.Workspace, program driver.Program, inputs corpus.Corpus, edgesOnly bool) (warning string, err error) {
+	redundant, err := afl.Runner{Box: ws.Box, Tools: ws.Tools}.Redundant(ctx, program, inputs, edgesOnly)
 	if failure, ok := errors.AsType[*afl.Failure](err); ok {
 		return "the corpus was kept whole, since " + failure.Reason, nil
 	}
@@ -65,35 +65,35 @@ func minimize(ctx context.Context, p *project.Project, program driver.Program, i
 
 // Tidy takes stock after inputs were added to a harness's corpus: it hands those that fail to
 // triage, drops those that add nothing, and measures the rest. It is safe to repeat.
-func Tidy(ctx context.Context, p *project.Project, harnessID, roundID int) (m Measurement, warning string, err error) {
-	defer turn(p, harnessID)()
-	h, r, err := Current(ctx, p, harnessID)
+func Tidy(ctx context.Context, ws *workspace.Workspace, harnessID, roundID int) (m Measurement, warning string, err error) {
+	defer turn(ws, harnessID)()
+	h, r, err := Current(ctx, ws, harnessID)
 	if err != nil {
 		return m, "", err
 	}
-	program, err := Program(ctx, p, r)
+	program, err := Program(ctx, ws, r)
 	if err != nil {
 		return m, "", err
 	}
-	inputs := Corpus(p, h.Name)
-	s, err := screen(ctx, p, program, inputs)
+	inputs := Corpus(ws, h.Name)
+	s, err := screen(ctx, ws, program, inputs)
 	if err != nil {
 		return m, "", err
 	}
-	if err := Suspect(ctx, p, r, roundID, store.FromReplay, s.suspects()); err != nil {
+	if err := Suspect(ctx, ws, r, roundID, store.FromReplay, s.suspects()); err != nil {
 		return m, "", err
 	}
 	if len(s.clean) > 0 {
-		if err := errors.Join(shelve(p, h, s.failed), inputs.Remove(s.failed)); err != nil {
+		if err := errors.Join(shelve(ws, h, s.failed), inputs.Remove(s.failed)); err != nil {
 			return m, "", err
 		}
 		if !s.complete {
 			warning = "the corpus was kept whole, since replaying it took too long"
-		} else if warning, err = minimize(ctx, p, program, inputs, false); err != nil {
+		} else if warning, err = minimize(ctx, ws, program, inputs, false); err != nil {
 			return m, "", err
 		}
 	}
-	m, err = measure(ctx, p, h, r)
+	m, err = measure(ctx, ws, h, r)
 	return m, warning, err
 }
 
@@ -102,36 +102,36 @@ const maxShelved = 2000
 
 // shelf holds inputs that left the corpus because they fail. They are tried again on each new
 // build, so that one bad commit does not cost the corpus.
-func shelf(p *project.Project, h store.Harness) corpus.Corpus {
-	return corpus.Corpus{Box: p.Box, Dir: Dir(h.Name).Join("failing")}
+func shelf(ws *workspace.Workspace, h store.Harness) corpus.Corpus {
+	return corpus.Corpus{Box: ws.Box, Dir: Dir(h.Name).Join("failing")}
 }
 
-func shelve(p *project.Project, h store.Harness, failed []sandbox.File) error {
-	shelved, err := shelf(p, h).Files()
+func shelve(ws *workspace.Workspace, h store.Harness, failed []sandbox.File) error {
+	shelved, err := shelf(ws, h).Files()
 	if err == nil {
-		_, err = shelf(p, h).AddEach(corpus.Each(p.Box, failed[:min(len(failed), max(0, maxShelved-len(shelved)))]))
+		_, err = shelf(ws, h).AddEach(corpus.Each(ws.Box, failed[:min(len(failed), max(0, maxShelved-len(shelved)))]))
 	}
 	return err
 }
 
 // Current returns a harness and the revision in use.
-func Current(ctx context.Context, p *project.Project, harnessID int) (store.Harness, store.Revision, error) {
-	h, err := p.Store.Harness(ctx, harnessID)
+func Current(ctx context.Context, ws *workspace.Workspace, harnessID int) (store.Harness, store.Revision, error) {
+	h, err := ws.Store.Harness(ctx, harnessID)
 	if err != nil {
 		return h, store.Revision{}, err
 	}
-	r, err := p.Store.Revision(ctx, h.RevisionID)
+	r, err := ws.Store.Revision(ctx, h.RevisionID)
 	return h, r, err
 }
 
 // Grow adds inputs that were found with a revision to its harness's corpus, and returns how many are new.
-func Grow(ctx context.Context, p *project.Project, foundWith store.Revision, inputs iter.Seq2[[]byte, error]) (added int, err error) {
-	defer turn(p, foundWith.HarnessID)()
-	h, r, err := Current(ctx, p, foundWith.HarnessID)
+func Grow(ctx context.Context, ws *workspace.Workspace, foundWith store.Revision, inputs iter.Seq2[[]byte, error]) (added int, err error) {
+	defer turn(ws, foundWith.HarnessID)()
+	h, r, err := Current(ctx, ws, foundWith.HarnessID)
 	if err != nil {
 		return 0, err
 	}
-	return Corpus(p, h.Name).AddEach(converted(inputs, foundWith.Layout.V, r.Layout.V))
+	return Corpus(ws, h.Name).AddEach(converted(inputs, foundWith.Layout.V, r.Layout.V))
 }
 
 // converted turns inputs of one layout into inputs of another.
@@ -146,6 +146,6 @@ func converted(inputs iter.Seq2[[]byte, error], from, to layout.Layout) iter.Seq
 }
 
 // turn keeps a harness's corpus and revision from changing under the caller.
-func turn(p *project.Project, harnessID int) (end func()) {
-	return p.Turn(fmt.Sprint("harness ", harnessID))
+func turn(ws *workspace.Workspace, harnessID int) (end func()) {
+	return ws.Turn(fmt.Sprint("harness ", harnessID))
 }

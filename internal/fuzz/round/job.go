@@ -12,8 +12,8 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Aid is a way to better inputs that can be switched off.
@@ -43,8 +43,8 @@ type Spec struct {
 }
 
 const (
-	roundsDir      = project.WorkDir + "/rounds"
-	mutatorDir     = project.WorkDir + "/mutators"
+	roundsDir      = workspace.WorkDir + "/rounds"
+	mutatorDir     = workspace.WorkDir + "/mutators"
 	mutatorsTokens = 4096
 )
 
@@ -69,45 +69,45 @@ func (s setup) with(box *sandbox.Box) afl.Job {
 }
 
 // prepare writes into dir all that the job reads, so that the harness can change while it runs.
-func prepare(ctx context.Context, p *project.Project, spec Spec, dir sandbox.Dir) (s setup, err error) {
-	h, revision, err := harness.Current(ctx, p, spec.Harness)
+func prepare(ctx context.Context, ws *workspace.Workspace, spec Spec, dir sandbox.Dir) (s setup, err error) {
+	h, revision, err := harness.Current(ctx, ws, spec.Harness)
 	if err != nil {
 		return s, err
 	}
-	seeds := harness.Corpus(p, h.Name)
+	seeds := harness.Corpus(ws, h.Name)
 	if spec.Candidate != nil {
 		revision, seeds = spec.Candidate.Revision, spec.Candidate.Inputs
 	}
 	s = setup{revision: revision, job: afl.Job{Seeds: dir.Join("seeds"), Duration: spec.Duration}}
-	if s.job.Program, err = harness.Program(ctx, p, revision); err != nil {
+	if s.job.Program, err = harness.Program(ctx, ws, revision); err != nil {
 		return s, err
 	}
 	switch spec.Kind {
 	case store.CmpLogRound:
 		s.job.CmpLog = true
-		if s.job.Program.Binary, err = harness.Binary(ctx, p, revision, build.CmpLog); err != nil {
+		if s.job.Program.Binary, err = harness.Binary(ctx, ws, revision, build.CmpLog); err != nil {
 			return s, err
 		}
 	case store.ParallelRound:
 		s.job.Schedule = "explore" // so that it does not tread in the first instance's steps
 	default:
 	}
-	if err := s.addAids(ctx, p, h, spec.Without, dir.Join("tokens")); err != nil {
+	if err := s.addAids(ctx, ws, h, spec.Without, dir.Join("tokens")); err != nil {
 		return s, err
 	}
 	return s, seeds.Snapshot(s.job.Seeds)
 }
 
-func (s *setup) addAids(ctx context.Context, p *project.Project, h store.Harness, without []Aid, dir sandbox.Dir) error {
+func (s *setup) addAids(ctx context.Context, ws *workspace.Workspace, h store.Harness, without []Aid, dir sandbox.Dir) error {
 	if slices.Contains(without, Formats) {
 		h.Format = mutator.Unknown
 	}
-	dictionary, err := harness.LoadDictionary(ctx, p, h)
+	dictionary, err := harness.LoadDictionary(ctx, ws, h)
 	if err != nil {
 		return err
 	}
 	s.settings = mutator.Settings{Layout: s.revision.Layout.V, Tokens: dir.File("all.dict")}
-	if err := p.Box.WriteFile(s.settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
+	if err := ws.Box.WriteFile(s.settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
 		return err
 	}
 	if slices.Contains(without, Dictionary) {
@@ -115,13 +115,13 @@ func (s *setup) addAids(ctx context.Context, p *project.Project, h store.Harness
 	}
 	if tokens := dictionary.Tokens(dict.Capacity); len(tokens) > 0 {
 		s.job.Dictionary = dir.File("afl.dict")
-		if err := p.Box.WriteFile(s.job.Dictionary, dict.Format(tokens)); err != nil {
+		if err := ws.Box.WriteFile(s.job.Dictionary, dict.Format(tokens)); err != nil {
 			return err
 		}
 	}
 	names := slices.DeleteFunc(mutator.Choose(h.Format, s.settings.Layout), func(name mutator.Name) bool {
 		return slices.Contains(without, Aid(name))
 	})
-	s.libraries, err = mutator.Build(ctx, p.Box, p.Tools, mutatorDir, names)
+	s.libraries, err = mutator.Build(ctx, ws.Box, ws.Tools, mutatorDir, names)
 	return err
 }

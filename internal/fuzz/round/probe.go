@@ -9,7 +9,7 @@ import (
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
-	"harrow/internal/state/project"
+	"harrow/internal/state/workspace"
 )
 
 // maxProbed bounds each list of a probe's inputs, since they are held in memory.
@@ -23,23 +23,23 @@ type Probed struct {
 
 // Probe fuzzes any program for a short while with plain afl-fuzz, and stores nothing.
 // Where afl-fuzz gives up, the error is an *afl.Failure.
-func Probe(ctx context.Context, p *project.Project, program driver.Program, seeds corpus.Corpus, duration time.Duration) (probed Probed, err error) {
-	dir, err := p.Box.Scratch("probe")
+func Probe(ctx context.Context, ws *workspace.Workspace, program driver.Program, seeds corpus.Corpus, duration time.Duration) (probed Probed, err error) {
+	dir, err := ws.Box.Scratch("probe")
 	if err != nil {
 		return probed, err
 	}
-	defer p.Box.Discard(dir, &err)
+	defer ws.Box.Discard(dir, &err)
 	job := afl.Job{Program: program, Seeds: dir.Join("seeds"), Output: dir.Join("out"), Duration: duration}
 	if err := seeds.Snapshot(job.Seeds); err != nil {
 		return probed, err
 	}
-	runner := afl.Runner{Box: p.Box, Tools: p.Tools}
+	runner := afl.Runner{Box: ws.Box, Tools: ws.Tools}
 	if _, err := runner.Fuzz(ctx, job); err != nil {
 		return probed, err
 	}
 	finds, err := runner.Finds(job)
 	load := func(files []sandbox.File) [][]byte {
-		inputs, failure := corpus.Load(p.Box, files[:min(maxProbed, len(files))])
+		inputs, failure := corpus.Load(ws.Box, files[:min(maxProbed, len(files))])
 		err = errors.Join(err, failure)
 		return inputs
 	}

@@ -7,8 +7,8 @@ import (
 
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Verdict is what became of a draft.
@@ -19,8 +19,8 @@ type Verdict struct {
 }
 
 // Submit auditions a draft, and puts it to use if it passes.
-func Submit(ctx context.Context, p *project.Project, harnessID int, draft plan.Draft) (v Verdict, err error) {
-	candidate, err := harness.Audition(ctx, p, harnessID, draft)
+func Submit(ctx context.Context, ws *workspace.Workspace, harnessID int, draft plan.Draft) (v Verdict, err error) {
+	candidate, err := harness.Audition(ctx, ws, harnessID, draft)
 	if err != nil {
 		return v, err
 	}
@@ -34,8 +34,8 @@ func Submit(ctx context.Context, p *project.Project, harnessID int, draft plan.D
 
 // Challenge auditions a draft for a harness that is in use, fuzzes it for trial.Duration if
 // there is any, and puts it to use only if the project's coverage is then higher with it.
-func Challenge(ctx context.Context, p *project.Project, draft plan.Draft, trial Spec) (v Verdict, err error) {
-	candidate, err := harness.Audition(ctx, p, trial.Harness, draft)
+func Challenge(ctx context.Context, ws *workspace.Workspace, draft plan.Draft, trial Spec) (v Verdict, err error) {
+	candidate, err := harness.Audition(ctx, ws, trial.Harness, draft)
 	if err != nil {
 		return v, err
 	}
@@ -45,7 +45,7 @@ func Challenge(ctx context.Context, p *project.Project, draft plan.Draft, trial 
 	}
 	if trial.Duration > 0 {
 		trial.Kind, trial.Candidate = store.TrialRound, candidate
-		result, err := Run(ctx, p, trial)
+		result, err := Run(ctx, ws, trial)
 		if v.Seconds = result.Seconds; err != nil {
 			return v, err
 		}
@@ -56,7 +56,7 @@ func Challenge(ctx context.Context, p *project.Project, draft plan.Draft, trial 
 	}
 	if reached <= 0 {
 		v.Rejection = &plan.Rejection{Draft: draft, Reason: fmt.Sprintf("it measures no better than the revision in use (%+d branches)", branches)}
-		return v, p.Store.SetRejection(ctx, v.Rejection.Reason, candidate.Revision.ID)
+		return v, ws.Store.SetRejection(ctx, v.Rejection.Reason, candidate.Revision.ID)
 	}
 	m, err := candidate.Admit(ctx)
 	v.Gain = m.ProjectGain

@@ -15,8 +15,8 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Result is a finished round.
@@ -26,17 +26,17 @@ type Result struct {
 }
 
 // Run runs a round to its end. If ctx ends, the finds so far are stored and the error is ctx's.
-func Run(ctx context.Context, p *project.Project, spec Spec) (result Result, err error) {
-	dir, err := p.Box.Scratch("round")
+func Run(ctx context.Context, ws *workspace.Workspace, spec Spec) (result Result, err error) {
+	dir, err := ws.Box.Scratch("round")
 	if err != nil {
 		return result, err
 	}
-	defer p.Box.Discard(dir, &err)
-	s, err := prepare(ctx, p, spec, dir)
+	defer ws.Box.Discard(dir, &err)
+	s, err := prepare(ctx, ws, spec, dir)
 	if err != nil {
 		return result, err
 	}
-	row, err := p.Store.StartRound(ctx, store.StartRoundParams{
+	row, err := ws.Store.StartRound(ctx, store.StartRoundParams{
 		CampaignID: spec.Campaign, HarnessID: spec.Harness, RevisionID: s.revision.ID,
 		Kind: spec.Kind, Planned: spec.Duration.Seconds(), StartedAt: time.Now(),
 	})
@@ -44,23 +44,23 @@ func Run(ctx context.Context, p *project.Project, spec Spec) (result Result, err
 		return result, err
 	}
 	s.job.Output = output(row.ID)
-	f := fuzzing{project: p, row: row, candidate: spec.Candidate}
+	f := fuzzing{ws: ws, row: row, candidate: spec.Candidate}
 	result.Failed, err = f.fuzz(ctx, s)
 	if result.Round = f.row; err != nil {
 		return result, err
 	}
-	result.Round, err = finish(ctx, p, f.row)
+	result.Round, err = finish(ctx, ws, f.row)
 	return result, err
 }
 
 // Recover finishes the rounds that an earlier process left behind.
-func Recover(ctx context.Context, p *project.Project) error {
-	rounds, err := p.Store.UnfinishedRounds(ctx)
+func Recover(ctx context.Context, ws *workspace.Workspace) error {
+	rounds, err := ws.Store.UnfinishedRounds(ctx)
 	if err != nil {
 		return err
 	}
 	for _, row := range rounds {
-		f, job := fuzzing{project: p, row: row}, afl.Job{Output: output(row.ID)}
+		f, job := fuzzing{ws: ws, row: row}, afl.Job{Output: output(row.ID)}
 		// One that is measuring has output only if afl-fuzz was started again without a mutator.
 		if row.State == store.Fuzzing || f.runner().Executions(job) > 0 {
 			f.row.Execs = 0 // counted again by harvest
@@ -74,27 +74,27 @@ func Recover(ctx context.Context, p *project.Project) error {
 }
 
 // Settle measures the rounds whose finds are stored, once their harnesses are ready again.
-func Settle(ctx context.Context, p *project.Project) error {
-	rounds, err := p.Store.UnfinishedRounds(ctx)
+func Settle(ctx context.Context, ws *workspace.Workspace) error {
+	rounds, err := ws.Store.UnfinishedRounds(ctx)
 	if err != nil {
 		return err
 	}
 	for _, row := range rounds {
-		if _, err := finish(ctx, p, row); err != nil {
+		if _, err := finish(ctx, ws, row); err != nil {
 			return err
 		}
 	}
-	return p.Box.Remove(roundsDir)
+	return ws.Box.Remove(roundsDir)
 }
 
 // fuzzing is a round under way.
 type fuzzing struct {
-	project   *project.Project
+	ws        *workspace.Workspace
 	row       store.Round
 	candidate *harness.Candidate
 }
 
-func (f *fuzzing) runner() afl.Runner { return afl.Runner{Box: f.project.Box, Tools: f.project.Tools} }
+func (f *fuzzing) runner() afl.Runner { return afl.Runner{Box: f.ws.Box, Tools: f.ws.Tools} }
 
 func (f *fuzzing) note(text string) { f.row.Note = joinNotes(f.row.Note, text) }
 
@@ -106,7 +106,7 @@ func joinNotes(notes ...string) string {
 // spent without that mutator.
 func (f *fuzzing) fuzz(ctx context.Context, s setup) (failed bool, err error) {
 	for {
-		job := s.with(f.project.Box)
+		job := s.with(f.ws.Box)
 		took, err := f.watch(ctx, job)
 		f.row.Seconds += took.Seconds()
 		s.job.Duration -= took
@@ -144,15 +144,15 @@ func (f *fuzzing) watch(ctx context.Context, job afl.Job) (took time.Duration, e
 			return took, err
 		case <-ticker.C:
 			// Progress is for show; trouble with the database surfaces when the finds are stored.
-			_ = f.project.Store.SetRoundProgress(ctx, f.row.Seconds+time.Since(began).Seconds(), f.row.Execs+f.runner().Executions(job), f.row.ID)
+			_ = f.ws.Store.SetRoundProgress(ctx, f.row.Seconds+time.Since(began).Seconds(), f.row.Execs+f.runner().Executions(job), f.row.ID)
 		}
 	}
 }
 
 // harvest moves the job's finds into the corpus and the suspects.
 func (f *fuzzing) harvest(ctx context.Context, job afl.Job) error {
-	p, row := f.project, &f.row
-	revision, err := p.Store.Revision(ctx, row.RevisionID)
+	ws, row := f.ws, &f.row
+	revision, err := ws.Store.Revision(ctx, row.RevisionID)
 	if err != nil {
 		return err
 	}
@@ -161,18 +161,18 @@ func (f *fuzzing) harvest(ctx context.Context, job afl.Job) error {
 		f.note("part of afl-fuzz's output cannot be read: " + err.Error())
 	}
 	err = errors.Join(
-		harness.Suspect(ctx, p, revision, row.ID, store.FromCrash, finds.Crashes),
-		harness.Suspect(ctx, p, revision, row.ID, store.FromHang, finds.Hangs))
+		harness.Suspect(ctx, ws, revision, row.ID, store.FromCrash, finds.Crashes),
+		harness.Suspect(ctx, ws, revision, row.ID, store.FromHang, finds.Hangs))
 	if err != nil {
 		return err
 	}
 	// A trial's finds go to both sides, so that the revisions are compared on the same inputs.
 	if f.candidate != nil {
-		if _, err := f.candidate.Inputs.AddEach(corpus.Each(p.Box, finds.Queue)); err != nil {
+		if _, err := f.candidate.Inputs.AddEach(corpus.Each(ws.Box, finds.Queue)); err != nil {
 			return err
 		}
 	}
-	if _, err := harness.Grow(ctx, p, revision, corpus.Each(p.Box, finds.Queue)); err != nil {
+	if _, err := harness.Grow(ctx, ws, revision, corpus.Each(ws.Box, finds.Queue)); err != nil {
 		return err
 	}
 	row.Execs += f.runner().Executions(job)
@@ -182,28 +182,28 @@ func (f *fuzzing) harvest(ctx context.Context, job afl.Job) error {
 	for operation, count := range finds.Credits() {
 		row.Credits.V[operation] += count
 	}
-	err = p.Store.StopRound(ctx, store.StopRoundParams{
+	err = ws.Store.StopRound(ctx, store.StopRoundParams{
 		ID: row.ID, Seconds: row.Seconds, Execs: row.Execs, NewInputs: row.NewInputs,
 		Crashes: row.Crashes, Hangs: row.Hangs, Credits: row.Credits, Note: row.Note,
 	})
 	if err != nil {
 		return err
 	}
-	return p.Box.Remove(job.Output)
+	return ws.Box.Remove(job.Output)
 }
 
-func finish(ctx context.Context, p *project.Project, row store.Round) (store.Round, error) {
-	h, err := p.Store.Harness(ctx, row.HarnessID)
+func finish(ctx context.Context, ws *workspace.Workspace, row store.Round) (store.Round, error) {
+	h, err := ws.Store.Harness(ctx, row.HarnessID)
 	if err != nil {
 		return row, err
 	}
-	campaign, err := p.Store.LastCampaign(ctx)
+	campaign, err := ws.Store.LastCampaign(ctx)
 	if err != nil {
 		return row, err
 	}
 	m, warning := harness.Measurement{Harness: h.Coverage.V, Project: campaign.Coverage.V, CorpusSize: h.CorpusSize}, ""
 	if h.State == store.Admitted {
-		switch measured, caveat, err := harness.Tidy(ctx, p, h.ID, row.ID); {
+		switch measured, caveat, err := harness.Tidy(ctx, ws, h.ID, row.ID); {
 		case err == nil:
 			m, warning = measured, caveat
 		case ctx.Err() != nil || store.DiskFull(err):
@@ -212,7 +212,7 @@ func finish(ctx context.Context, p *project.Project, row store.Round) (store.Rou
 			warning = "its finds are kept, but were not measured: " + err.Error()
 		}
 	}
-	return p.Store.FinishRound(ctx, store.FinishRoundParams{
+	return ws.Store.FinishRound(ctx, store.FinishRoundParams{
 		ID: row.ID, CorpusSize: m.CorpusSize, LineGain: m.LineGain, ProjectGain: m.ProjectGain,
 		Coverage: store.AsJSON(m.Harness), ProjectCoverage: store.AsJSON(m.Project), Note: joinNotes(row.Note, warning),
 	})

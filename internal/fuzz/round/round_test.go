@@ -27,9 +27,9 @@ func draft(body string) plan.Draft {
 // admitted returns a project whose first harness calls shapes_read.
 func admitted(t testing.TB) (*staged.Project, store.Harness) {
 	s := staged.New(t, os.DirFS("testdata/library"))
-	h, err := harness.Add(t.Context(), s.Project, store.Generated, synth.Target{Name: "read", Entry: []string{"shapes_read"}})
+	h, err := harness.Add(t.Context(), s.Workspace, store.Generated, synth.Target{Name: "read", Entry: []string{"shapes_read"}})
 	staged.Must(t, err)
-	verdict, err := Submit(t.Context(), s.Project, h.ID, draft("shapes_read(data, size);"))
+	verdict, err := Submit(t.Context(), s.Workspace, h.ID, draft("shapes_read(data, size);"))
 	if err != nil || verdict.Rejection != nil || verdict.Gain == 0 {
 		t.Fatalf("a gain of %d, %+v, %v", verdict.Gain, verdict.Rejection, err)
 	}
@@ -46,9 +46,9 @@ func TestOnlyABetterRevisionIsKept(t *testing.T) {
 		{"shapes_read(data, size), shapes_read(data, size);", "no better"},
 		{"shapes_read(data, size), shapes_area(data, size);", ""},
 	} {
-		verdict, err := Challenge(t.Context(), s.Project, draft(c.body), Spec{Campaign: 1, Harness: h.ID})
+		verdict, err := Challenge(t.Context(), s.Workspace, draft(c.body), Spec{Campaign: 1, Harness: h.ID})
 		staged.Must(t, err)
-		_, current, err := harness.Current(t.Context(), s.Project, h.ID)
+		_, current, err := harness.Current(t.Context(), s.Workspace, h.ID)
 		staged.Must(t, err)
 		kept := current.Source == draft(c.body).Source
 		if kept != (c.rejection == "") || !kept && !strings.Contains(verdict.Rejection.Reason, c.rejection) {
@@ -60,19 +60,19 @@ func TestOnlyABetterRevisionIsKept(t *testing.T) {
 func TestAFailedMinimizationCostsNoInput(t *testing.T) {
 	t.Parallel()
 	s, h := admitted(t)
-	_, err := harness.Corpus(s.Project, h.Name).AddAll([][]byte{[]byte("0"), []byte("8"), []byte("@")}) // all alike
+	_, err := harness.Corpus(s.Workspace, h.Name).AddAll([][]byte{[]byte("0"), []byte("8"), []byte("@")}) // all alike
 	staged.Must(t, err)
-	before, err := harness.Corpus(s.Project, h.Name).Files()
+	before, err := harness.Corpus(s.Workspace, h.Name).Files()
 	staged.Must(t, err)
 
 	working := s.Tools.AFLCmin
 	s.Tools.AFLCmin = "/usr/bin/false"
-	m, warning, err := harness.Tidy(t.Context(), s.Project, h.ID, 0)
+	m, warning, err := harness.Tidy(t.Context(), s.Workspace, h.ID, 0)
 	if err != nil || m.CorpusSize != len(before) || !strings.Contains(warning, "kept whole") {
 		t.Errorf("%d of %d inputs, warning %q, %v", m.CorpusSize, len(before), warning, err)
 	}
 	s.Tools.AFLCmin = working
-	smaller, warning, err := harness.Tidy(t.Context(), s.Project, h.ID, 0)
+	smaller, warning, err := harness.Tidy(t.Context(), s.Workspace, h.ID, 0)
 	if err != nil || warning != "" || smaller.CorpusSize >= len(before) || smaller.Harness != m.Harness {
 		t.Errorf("minimizing gave %+v from %+v, warning %q, %v", smaller, m, warning, err)
 	}
@@ -90,7 +90,7 @@ func TestARoundGoesOnWithoutAFaultyMutator(t *testing.T) {
 			void afl_custom_deinit(void) {} void afl_custom_fuzz(void) {}`),
 		Write: []sandbox.Dir{mutatorDir},
 	})
-	result, err := Run(t.Context(), s.Project, Spec{Campaign: 1, Harness: h.ID, Kind: store.FuzzRound, Duration: 4 * time.Second})
+	result, err := Run(t.Context(), s.Workspace, Spec{Campaign: 1, Harness: h.ID, Kind: store.FuzzRound, Duration: 4 * time.Second})
 	if err != nil || result.Failed || result.Execs == 0 || !strings.Contains(result.Note, "the splice mutator killed afl-fuzz") {
 		t.Errorf("%+v, %v", result, err)
 	}
@@ -99,7 +99,7 @@ func TestARoundGoesOnWithoutAFaultyMutator(t *testing.T) {
 // BenchmarkMerge stores, screens, minimizes and measures a round's finds.
 func BenchmarkMerge(b *testing.B) {
 	s, h := admitted(b)
-	_, revision, err := harness.Current(b.Context(), s.Project, h.ID)
+	_, revision, err := harness.Current(b.Context(), s.Workspace, h.ID)
 	staged.Must(b, err)
 	random := rand.NewChaCha8([32]byte{})
 	for _, count := range []int{2_000, 20_000} {
@@ -110,9 +110,9 @@ func BenchmarkMerge(b *testing.B) {
 					inputs[i] = make([]byte, 8+i%100)
 					_, _ = random.Read(inputs[i]) // it never fails
 				}
-				_, err := harness.Grow(b.Context(), s.Project, revision, corpus.Of(inputs))
+				_, err := harness.Grow(b.Context(), s.Workspace, revision, corpus.Of(inputs))
 				staged.Must(b, err)
-				_, _, err = harness.Tidy(b.Context(), s.Project, h.ID, 0)
+				_, _, err = harness.Tidy(b.Context(), s.Workspace, h.ID, 0)
 				staged.Must(b, err)
 			}
 		})

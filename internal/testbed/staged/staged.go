@@ -15,8 +15,8 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
-	"harrow/internal/state/project"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/testbed"
 	"harrow/internal/usage/layout"
 	"harrow/internal/usage/synth"
@@ -24,7 +24,7 @@ import (
 
 // Project is a locked and equipped project, whose source is a folder that the test may edit.
 type Project struct {
-	*project.Project
+	*workspace.Workspace
 	t      testing.TB
 	folder string
 }
@@ -44,11 +44,11 @@ func New(t testing.TB, files fs.FS) *Project {
 	s := &Project{t: t, folder: filepath.Join(root, "library")}
 	Must(t, os.CopyFS(s.folder, files))
 	var err error
-	s.Project, err = project.Home(filepath.Join(root, "home")).Start(t.Context(), s.folder, "")
+	s.Workspace, err = workspace.Home(filepath.Join(root, "home")).Start(t.Context(), s.folder, "")
 	Must(t, err)
 	t.Cleanup(func() { Must(t, s.Close()) })
 	Must(t, s.Lock(t.Context()))
-	Must(t, s.Equip(t.Context(), project.Machine{Tools: testbed.Tools(t), Jobs: 2}))
+	Must(t, s.Equip(t.Context(), workspace.Machine{Tools: testbed.Tools(t), Jobs: 2}))
 	s.Rebuild()
 	return s
 }
@@ -82,7 +82,7 @@ func (s *Project) Rebuild() {
 	s.t.Helper()
 	ctx := s.t.Context()
 	Must(s.t, s.Fetch(ctx))
-	recipes, err := build.Detect(s.Box, project.SourceDir)
+	recipes, err := build.Detect(s.Box, workspace.SourceDir)
 	Must(s.t, err)
 	library, err := s.Record(ctx, recipes[0])
 	Must(s.t, err)
@@ -106,7 +106,7 @@ func (s *Project) Generated(file string, l layout.Layout, inputs ...string) stor
 func (s *Project) admit(origin store.HarnessOrigin, file string, l layout.Layout, inputs []string) store.Revision {
 	s.t.Helper()
 	ctx := s.t.Context()
-	h, err := harness.Add(ctx, s.Project, origin, synth.Target{Name: source.Stem(file)})
+	h, err := harness.Add(ctx, s.Workspace, origin, synth.Target{Name: source.Stem(file)})
 	Must(s.t, err)
 	draft := store.AddRevisionParams{HarnessID: h.ID, Source: s.Text(file), Language: build.C, Layout: store.AsJSON(l), CreatedAt: time.Now()}
 	if origin == store.Adopted {
@@ -119,7 +119,7 @@ func (s *Project) admit(origin store.HarnessOrigin, file string, l layout.Layout
 	Must(s.t, err)
 	Must(s.t, s.Store.AdmitHarness(ctx, store.AdmitHarnessParams{ID: h.ID, RevisionID: revision.ID, BuildKey: s.BuildKey()}))
 	for _, input := range inputs {
-		_, _, err := harness.Corpus(s.Project, h.Name).Add([]byte(input))
+		_, _, err := harness.Corpus(s.Workspace, h.Name).Add([]byte(input))
 		Must(s.t, err)
 	}
 	return revision

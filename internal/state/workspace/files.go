@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"context"
@@ -22,18 +22,18 @@ const (
 )
 
 // ReadSource reads a file of the project, generated ones included while the build is there.
-func (p *Project) ReadSource(name string) ([]byte, error) {
-	text, err := p.Box.ReadFile(Tree.Root().File(name), MaxSourceFile)
+func (ws *Workspace) ReadSource(name string) ([]byte, error) {
+	text, err := ws.Box.ReadFile(Tree.Root().File(name), MaxSourceFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		return p.Box.ReadFile(SourceDir.File(name), MaxSourceFile)
+		return ws.Box.ReadFile(SourceDir.File(name), MaxSourceFile)
 	}
 	return text, err
 }
 
 // Sources reads the library's headers, and the files that hold what the entry functions can
 // reach: all files, if there is no entry.
-func (p *Project) Sources(ctx context.Context, entry []string) ([]dict.Source, error) {
-	index, err := p.Index(ctx)
+func (ws *Workspace) Sources(ctx context.Context, entry []string) ([]dict.Source, error) {
+	index, err := ws.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (p *Project) Sources(ctx context.Context, entry []string) ([]dict.Source, e
 			names = append(names, definition.File)
 		}
 	}
-	entries, err := p.Box.Files(SourceDir, ".")
+	entries, err := ws.Box.Files(SourceDir, ".")
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (p *Project) Sources(ctx context.Context, entry []string) ([]dict.Source, e
 	var sources []dict.Source
 	room := maxHeld
 	for _, name := range slices.Compact(names) {
-		if text, err := p.ReadSource(name); err == nil && len(text) <= room { // one that is huge or gone has no tokens to give
+		if text, err := ws.ReadSource(name); err == nil && len(text) <= room { // one that is huge or gone has no tokens to give
 			sources, room = append(sources, dict.Source{Name: name, Text: text}), room-len(text)
 		}
 	}
@@ -68,12 +68,12 @@ func (p *Project) Sources(ctx context.Context, entry []string) ([]dict.Source, e
 
 // Samples reads the project's likely inputs: those that match the patterns or the
 // configuration's, then those that look like inputs.
-func (p *Project) Samples(patterns ...string) ([][]byte, error) {
-	named, err := source.Glob(p.Box, SourceDir, slices.Concat(patterns, p.Config.Seeds))
+func (ws *Workspace) Samples(patterns ...string) ([][]byte, error) {
+	named, err := source.Glob(ws.Box, SourceDir, slices.Concat(patterns, ws.Config.Seeds))
 	if err != nil {
 		return nil, err
 	}
-	guessed, err := source.Samples(p.Box, SourceDir)
+	guessed, err := source.Samples(ws.Box, SourceDir)
 	if err != nil {
 		return nil, err
 	}
@@ -85,26 +85,26 @@ func (p *Project) Samples(patterns ...string) ([][]byte, error) {
 		room -= e.Size
 		return false
 	})
-	return corpus.Load(p.Box, sandbox.FilesOf(entries))
+	return corpus.Load(ws.Box, sandbox.FilesOf(entries))
 }
 
 // Dictionaries reads the dictionaries that match the patterns or the configuration's. Lines
 // that cannot be read are passed over, with a note.
-func (p *Project) Dictionaries(ctx context.Context, patterns ...string) ([]dict.Token, error) {
-	entries, err := source.Glob(p.Box, SourceDir, slices.Concat(patterns, p.Config.Dictionaries))
+func (ws *Workspace) Dictionaries(ctx context.Context, patterns ...string) ([]dict.Token, error) {
+	entries, err := source.Glob(ws.Box, SourceDir, slices.Concat(patterns, ws.Config.Dictionaries))
 	if err != nil {
 		return nil, err
 	}
 	var all []dict.Token
 	for _, entry := range entries {
-		text, err := p.Box.ReadFile(entry.File, int64(maxHeld/len(entries)))
+		text, err := ws.Box.ReadFile(entry.File, int64(maxHeld/len(entries)))
 		if err == nil {
 			var tokens []dict.Token
 			tokens, err = dict.Parse(text)
 			all = append(all, tokens...)
 		}
 		if err != nil {
-			if err := p.Note(ctx, "", entry.Name+": "+err.Error()); err != nil {
+			if err := ws.Note(ctx, "", entry.Name+": "+err.Error()); err != nil {
 				return nil, err
 			}
 		}

@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"context"
@@ -8,14 +8,14 @@ import (
 )
 
 // Log adds an action to the timeline. One without an outcome is settled after the harness's next round.
-func (p *Project) Log(ctx context.Context, a store.Action) error {
-	return p.Store.AddAction(ctx, store.AddActionParams{
+func (ws *Workspace) Log(ctx context.Context, a store.Action) error {
+	return ws.Store.AddAction(ctx, store.AddActionParams{
 		Harness: a.Harness, Author: a.Author, Kind: a.Kind, Reason: a.Reason,
 		Gaps: a.Gaps, Outcome: a.Outcome, Gain: a.Gain, CreatedAt: time.Now(),
 	})
 }
 
 // Note tells the user something, on the terminal and on the timeline.
-func (p *Project) Note(ctx context.Context, harness, text string) error {
-	return p.Log(ctx, store.Action{Harness: harness, Kind: store.Note, Reason: text})
+func (ws *Workspace) Note(ctx context.Context, harness, text string) error {
+	return ws.Log(ctx, store.Action{Harness: harness, Kind: store.Note, Reason: text})
 }

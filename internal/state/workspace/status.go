@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"context"
@@ -65,12 +65,12 @@ type RoundStatus struct {
 }
 
 // LastCampaign returns the last campaign, or a zero one, in the state that the lock shows it to be in.
-func (p *Project) LastCampaign(ctx context.Context) (store.Campaign, error) {
-	busy, err := p.Busy()
+func (ws *Workspace) LastCampaign(ctx context.Context) (store.Campaign, error) {
+	busy, err := ws.Busy()
 	if err != nil {
 		return store.Campaign{}, err
 	}
-	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if busy {
 		campaign.State = store.Running
 	} else if campaign.State == store.Running || campaign.ID == 0 {
@@ -80,25 +80,25 @@ func (p *Project) LastCampaign(ctx context.Context) (store.Campaign, error) {
 }
 
 // Status reports on the project as it is stored. It works while a campaign runs.
-func (p *Project) Status(ctx context.Context) (Status, error) {
-	campaign, err := p.LastCampaign(ctx)
+func (ws *Workspace) Status(ctx context.Context) (Status, error) {
+	campaign, err := ws.LastCampaign(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	harnesses, err := p.Store.Harnesses(ctx)
+	harnesses, err := ws.Store.Harnesses(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	rounds, err := p.Store.Rounds(ctx)
+	rounds, err := ws.Store.Rounds(ctx)
 	if err != nil {
 		return Status{}, err
 	}
-	cost, err := p.Store.CampaignCost(ctx, campaign.ID)
+	cost, err := ws.Store.CampaignCost(ctx, campaign.ID)
 	if err != nil {
 		return Status{}, err
 	}
 	return Status{
-		ID: p.ID, Name: p.Name, Source: p.Origin.Location, Commit: campaign.Snapshot.V.Commit, Dirty: campaign.Snapshot.V.Dirty,
+		ID: ws.ID, Name: ws.Name, Source: ws.Origin.Location, Commit: campaign.Snapshot.V.Commit, Dirty: campaign.Snapshot.V.Dirty,
 		Campaign: campaign.ID, State: campaign.State, Stage: campaign.Stage, Failure: campaign.Failure, Planner: campaign.Planner,
 		CostUSD: cost, StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
 		Progress:  ProgressOf(campaign, harnesses, rounds),

@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"cmp"
@@ -58,7 +58,7 @@ func (h Home) IDs() ([]string, error) {
 }
 
 // Open opens a stored project by its ID, for reading.
-func (h Home) Open(ctx context.Context, id string) (*Project, error) {
+func (h Home) Open(ctx context.Context, id string) (*Workspace, error) {
 	ids, err := h.IDs()
 	if err != nil {
 		return nil, err
@@ -71,10 +71,10 @@ func (h Home) Open(ctx context.Context, id string) (*Project, error) {
 
 // Find opens the stored project that the user means: by its source however spelled, its name or
 // its ID. A name, if given, decides alone.
-func (h Home) Find(ctx context.Context, spelling, name string) (*Project, error) {
+func (h Home) Find(ctx context.Context, spelling, name string) (*Workspace, error) {
 	if name != "" {
-		p, err := h.Open(ctx, folderName(name, ""))
-		return p, notRunYet(err, spelling)
+		ws, err := h.Open(ctx, folderName(name, ""))
+		return ws, notRunYet(err, spelling)
 	}
 	var origins []source.Origin
 	for _, parse := range []func(string) (source.Origin, error){source.Parse, source.Folder} {
@@ -83,18 +83,18 @@ func (h Home) Find(ctx context.Context, spelling, name string) (*Project, error)
 		}
 	}
 	for _, origin := range origins {
-		if p, err := h.Open(ctx, folderName(origin.Name, origin.Location)); !errors.Is(err, ErrUnknown) {
+		if ws, err := h.Open(ctx, folderName(origin.Name, origin.Location)); !errors.Is(err, ErrUnknown) {
 			if err == nil {
-				p.Origin = origin // with any credentials, which are not stored
+				ws.Origin = origin // with any credentials, which are not stored
 			}
-			return p, err
+			return ws, err
 		}
 	}
-	if p, err := h.Open(ctx, spelling); !errors.Is(err, ErrUnknown) {
-		return p, err
+	if ws, err := h.Open(ctx, spelling); !errors.Is(err, ErrUnknown) {
+		return ws, err
 	}
-	ids, err := h.matching(ctx, func(p *Project) bool {
-		return p.Name == spelling || slices.ContainsFunc(origins, func(o source.Origin) bool { return o.Location == p.Origin.Location })
+	ids, err := h.matching(ctx, func(ws *Workspace) bool {
+		return ws.Name == spelling || slices.ContainsFunc(origins, func(o source.Origin) bool { return o.Location == ws.Origin.Location })
 	})
 	switch {
 	case err != nil:
@@ -114,34 +114,34 @@ func notRunYet(err error, spelling string) error {
 	return err
 }
 
-func (h Home) matching(ctx context.Context, matches func(*Project) bool) ([]string, error) {
+func (h Home) matching(ctx context.Context, matches func(*Workspace) bool) ([]string, error) {
 	ids, err := h.IDs()
 	return slices.DeleteFunc(ids, func(id string) bool {
-		p, err := open(ctx, h, id)
+		ws, err := open(ctx, h, id)
 		if err != nil {
 			return true // another project's trouble is told when that one is asked for
 		}
-		match := matches(p)
-		return p.Close() != nil || !match
+		match := matches(ws)
+		return ws.Close() != nil || !match
 	}), err
 }
 
 // Start opens the project for a run on the source, and creates it if it is new.
-func (h Home) Start(ctx context.Context, spelling, name string) (*Project, error) {
+func (h Home) Start(ctx context.Context, spelling, name string) (*Workspace, error) {
 	origin, err := source.Parse(spelling)
 	if err != nil {
 		return nil, err
 	}
 	_, err = os.Stat(origin.Location)
 	if vanished := !origin.Remote && err != nil; vanished && name == "" { // it may be a project's name
-		if p, err := h.Find(ctx, spelling, ""); err == nil {
-			return p, nil
+		if ws, err := h.Find(ctx, spelling, ""); err == nil {
+			return ws, nil
 		}
 	}
 	id := folderName(origin.Name, origin.Location)
 	if name != "" {
 		id = folderName(name, "")
-	} else if named, err := h.matching(ctx, func(p *Project) bool { return p.Origin.Location == origin.Location }); err != nil {
+	} else if named, err := h.matching(ctx, func(ws *Workspace) bool { return ws.Origin.Location == origin.Location }); err != nil {
 		return nil, err
 	} else if len(named) == 1 {
 		id = named[0]
@@ -150,16 +150,16 @@ func (h Home) Start(ctx context.Context, spelling, name string) (*Project, error
 	if err != nil {
 		return nil, err
 	}
-	p, err := open(ctx, h, id)
+	ws, err := open(ctx, h, id)
 	if err != nil {
 		return nil, err
 	}
-	p.created = created
-	if p.Origin.Location == "" {
-		p.Name = cmp.Or(name, origin.Name)
+	ws.created = created
+	if ws.Origin.Location == "" {
+		ws.Name = cmp.Or(name, origin.Name)
 	}
-	p.Origin = origin
-	return p, nil
+	ws.Origin = origin
+	return ws, nil
 }
 
 // claim makes a project's folder unless it exists, and refuses one that holds someone else's files.

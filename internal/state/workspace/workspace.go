@@ -1,6 +1,6 @@
 // Package project owns a project's workspace: where it lies, who may write to it, and the
 // source, build and API model that every other operation starts from.
-package project
+package workspace
 
 import (
 	"cmp"
@@ -34,7 +34,7 @@ var Tree = build.Tree{Source: SourceDir, Work: WorkDir.Join("build")}
 
 // Project is an open workspace. Its methods are safe for concurrent use once it is equipped
 // and fetched.
-type Project struct {
+type Workspace struct {
 	ID       string // the name of its folder
 	Name     string
 	Dir      string
@@ -64,7 +64,7 @@ type Machine struct {
 	BuildNetwork bool
 }
 
-func open(ctx context.Context, home Home, id string) (*Project, error) {
+func open(ctx context.Context, home Home, id string) (*Workspace, error) {
 	dir := filepath.Join(string(home), id)
 	db, err := store.Open(ctx, filepath.Join(dir, store.FileName))
 	if err != nil {
@@ -74,7 +74,7 @@ func open(ctx context.Context, home Home, id string) (*Project, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &Project{
+	return &Workspace{
 		ID: id, Name: cmp.Or(row.Name, id), Dir: dir,
 		Origin: row.Origin.V, Snapshot: row.Snapshot.V, Settings: row.Settings.V,
 		Store: db, Box: sandbox.New(dir, sandbox.Options{}),
@@ -82,85 +82,85 @@ func open(ctx context.Context, home Home, id string) (*Project, error) {
 }
 
 // Close releases the database and the lock. A new project whose source never arrived leaves no trace.
-func (p *Project) Close() error {
-	err := p.Store.Close()
-	if p.lock == nil {
+func (ws *Workspace) Close() error {
+	err := ws.Store.Close()
+	if ws.lock == nil {
 		return err
 	}
-	if p.created && p.Snapshot.Digest == "" {
-		err = errors.Join(err, os.RemoveAll(p.Dir))
+	if ws.created && ws.Snapshot.Digest == "" {
+		err = errors.Join(err, os.RemoveAll(ws.Dir))
 	}
-	return errors.Join(err, p.lock.Close())
+	return errors.Join(err, ws.lock.Close())
 }
 
-func (p *Project) save(ctx context.Context) error {
-	return p.Store.SaveProject(ctx, store.SaveProjectParams{
-		Name: p.Name, Origin: store.AsJSON(p.Origin.WithoutSecrets()), Settings: store.AsJSON(p.Settings), Snapshot: store.AsJSON(p.Snapshot),
+func (ws *Workspace) save(ctx context.Context) error {
+	return ws.Store.SaveProject(ctx, store.SaveProjectParams{
+		Name: ws.Name, Origin: store.AsJSON(ws.Origin.WithoutSecrets()), Settings: store.AsJSON(ws.Settings), Snapshot: store.AsJSON(ws.Snapshot),
 	})
 }
 
 // Lock makes this process the project's only writer, until Close.
-func (p *Project) Lock(ctx context.Context) error {
-	lock := flock.New(filepath.Join(p.Dir, "lock"))
+func (ws *Workspace) Lock(ctx context.Context) error {
+	lock := flock.New(filepath.Join(ws.Dir, "lock"))
 	// Readers hold the lock for an instant to see whether it is free.
 	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 	defer cancel()
 	if _, err := lock.TryLockContext(briefly, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return hint.Wrap(fmt.Errorf("another Harrow is working on %s", p.Name),
+		return hint.Wrap(fmt.Errorf("another Harrow is working on %s", ws.Name),
 			"wait for it or stop it; `harrow status` and `harrow findings` work meanwhile")
 	} else if err != nil {
 		return err
 	}
-	p.lock = lock
+	ws.lock = lock
 	// Another writer may have finished between opening and now.
-	row, err := store.OrZero(p.Store.Project(ctx))
+	row, err := store.OrZero(ws.Store.Project(ctx))
 	if err == nil {
-		p.Snapshot = row.Snapshot.V
+		ws.Snapshot = row.Snapshot.V
 	}
 	return err
 }
 
 // Busy reports whether a writer holds the project.
-func (p *Project) Busy() (bool, error) {
-	probe := flock.New(filepath.Join(p.Dir, "lock"))
+func (ws *Workspace) Busy() (bool, error) {
+	probe := flock.New(filepath.Join(ws.Dir, "lock"))
 	free, err := probe.TryRLock()
 	return !free, errors.Join(err, probe.Close())
 }
 
 // Turn waits until no other goroutine has the turn of this name, and returns the way to end it.
-func (p *Project) Turn(name string) (end func()) {
-	stored, _ := p.turns.LoadOrStore(name, new(sync.Mutex))
+func (ws *Workspace) Turn(name string) (end func()) {
+	stored, _ := ws.turns.LoadOrStore(name, new(sync.Mutex))
 	mutex := stored.(*sync.Mutex)
 	mutex.Lock()
 	return mutex.Unlock
 }
 
 // Equip readies the project for running commands, and proves that the sandbox works.
-func (p *Project) Equip(ctx context.Context, machine Machine) error {
-	p.machine, p.Tools = machine, machine.Tools
-	user, err := p.userConfig()
+func (ws *Workspace) Equip(ctx context.Context, machine Machine) error {
+	ws.machine, ws.Tools = machine, machine.Tools
+	user, err := ws.userConfig()
 	if err != nil {
 		return err
 	}
-	p.Box = sandbox.New(p.Dir, sandbox.Options{Disabled: machine.NoSandbox, ReadOnly: user.ReadOnly})
+	ws.Box = sandbox.New(ws.Dir, sandbox.Options{Disabled: machine.NoSandbox, ReadOnly: user.ReadOnly})
 	// A broken harrow.yaml in the old snapshot must not stand in the way of fetching its repair.
-	if err := p.configure(); err != nil {
-		p.use(user)
+	if err := ws.configure(); err != nil {
+		ws.use(user)
 	}
-	return p.Box.Check(ctx)
+	return ws.Box.Check(ctx)
 }
 
 // Clean deletes WorkDir or a folder in it, so that the next campaign builds again. It returns how many bytes that freed.
-func (p *Project) Clean(dir sandbox.Dir) (freed int64, err error) {
-	entries, err := p.Box.Files(dir, ".")
+func (ws *Workspace) Clean(dir sandbox.Dir) (freed int64, err error) {
+	entries, err := ws.Box.Files(dir, ".")
 	if err != nil {
 		return 0, err
 	}
 	for _, entry := range entries {
 		freed += entry.Size
 	}
-	if err := p.Box.RemoveFile(builtMark); err != nil {
+	if err := ws.Box.RemoveFile(builtMark); err != nil {
 		return 0, err
 	}
-	return freed, p.Box.Remove(dir)
+	return freed, ws.Box.Remove(dir)
 }

@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 )
 
 // Coverage returns the project's coverage as last measured.
-func (p *Project) Coverage(ctx context.Context) (cover.Report, error) {
-	rows, err := p.Store.CoverageDetail(ctx)
+func (ws *Workspace) Coverage(ctx context.Context) (cover.Report, error) {
+	rows, err := ws.Store.CoverageDetail(ctx)
 	var report cover.Report
 	for _, row := range rows {
 		report.Files = append(report.Files, row.V)
@@ -20,8 +20,8 @@ func (p *Project) Coverage(ctx context.Context) (cover.Report, error) {
 }
 
 // SaveCoverage replaces the project's coverage.
-func (p *Project) SaveCoverage(ctx context.Context, report cover.Report) error {
-	return p.Store.Atomically(ctx, func(q *store.Queries) error {
+func (ws *Workspace) SaveCoverage(ctx context.Context, report cover.Report) error {
+	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
 		if err := q.ClearCoverage(ctx); err != nil {
 			return err
 		}
@@ -34,26 +34,26 @@ func (p *Project) SaveCoverage(ctx context.Context, report cover.Report) error {
 	})
 }
 
-func (p *Project) gapMap(ctx context.Context) (gap.Map, error) {
-	index, err := p.Index(ctx)
+func (ws *Workspace) gapMap(ctx context.Context) (gap.Map, error) {
+	index, err := ws.Index(ctx)
 	if err != nil {
 		return gap.Map{}, err
 	}
-	report, err := p.Coverage(ctx)
+	report, err := ws.Coverage(ctx)
 	return gap.New(index, report), err
 }
 
 // Gaps ranks the branches never taken, without those that a planner gave up in this campaign.
-func (p *Project) Gaps(ctx context.Context) ([]gap.Gap, error) {
-	m, err := p.gapMap(ctx)
+func (ws *Workspace) Gaps(ctx context.Context) ([]gap.Gap, error) {
+	m, err := ws.gapMap(ctx)
 	if err != nil {
 		return nil, err
 	}
-	campaign, err := store.OrZero(p.Store.LastCampaign(ctx))
+	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if err != nil {
 		return nil, err
 	}
-	actions, err := p.Store.CampaignActions(ctx, campaign.ID)
+	actions, err := ws.Store.CampaignActions(ctx, campaign.ID)
 	var givenUp []cover.Place
 	for _, action := range actions {
 		if action.Kind == store.GiveUp {
@@ -61,15 +61,15 @@ func (p *Project) Gaps(ctx context.Context) ([]gap.Gap, error) {
 		}
 	}
 	gaps := m.Gaps(func(file string) []byte {
-		text, _ := p.ReadSource(file) // without its text, a gap weighs its own lines only
+		text, _ := ws.ReadSource(file) // without its text, a gap weighs its own lines only
 		return text
 	})
 	return slices.DeleteFunc(gaps, func(g gap.Gap) bool { return slices.Contains(givenUp, g.Place) }), err
 }
 
 // Reach says what each public function can lead to, and how much of that ran.
-func (p *Project) Reach(ctx context.Context) ([]gap.Reach, error) {
-	m, err := p.gapMap(ctx)
+func (ws *Workspace) Reach(ctx context.Context) ([]gap.Reach, error) {
+	m, err := ws.gapMap(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +77,8 @@ func (p *Project) Reach(ctx context.Context) ([]gap.Reach, error) {
 }
 
 // Untouched lists the public functions that never ran. It is empty while nothing is measured.
-func (p *Project) Untouched(ctx context.Context) ([]string, error) {
-	m, err := p.gapMap(ctx)
+func (ws *Workspace) Untouched(ctx context.Context) ([]string, error) {
+	m, err := ws.gapMap(ctx)
 	if err != nil {
 		return nil, err
 	}

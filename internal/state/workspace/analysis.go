@@ -1,4 +1,4 @@
-package project
+package workspace
 
 import (
 	"context"
@@ -66,89 +66,89 @@ func (c *cached[T]) set(value T) {
 }
 
 // Library returns how the library is built.
-func (p *Project) Library(ctx context.Context) (*build.Library, error) {
-	return p.analysis.library.get(ctx, p.Store.Library)
+func (ws *Workspace) Library(ctx context.Context) (*build.Library, error) {
+	return ws.analysis.library.get(ctx, ws.Store.Library)
 }
 
 // Index returns the facts that clang gave about the library.
-func (p *Project) Index(ctx context.Context) (*api.Index, error) {
-	return p.analysis.index.get(ctx, p.Store.Index)
+func (ws *Workspace) Index(ctx context.Context) (*api.Index, error) {
+	return ws.analysis.index.get(ctx, ws.Store.Index)
 }
 
 // Model returns the library's contract, with all corrections.
-func (p *Project) Model(ctx context.Context) (*contract.Model, error) {
-	return p.analysis.model.get(ctx, p.Store.Model)
+func (ws *Workspace) Model(ctx context.Context) (*contract.Model, error) {
+	return ws.analysis.model.get(ctx, ws.Store.Model)
 }
 
 // BuildKey changes with anything that changes the binaries or the model.
-func (p *Project) BuildKey() string {
-	settings, _ := json.Marshal(p.Config) // plain data always encodes
-	sum := sha256.Sum256(fmt.Appendln(settings, analysisVersion, p.Snapshot.Digest, p.Settings.LTO, p.Tools.LLVM, p.Tools.AFL, p.Box.Path(SourceDir)))
+func (ws *Workspace) BuildKey() string {
+	settings, _ := json.Marshal(ws.Config) // plain data always encodes
+	sum := sha256.Sum256(fmt.Appendln(settings, analysisVersion, ws.Snapshot.Digest, ws.Settings.LTO, ws.Tools.LLVM, ws.Tools.AFL, ws.Box.Path(SourceDir)))
 	return fmt.Sprintf("%.8x", sum)
 }
 
 // Built reports whether the stored build is that of the current source and settings.
-func (p *Project) Built(ctx context.Context) (bool, error) {
-	key, err := store.OrZero(p.Store.BuildKey(ctx))
-	return key == p.BuildKey() && p.Box.Exists(builtMark), err
+func (ws *Workspace) Built(ctx context.Context) (bool, error) {
+	key, err := store.OrZero(ws.Store.BuildKey(ctx))
+	return key == ws.BuildKey() && ws.Box.Exists(builtMark), err
 }
 
 // Record builds the current source by the recipe. Follow it with Analyse.
-func (p *Project) Record(ctx context.Context, recipe build.Recipe) (*build.Library, error) {
-	if err := p.Store.InvalidateAnalysis(ctx); err != nil {
+func (ws *Workspace) Record(ctx context.Context, recipe build.Recipe) (*build.Library, error) {
+	if err := ws.Store.InvalidateAnalysis(ctx); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(p.Box.Remove(BinDir), p.Box.Remove(ProfileDir)); err != nil {
+	if err := errors.Join(ws.Box.Remove(BinDir), ws.Box.Remove(ProfileDir)); err != nil {
 		return nil, err
 	}
-	return p.Builder.Record(ctx, Tree, recipe)
+	return ws.Builder.Record(ctx, Tree, recipe)
 }
 
 // Analyse indexes a recorded library, infers its contract, and makes them the project's.
-func (p *Project) Analyse(ctx context.Context, library *build.Library) error {
-	index, err := api.Read(ctx, p.Box, p.Tools, library, p.machine.Jobs)
+func (ws *Workspace) Analyse(ctx context.Context, library *build.Library) error {
+	index, err := api.Read(ctx, ws.Box, ws.Tools, library, ws.machine.Jobs)
 	if err != nil {
 		return err
 	}
-	model, err := p.infer(ctx, index, nil)
+	model, err := ws.infer(ctx, index, nil)
 	if err != nil {
 		return err
 	}
-	if err := p.Box.WriteFile(builtMark, nil); err != nil {
+	if err := ws.Box.WriteFile(builtMark, nil); err != nil {
 		return err
 	}
-	p.analysis.library.set(library)
-	p.analysis.index.set(index)
-	p.analysis.model.set(model)
-	return p.Store.SaveAnalysis(ctx, store.SaveAnalysisParams{
-		BuildKey: p.BuildKey(), Library: store.AsJSON(library), API: store.AsJSON(index), Model: store.AsJSON(model),
+	ws.analysis.library.set(library)
+	ws.analysis.index.set(index)
+	ws.analysis.model.set(model)
+	return ws.Store.SaveAnalysis(ctx, store.SaveAnalysisParams{
+		BuildKey: ws.BuildKey(), Library: store.AsJSON(library), API: store.AsJSON(index), Model: store.AsJSON(model),
 	})
 }
 
 // ModelWith returns the contract as it would be after more corrections, and stores nothing.
-func (p *Project) ModelWith(ctx context.Context, more []contract.Correction) (*contract.Model, error) {
+func (ws *Workspace) ModelWith(ctx context.Context, more []contract.Correction) (*contract.Model, error) {
 	if len(more) == 0 {
-		return p.Model(ctx)
+		return ws.Model(ctx)
 	}
-	index, err := p.Index(ctx)
+	index, err := ws.Index(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return p.infer(ctx, index, more)
+	return ws.infer(ctx, index, more)
 }
 
 // Correct stores corrections of the contract, if they fit it.
-func (p *Project) Correct(ctx context.Context, author string, corrections []contract.Correction) error {
+func (ws *Workspace) Correct(ctx context.Context, author string, corrections []contract.Correction) error {
 	if len(corrections) == 0 {
 		return nil
 	}
-	defer p.Turn("model")()
-	model, err := p.ModelWith(ctx, corrections)
+	defer ws.Turn("model")()
+	model, err := ws.ModelWith(ctx, corrections)
 	if err != nil {
 		return err
 	}
-	p.analysis.model.set(model)
-	return p.Store.Atomically(ctx, func(q *store.Queries) error {
+	ws.analysis.model.set(model)
+	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
 		for _, correction := range corrections {
 			if err := q.AddCorrection(ctx, store.AsJSON(correction), author); err != nil {
 				return err
@@ -159,8 +159,8 @@ func (p *Project) Correct(ctx context.Context, author string, corrections []cont
 }
 
 // infer applies what was learned, then the user's word, then what is being learned now.
-func (p *Project) infer(ctx context.Context, index *api.Index, more []contract.Correction) (*contract.Model, error) {
-	rows, err := p.Store.Corrections(ctx)
+func (ws *Workspace) infer(ctx context.Context, index *api.Index, more []contract.Correction) (*contract.Model, error) {
+	rows, err := ws.Store.Corrections(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -169,11 +169,11 @@ func (p *Project) infer(ctx context.Context, index *api.Index, more []contract.C
 		learned = append(learned, row.Correction.V)
 	}
 	for _, function := range index.Functions {
-		if !p.Config.Functions.Wants(function.Name) {
+		if !ws.Config.Functions.Wants(function.Name) {
 			excluded = append(excluded, contract.Correction{Function: function.ID, Never: "left out by the configuration"})
 		}
 	}
-	given := slices.Concat(p.Config.Contracts, excluded, more)
+	given := slices.Concat(ws.Config.Contracts, excluded, more)
 	if model, err := contract.Infer(index, slices.Concat(learned, given)); err == nil {
 		return model, nil
 	}
