@@ -101,7 +101,7 @@ func (a *attempt) staysInLibrary(context.Context) (finding.Check, error) {
 	harnesses = append(harnesses, a.ws.Config.OwnHarnesses()...)
 	for _, file := range a.files {
 		isHarness := slices.ContainsFunc(harnesses, func(h source.Harness) bool { return path.Clean(h.File) == file })
-		if isHarness || file == config.FileName || buildFile.MatchString(file) && !source.IsCode(file) && !source.IsHeader(file) || replay.Exercises(a.original, file) {
+		if isHarness || file == config.FileName || buildFile.MatchString(file) && !source.IsCode(file) && !source.IsHeader(file) || replay.Exercises(a.original.Library, file) {
 			return failed("It changes `%s`. A patch may not touch harnesses, tests or the build, since they judge it.", file)
 		}
 	}
@@ -121,7 +121,7 @@ func (a *attempt) staysInLibrary(context.Context) (finding.Check, error) {
 }
 
 func (a *attempt) builds(ctx context.Context) (check finding.Check, err error) {
-	a.library, err = a.ws.Builder.Record(ctx, a.tree(), a.original.Recipe)
+	a.library, err = a.original.Again(ctx, a.tree(), "")
 	if failure, ok := errors.AsType[*build.Error](err); ok {
 		return failed("The build fails: %s\n%s", failure.Reason, a.excerpt(failure.Tail))
 	}

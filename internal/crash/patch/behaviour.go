@@ -3,7 +3,6 @@ package patch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -15,7 +14,7 @@ import (
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
-	"harrow/internal/state/store"
+	"harrow/internal/library/built"
 	"harrow/internal/state/workspace"
 )
 
@@ -29,18 +28,14 @@ const (
 const testTime = 5 * time.Minute
 
 func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
-	before, err := a.coverage(ctx, a.original, "before", func(r store.Revision) (sandbox.File, error) {
-		return harness.Binary(ctx, a.ws, r, build.Coverage)
-	})
+	before, err := a.coverage(ctx, a.original, "before")
 	if err != nil {
 		return finding.Check{}, err
 	}
 	if before.Totals().Lines == 0 {
 		return skipped("There is no corpus.")
 	}
-	after, err := a.coverage(ctx, a.library, "after", func(r store.Revision) (sandbox.File, error) {
-		return harness.Link(ctx, a.ws, a.library, r, build.Coverage, a.dir.Join("bin", fmt.Sprint(r.ID)))
-	})
+	after, err := a.coverage(ctx, a.library, "after")
 	if err != nil {
 		return finding.Check{}, err
 	}
@@ -54,11 +49,11 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 }
 
 // coverage measures all corpora together on one library.
-func (a *attempt) coverage(ctx context.Context, library *build.Library, name string, link func(store.Revision) (sandbox.File, error)) (cover.Report, error) {
-	meter := cover.Meter{Box: a.ws.Box, Tools: a.ws.Tools, Library: library}
+func (a *attempt) coverage(ctx context.Context, library *built.Library, name string) (cover.Report, error) {
+	meter := cover.Meter{Box: a.ws.Box, Tools: a.ws.Tools, Library: library.Library}
 	var binary sandbox.File
 	var profiles []sandbox.File
-	_, err := a.corpora(ctx, func(h store.Harness, c corpus.Corpus) (string, error) {
+	_, err := a.corpora(ctx, func(h harness.Harness, c corpus.Corpus) (string, error) {
 		inputs, err := c.Files()
 		if err != nil || len(inputs) == 0 {
 			return "", err
@@ -67,7 +62,7 @@ func (a *attempt) coverage(ctx context.Context, library *build.Library, name str
 		if err != nil {
 			return "", err
 		}
-		if binary, err = link(revision); err != nil {
+		if binary, err = (harness.Rig{Library: library, Revision: revision}).Binary(ctx, build.Coverage); err != nil {
 			return "", err
 		}
 		profiles = append(profiles, a.dir.Join(name).File(h.Name+".profdata"))
@@ -124,7 +119,7 @@ func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
 	before, known := recall[build.TestRun](ws, baseline)
 	if !known {
 		var err error
-		before, err = ws.Builder.Test(ctx, build.Tree{Source: workspace.SourceDir, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
+		before, err = ws.Builder().Test(ctx, build.Tree{Source: workspace.SourceDir, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
 		if _, unbuilt := errors.AsType[*build.Error](err); err != nil && !unbuilt && !errors.Is(err, build.ErrNoTests) {
 			return finding.Check{}, err
 		}
@@ -136,7 +131,7 @@ func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
 	if passing == 0 {
 		return skipped("The project has no test that Harrow can run and that passes without the patch.")
 	}
-	after, err := ws.Builder.Test(ctx, a.tree(), a.original.Recipe, testTime)
+	after, err := ws.Builder().Test(ctx, a.tree(), a.original.Recipe, testTime)
 	if _, unbuilt := errors.AsType[*build.Error](err); unbuilt || errors.Is(err, build.ErrNoTests) {
 		return failed("The project's tests no longer build: %s", err)
 	}

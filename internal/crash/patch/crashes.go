@@ -11,7 +11,6 @@ import (
 	"harrow/internal/crash/replay"
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
-	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/library/build"
@@ -32,11 +31,7 @@ func (a *attempt) patched(ctx context.Context, revisionID int) (replay.Subject, 
 	if err != nil {
 		return replay.Subject{}, err
 	}
-	binary, err := harness.Link(ctx, a.ws, a.library, revision, build.Fuzz, a.dir.Join("bin", fmt.Sprint(revisionID)))
-	return replay.Subject{
-		Workspace: a.ws, Library: a.library, Revision: revision, Source: harness.SourceFile(revision),
-		Program: driver.Program{Binary: binary, Known: a.known, Timeout: 4 * afl.InputTimeout},
-	}, err
+	return replay.On(ctx, harness.Rig{Library: a.library, Revision: revision, Known: a.known})
 }
 
 // failing returns a finding's variants that fail on the unpatched source.
@@ -168,7 +163,7 @@ func (a *attempt) happensUnpatched(ctx context.Context, patched replay.Subject, 
 }
 
 // corpora calls use for each harness in use that has a corpus, until it has a complaint.
-func (a *attempt) corpora(ctx context.Context, use func(store.Harness, corpus.Corpus) (complaint string, err error)) (string, error) {
+func (a *attempt) corpora(ctx context.Context, use func(harness.Harness, corpus.Corpus) (complaint string, err error)) (string, error) {
 	harnesses, err := a.ws.Store.AdmittedHarnesses(ctx)
 	if err != nil {
 		return "", err
@@ -180,7 +175,7 @@ func (a *attempt) corpora(ctx context.Context, use func(store.Harness, corpus.Co
 			}
 			return "", err
 		}
-		if complaint, err := use(h, harness.Corpus(a.ws, h.Name)); complaint != "" || err != nil {
+		if complaint, err := use(h, harness.Corpus(a.ws.Box, h.Name)); complaint != "" || err != nil {
 			return complaint, err
 		}
 	}
@@ -197,7 +192,7 @@ func load(c corpus.Corpus) ([][]byte, error) {
 
 func (a *attempt) addsNoCrash(ctx context.Context) (finding.Check, error) {
 	total := 0
-	complaint, err := a.corpora(ctx, func(h store.Harness, c corpus.Corpus) (string, error) {
+	complaint, err := a.corpora(ctx, func(h harness.Harness, c corpus.Corpus) (string, error) {
 		subject, err := a.patched(ctx, h.RevisionID)
 		if err != nil {
 			return "", err
@@ -233,7 +228,7 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	if err != nil {
 		return finding.Check{}, err
 	}
-	probed, err := round.Probe(ctx, a.ws, subject.Program, seeds, fuzzTime)
+	probed, err := round.Probe(ctx, subject.AFL(), subject.Program, seeds, fuzzTime)
 	if failure, ok := errors.AsType[*afl.Failure](err); ok {
 		return failed("It could not be fuzzed: %s", failure.Reason)
 	}
@@ -249,17 +244,17 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	return check, err
 }
 
-func (a *attempt) seeds(ctx context.Context, revision store.Revision, variants []store.Variant) (corpus.Corpus, error) {
+func (a *attempt) seeds(ctx context.Context, revision harness.Revision, variants []store.Variant) (corpus.Corpus, error) {
 	seeds := corpus.Corpus{Box: a.ws.Box, Dir: a.dir.Join("seeds")}
 	h, err := a.ws.Store.Harness(ctx, revision.HarnessID)
 	if err != nil {
 		return seeds, err
 	}
-	inputs, err := load(harness.Corpus(a.ws, h.Name))
+	inputs, err := load(harness.Corpus(a.ws.Box, h.Name))
 	if err != nil {
 		return seeds, err
 	}
-	inputs = append(inputs[:min(fuzzSeeds, len(inputs))], revision.Layout.V.Seed([]byte("a")))
+	inputs = append(inputs[:min(fuzzSeeds, len(inputs))], revision.Layout.Seed([]byte("a")))
 	for _, v := range variants {
 		if v.RevisionID == revision.ID {
 			inputs = append(inputs, v.Input)

@@ -15,6 +15,7 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -50,7 +51,7 @@ var checks = []struct {
 // attempt is a diff on its way through the checks.
 type attempt struct {
 	ws       *workspace.Workspace
-	original *build.Library
+	original *built.Library
 	finding  finding.ID
 	findings []store.Finding
 	variants []store.Variant // of all findings
@@ -59,7 +60,7 @@ type attempt struct {
 
 	// What earlier checks leave for later ones.
 	files     []string // that it changes
-	library   *build.Library
+	library   *built.Library
 	known     []string // the places of the other findings' undefined behaviour, as the patch numbers them
 	alsoMends []finding.ID
 }
@@ -165,6 +166,6 @@ func remember[T any](ws *workspace.Workspace, file sandbox.File, value T) error 
 }
 
 func recall[T any](ws *workspace.Workspace, file sandbox.File) (value T, ok bool) {
-	text, err := ws.Box.ReadFile(file, workspace.MaxSourceFile)
+	text, err := ws.Box.ReadFile(file, built.MaxSourceFile)
 	return value, err == nil && json.Unmarshal(text, &value) == nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/workspace"
+	"harrow/internal/library/built"
 )
 
 // Lines returns the lines of source text, as a compiler counts them.
@@ -66,7 +66,7 @@ func (c *cutter) cut(role finding.Role, frame sanitizer.Frame, before, after int
 	lines, read := c.files[frame.File]
 	if !read {
 		// A file that cannot be read has no lines to show.
-		text, _ := c.subject.Workspace.Box.ReadFile(c.subject.Library.Tree.Root().File(frame.File), workspace.MaxSourceFile)
+		text, _ := c.subject.Library.Box.ReadFile(c.subject.Library.Tree.Root().File(frame.File), built.MaxSourceFile)
 		lines = Lines(string(text))
 		c.files[frame.File] = lines
 	}

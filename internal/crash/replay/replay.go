@@ -18,17 +18,14 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
-	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
 // Subject is a harness that is ready to run.
 type Subject struct {
-	Workspace *workspace.Workspace
-	Library   *build.Library
-	Revision  store.Revision
-	Program   driver.Program
-	Source    sandbox.File // the file that the harness's frames name
+	harness.Rig
+	Program driver.Program
+	Source  sandbox.File // the file that the harness's frames name
 }
 
 // Fault is a failed run. Its paths are relative to the project's root.
@@ -48,17 +45,18 @@ func Current(ctx context.Context, ws *workspace.Workspace, revisionID int) (Subj
 }
 
 // Of is Current for a revision that need not be stored.
-func Of(ctx context.Context, ws *workspace.Workspace, revision store.Revision) (Subject, error) {
-	library, err := ws.Library(ctx)
+func Of(ctx context.Context, ws *workspace.Workspace, revision harness.Revision) (Subject, error) {
+	rig, err := ws.Rig(ctx, revision)
 	if err != nil {
 		return Subject{}, err
 	}
-	program, err := harness.Program(ctx, ws, revision)
-	return Subject{ws, library, revision, program, harness.SourceFile(revision)}, err
+	return On(ctx, rig)
 }
 
-func (s Subject) runner() driver.Runner {
-	return driver.Runner{Box: s.Workspace.Box, Tools: s.Workspace.Tools}
+// On readies a rig.
+func On(ctx context.Context, rig harness.Rig) (Subject, error) {
+	program, err := rig.Program(ctx)
+	return Subject{rig, program, rig.Revision.SourceFile()}, err
 }
 
 // Run runs the input in a fresh process. It returns no fault for a clean run, and several for
@@ -70,7 +68,7 @@ func (s Subject) Run(ctx context.Context, input []byte) ([]Fault, error) {
 func (s Subject) run(ctx context.Context, input []byte, timeout time.Duration) ([]Fault, error) {
 	program := s.Program
 	program.Timeout = timeout
-	outcome, err := s.runner().Replay(ctx, program, input)
+	outcome, err := s.Driver().Replay(ctx, program, input)
 	if err != nil || !outcome.Failed() {
 		return nil, err
 	}
@@ -91,7 +89,7 @@ func (s Subject) Faults(outcome driver.Outcome) []Fault {
 
 // shorten names a log's files as the project does.
 func (s Subject) shorten(log string) string {
-	box := s.Workspace.Box
+	box := s.Library.Box
 	log = strings.NewReplacer(box.FilePath(s.Source), s.sourceName(), box.Path(s.Program.Binary.Dir)+"/", "").Replace(log)
 	return regexp.MustCompile(regexp.QuoteMeta(box.Path(""))+`/[^\s:']+`).ReplaceAllStringFunc(log, func(printed string) string {
 		name, _ := s.Library.Relative(box, printed)
@@ -111,14 +109,14 @@ func Parse(outcome driver.Outcome) sanitizer.Crash {
 func (s Subject) sourceName() string { return cmp.Or(s.Revision.File, s.Source.Name) }
 
 func (s Subject) locate(printed string) (string, sanitizer.Owner) {
-	if name, ok := s.Workspace.Box.Within(s.Source.Dir, printed); ok && name == s.Source.Name {
+	if name, ok := s.Library.Box.Within(s.Source.Dir, printed); ok && name == s.Source.Name {
 		return s.sourceName(), sanitizer.Harness
 	}
-	name, ok := s.Library.Relative(s.Workspace.Box, printed)
+	name, ok := s.Library.Relative(s.Library.Box, printed)
 	switch {
 	case !ok:
 		return printed, sanitizer.System
-	case s.Revision.File != "" && Exercises(s.Library, name): // a helper that the project's harness includes
+	case s.Revision.File != "" && Exercises(s.Library.Library, name): // a helper that the project's harness includes
 		return name, sanitizer.Harness
 	}
 	return name, sanitizer.Project
@@ -134,7 +132,7 @@ func Exercises(library *build.Library, name string) bool {
 // Screen runs many inputs quickly, without symbols. There are fewer outcomes than inputs if the
 // budget, unless it is 0, ran out.
 func (s Subject) Screen(ctx context.Context, inputs [][]byte, leaks bool, budget time.Duration) (outcomes []driver.Outcome, err error) {
-	box := s.Workspace.Box
+	box := s.Library.Box
 	dir, err := box.Scratch("screen")
 	if err != nil {
 		return nil, err
@@ -147,5 +145,5 @@ func (s Subject) Screen(ctx context.Context, inputs [][]byte, leaks bool, budget
 			return nil, err
 		}
 	}
-	return s.runner().Screen(ctx, s.Program, batch)
+	return s.Driver().Screen(ctx, s.Program, batch)
 }

@@ -46,7 +46,7 @@ func newDossier(ctx context.Context, ws *workspace.Workspace, f store.Finding, v
 		crash := v.Crash.V
 		d.Variants = append(d.Variants, judge.Variant{
 			ID: v.ID, Harness: name, Source: revision.Source, Adopted: revision.File != "",
-			Layout: revision.Layout.V, Input: v.Input, Crash: crash, Trials: v.Trials.V,
+			Layout: revision.Layout, Input: v.Input, Crash: crash, Trials: v.Trials.V,
 		})
 		for _, frame := range slices.Concat(crash.Stack, crash.Allocated, crash.Freed).Of(sanitizer.Project) {
 			if _, read := d.Sources[frame.File]; !read {

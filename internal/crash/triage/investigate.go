@@ -11,6 +11,7 @@ import (
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // replays is how many fresh processes measure how reliably an input fails.
@@ -19,6 +20,7 @@ const replays = 5
 // specimen is a failing input on its way to becoming a variant.
 type specimen struct {
 	replay.Subject
+	ws      *workspace.Workspace
 	harness string
 	input   []byte
 	fault   replay.Fault
@@ -27,9 +29,8 @@ type specimen struct {
 
 // investigate settles a suspect that resembles nothing known, and returns the variant that it
 // counts for, or 0.
-func investigate(ctx context.Context, subject replay.Subject, known *ledger, suspect store.Suspect) (variantID int, err error) {
-	ws := subject.Workspace
-	s := specimen{Subject: subject, input: suspect.Input}
+func investigate(ctx context.Context, ws *workspace.Workspace, subject replay.Subject, known *ledger, suspect store.Suspect) (variantID int, err error) {
+	s := specimen{Subject: subject, ws: ws, input: suspect.Input}
 	if s.harness, err = ws.Store.HarnessOfRevision(ctx, subject.Revision.ID); err != nil {
 		return 0, err
 	}
@@ -73,7 +74,7 @@ func investigate(ctx context.Context, subject replay.Subject, known *ledger, sus
 
 // repeats returns the variant that makes studying the specimen needless, or 0.
 func (s *specimen) repeats(ctx context.Context, known *ledger) (int, error) {
-	l := s.Revision.Layout.V
+	l := s.Revision.Layout
 	for _, side := range []string{"", suffix(s.harness)} {
 		f, _ := known.owner(&s.fault.Crash, side)
 		variantID, covered := known.covering(f, s, false)
@@ -91,12 +92,12 @@ func (s *specimen) repeats(ctx context.Context, known *ledger) (int, error) {
 
 // study minimizes the input, and measures it.
 func (s *specimen) study(ctx context.Context) error {
-	payload, _ := s.Revision.Layout.V.Split(s.input)
+	payload, _ := s.Revision.Layout.Split(s.input)
 	s.trials.FoundSize = len(payload)
 	if err := s.minimize(ctx); err != nil {
 		return err
 	}
-	s.trials.Steps = len(s.Revision.Layout.V.Steps(s.input))
+	s.trials.Steps = len(s.Revision.Layout.Steps(s.input))
 	if s.fault.Class != sanitizer.Timeout { // a hang has had its runs: each takes seconds
 		for s.trials.Runs < replays {
 			failures, err := s.count(ctx, [][]byte{s.input})
@@ -112,7 +113,7 @@ func (s *specimen) study(ctx context.Context) error {
 
 // record stores the specimen as a variant of its finding, which is created or reopened if need be.
 func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Suspect) (variantID int, err error) {
-	ws, crash := s.Workspace, &s.fault.Crash
+	ws, crash := s.ws, &s.fault.Crash
 	v := store.Variant{
 		RevisionID: s.Revision.ID, Input: append([]byte{}, s.input...), Trials: store.AsJSON(s.trials),
 		BuildKey: known.buildKey, Log: s.fault.Log, Crash: store.AsJSON(*crash), Excerpts: store.AsJSON(s.Excerpts(crash)),
@@ -157,7 +158,7 @@ func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Susp
 func (s *specimen) addFinding(ctx context.Context, q *store.Queries, known *ledger, suffix string, verdict finding.Verdict) (store.Finding, error) {
 	f, err := q.AddFinding(ctx, store.AddFindingParams{
 		Signature: s.fault.Signature() + suffix, CheckedAgainst: known.buildKey,
-		Snapshot: store.AsJSON(s.Workspace.Snapshot), CreatedAt: time.Now(),
+		Snapshot: store.AsJSON(s.ws.Snapshot), CreatedAt: time.Now(),
 	})
 	if original := known.cause(&s.fault.Crash, verdict); err == nil && original != 0 {
 		err = q.SetFindingStatus(ctx, finding.Duplicate, original, f.ID)

@@ -8,7 +8,6 @@ import (
 
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/fuzz/afl"
 )
 
 // What one specimen may spend. Cutting calls decides the verdict; a shorter payload only reads better.
@@ -46,10 +45,10 @@ func (s *specimen) minimize(ctx context.Context) error {
 // one from another.
 func (s *specimen) tmin(ctx context.Context, input []byte) ([]byte, error) {
 	unseen := []sanitizer.Family{sanitizer.Lost, sanitizer.Time, sanitizer.Memory}
-	if s.Revision.Layout.V.TrailerSize() > 0 || len(input) < 2 || slices.Contains(unseen, s.fault.Kind().Family) {
+	if s.Revision.Layout.TrailerSize() > 0 || len(input) < 2 || slices.Contains(unseen, s.fault.Kind().Family) {
 		return input, nil
 	}
-	smaller, err := afl.Runner{Box: s.Workspace.Box, Tools: s.Workspace.Tools}.Minimize(ctx, s.Program, input, shrinkBudget)
+	smaller, err := s.AFL().Minimize(ctx, s.Program, input, shrinkBudget)
 	if err != nil {
 		return nil, err
 	}

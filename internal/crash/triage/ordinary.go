@@ -18,7 +18,7 @@ const (
 
 // tryOrdinary puts other payloads in place of the specimen's, to learn whether its bytes matter.
 func (s *specimen) tryOrdinary(ctx context.Context) error {
-	l := s.Revision.Layout.V
+	l := s.Revision.Layout
 	own, trailer := l.Split(s.input)
 	payloads, err := s.ordinary(l)
 	if err != nil {
@@ -43,11 +43,11 @@ func (s *specimen) tryOrdinary(ctx context.Context) error {
 // ordinary lists payloads that the harness has run without failing. Most of a corpus is turned
 // away before any chosen call runs, so those come first that the fuzzer kept for their calls.
 func (s *specimen) ordinary(l layout.Layout) ([][]byte, error) {
-	files, err := harness.Corpus(s.Workspace, s.harness).Files()
+	files, err := harness.Corpus(s.Library.Box, s.harness).Files()
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := corpus.Load(s.Workspace.Box, files[:min(corpusSample, len(files))])
+	inputs, err := corpus.Load(s.Library.Box, files[:min(corpusSample, len(files))])
 	if err != nil {
 		return nil, err
 	}

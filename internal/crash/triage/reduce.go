@@ -49,7 +49,7 @@ func (s *specimen) dispensable(ctx context.Context, spans []span, without func([
 
 // cutChoices cuts the input to the fewest calls, then resets every option and argument that it can.
 func (s *specimen) cutChoices(ctx context.Context, input []byte) ([]byte, error) {
-	l := s.Revision.Layout.V
+	l := s.Revision.Layout
 	options := len(input) - l.TrailerSize()
 	if options < 0 || l.TrailerSize() == 0 {
 		return input, nil
@@ -95,7 +95,7 @@ func (s *specimen) shrinkPayload(ctx context.Context, input []byte) ([]byte, err
 		}
 		return changed
 	}
-	length := func() int { return len(input) - s.Revision.Layout.V.TrailerSize() }
+	length := func() int { return len(input) - s.Revision.Layout.TrailerSize() }
 	for size := length(); size > 0 && length() <= maxPieces*size && time.Now().Before(deadline); {
 		gone, err := s.dispensable(ctx, divide(0, length(), size), deleted, deadline)
 		if err != nil {
@@ -113,7 +113,7 @@ func (s *specimen) polish(ctx context.Context, input []byte) ([]byte, error) {
 	const short, longestRun = 48, 8
 	deadline := time.Now().Add(shrinkBudget / 2)
 	for time.Now().Before(deadline) {
-		length := len(input) - s.Revision.Layout.V.TrailerSize()
+		length := len(input) - s.Revision.Layout.TrailerSize()
 		var candidates [][]byte
 		for run := longestRun; run > 0 && length <= short; run-- {
 			for from := 0; from+run <= length; from++ {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -85,22 +84,17 @@ func regressionFor(ctx context.Context, ws *workspace.Workspace, id finding.ID, 
 func (t trial) name() string { return "regression" + t.Revision.Language.Extension() }
 
 func (t trial) try(ctx context.Context, text string) (err error) {
-	box := t.Workspace.Box
+	box := t.Library.Box
 	dir, err := box.Scratch("regression")
 	if err != nil {
 		return err
 	}
 	defer box.Discard(dir, &err)
 	t.Source, t.Program.Binary = dir.Join("source").File(t.name()), dir.Join("bin").File("regression")
-	source := build.Source{File: t.Source, Flags: t.Revision.Flags.V}
-	if t.Revision.File != "" {
-		source.Internal = true
-		source.Flags = slices.Concat(source.Flags, []string{"-iquote", box.Path(t.Library.Tree.Root().Join(path.Dir(t.Revision.File)))})
-	}
 	if err := box.WriteFile(t.Source, []byte(text)); err != nil {
 		return err
 	}
-	err = t.Workspace.Builder.Link(ctx, t.Library, build.Fuzz, []build.Source{source}, t.Program.Binary)
+	err = t.Library.Builder().Link(ctx, t.Library.Library, build.Fuzz, t.Revision.Sources(t.Library, t.Source), t.Program.Binary)
 	if compile, ok := errors.AsType[*build.CompileError](err); ok {
 		return &Refusal{[]string{"the test does not build", compile.Log}}
 	}
@@ -108,7 +102,7 @@ func (t trial) try(ctx context.Context, text string) (err error) {
 		return err
 	}
 	// The options only shape the report. Whatever makes the test fail is in its own text.
-	reporting := "external_symbolizer_path=" + t.Workspace.Tools.Symbolizer
+	reporting := "external_symbolizer_path=" + t.Library.Tools.Symbolizer
 	result, err := box.Run(ctx, sandbox.Command{
 		Args: []string{box.FilePath(t.Program.Binary)},
 		Env: []string{

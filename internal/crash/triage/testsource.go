@@ -13,6 +13,7 @@ import (
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
@@ -92,15 +93,15 @@ func literal(input []byte) []string {
 
 // harnessTexts returns a revision's source without the calls that an input does not make, and
 // then whole, in case that was too much.
-func harnessTexts(r store.Revision, input []byte) []string {
+func harnessTexts(r harness.Revision, input []byte) []string {
 	whole := replay.Lines(r.Source)
 	needed := map[int]bool{}
-	for _, step := range r.Layout.V.Steps(input) {
+	for _, step := range r.Layout.Steps(input) {
 		needed[step.Call.Number] = true
 	}
 	var kept []string
 	for i, line := range whole {
-		if call, ok := r.Layout.V.CallAt(i + 1); !ok || needed[call.Number] {
+		if call, ok := r.Layout.CallAt(i + 1); !ok || needed[call.Number] {
 			kept = append(kept, line)
 		}
 	}
@@ -115,10 +116,10 @@ func buildCommand(s replay.Subject, crash *sanitizer.Crash, name string) string 
 	if s.Revision.Language == build.CXX {
 		words[0] = "clang++"
 	}
-	words = append(words, s.Revision.Flags.V...)
+	words = append(words, s.Revision.Flags...)
 	var folders, sources []string
 	for _, dir := range s.Library.IncludeDirs {
-		if inside, ok := s.Library.Relative(s.Workspace.Box, dir+"/x"); ok {
+		if inside, ok := s.Library.Relative(s.Library.Box, dir+"/x"); ok {
 			folders = append(folders, "-I"+path.Dir(inside))
 		}
 	}
@@ -131,7 +132,7 @@ func buildCommand(s replay.Subject, crash *sanitizer.Crash, name string) string 
 		folders = append(folders, "-I"+path.Dir(s.Revision.File))
 	}
 	for _, unit := range s.Library.Units {
-		if unit.Language == s.Revision.Language && s.Workspace.Box.Exists(workspace.SourceDir.File(unit.File)) {
+		if unit.Language == s.Revision.Language && s.Library.Box.Exists(workspace.SourceDir.File(unit.File)) {
 			sources = append(sources, unit.File)
 		}
 	}

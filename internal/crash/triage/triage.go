@@ -172,7 +172,7 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 		if !settled && !outcome.Leaked() { // a bucket only tells a run's first leak
 			variant, settled = r.buckets[key]
 		}
-		plain := len(subject.Revision.Layout.V.Steps(suspects[i].Input)) == 0
+		plain := len(subject.Revision.Layout.Steps(suspects[i].Input)) == 0
 		switch {
 		case settled && (!plain || !known.lacksPlain(known.findingOf(variant))):
 			err = settle(ctx, r.ws, suspects[i], variant)
@@ -181,7 +181,7 @@ func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect
 			err = r.ws.Store.TreatAsHang(ctx, suspects[i].ID)
 		default:
 			// Once undefined behaviour has a finding it is passed, and these inputs may show what it hid.
-			if r.buckets[key], err = investigate(ctx, subject, known, suspects[i]); err != nil || crash.Check != "" {
+			if r.buckets[key], err = investigate(ctx, r.ws, subject, known, suspects[i]); err != nil || crash.Check != "" {
 				return err
 			}
 			known, err = load(ctx, r.ws)
@@ -209,13 +209,13 @@ func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *led
 		case crash.Check != "":
 			err = settle(ctx, r.ws, suspect, known.passing(crash.Check))
 		case outcomes[i].Failed() && crash.Class != sanitizer.Timeout:
-			_, err = again(ctx, subject, suspect)
+			_, err = r.again(ctx, subject, suspect)
 		case suspect.Origin != store.FromCrash:
 			err = settle(ctx, r.ws, suspect, 0)
 		case seen:
 			err = settle(ctx, r.ws, suspect, variant)
 		default:
-			r.buckets[flaky], err = again(ctx, subject, suspect)
+			r.buckets[flaky], err = r.again(ctx, subject, suspect)
 		}
 		if err != nil {
 			return err
@@ -225,12 +225,12 @@ func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *led
 }
 
 // again investigates a suspect against the findings as they are by now.
-func again(ctx context.Context, subject replay.Subject, suspect store.Suspect) (variantID int, err error) {
-	known, err := load(ctx, subject.Workspace)
+func (r *run) again(ctx context.Context, subject replay.Subject, suspect store.Suspect) (variantID int, err error) {
+	known, err := load(ctx, r.ws)
 	if err != nil {
 		return 0, err
 	}
-	return investigate(ctx, subject, known, suspect)
+	return investigate(ctx, r.ws, subject, known, suspect)
 }
 
 func inputsOf(suspects []store.Suspect) [][]byte {

@@ -9,6 +9,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/usage/synth"
 )
@@ -19,9 +20,9 @@ type Connector func(context.Context, Assignment) (session *mcp.ClientSession, ha
 // Assignment is what a step's tools need to know about it.
 type Assignment struct {
 	Author  string
-	Subject string      // the one harness or finding that results are taken for, if any
-	Draft   *plan.Draft // what the harness starts from, if not its revision in use
-	MayAdd  bool        // new harnesses are taken too
+	Subject string         // the one harness or finding that results are taken for, if any
+	Draft   *harness.Draft // what the harness starts from, if not its revision in use
+	MayAdd  bool           // new harnesses are taken too
 }
 
 // Submission is what was handed in and passed its checks. A tool returns it as its structured

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"harrow/internal/state/store"
+	"harrow/internal/fuzz/round"
 )
 
 const (
@@ -20,10 +20,10 @@ type budget struct {
 	used  time.Duration // by finished rounds, and set aside for running ones
 }
 
-func newBudget(total time.Duration, rounds []store.Round) *budget {
+func newBudget(total time.Duration, rounds []round.Round) *budget {
 	b := &budget{total: total}
 	for _, r := range rounds {
-		b.used += store.Duration(r.Seconds)
+		b.used += round.Duration(r.Seconds)
 	}
 	return b
 }
@@ -45,7 +45,7 @@ func (b *budget) take(want time.Duration) time.Duration {
 func (b *budget) settle(given time.Duration, seconds float64) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	b.used += store.Duration(seconds) - given
+	b.used += round.Duration(seconds) - given
 }
 
 func (b *budget) spent() bool {
@@ -59,6 +59,15 @@ func (b *budget) share(cores int) time.Duration {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return (b.total - b.used) / time.Duration(cores)
+}
+
+// opening returns how long the campaign's first round is. With little time there is none: the
+// other harnesses must have theirs.
+func (b *budget) opening() time.Duration {
+	if b.total > 0 && b.total < 2*shortestFirst {
+		return 0
+	}
+	return shortestFirst
 }
 
 // trial returns how long a rival revision is fuzzed.

@@ -6,64 +6,51 @@ import (
 
 	"harrow/internal/flow/plan"
 	"harrow/internal/library/build"
-	"harrow/internal/state/store"
+	"harrow/internal/library/built"
 	"harrow/internal/state/workspace"
 )
 
 // maxRecipes ends the search of a planner that never gives up.
 const maxRecipes = 16
 
-// announcer is told when a stage begins.
-type announcer func(context.Context, store.Stage) error
-
-// Rebuild builds and indexes the fetched source outside any campaign, unless that is done.
+// Rebuild builds and indexes the fetched source outside any campaign, unless that is done. What is asked of
+// known findings needs the library that they were found in, so a project whose own build has
+// broken since is an error, and not compiled by guesswork.
 func Rebuild(ctx context.Context, ws *workspace.Workspace, planner plan.Planner) error {
-	_, err := ensureBuilt(ctx, ws, planner, func(context.Context, store.Stage) error { return nil })
+	last, err := ws.Library(ctx)
+	if _, err := ensureBuilt(ctx, ws, planner, err != nil || last.Recipe.System == build.Bare); err != nil {
+		return err
+	}
+	_, err = ws.Model(ctx)
 	return err
 }
 
-// ensureBuilt builds and indexes the fetched source unless that is done, trying the planner's
-// recipes in turn. If all fail, the error is that of the first, which was the likeliest.
-func ensureBuilt(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, announce announcer) (rebuilt bool, err error) {
-	if built, err := ws.Built(ctx); built || err != nil {
+// ensureBuilt builds the fetched source unless that is done, trying the planner's recipes in
+// turn. If all fail, the error is that of the first, which was the likeliest.
+func ensureBuilt(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, mayGuess bool) (rebuilt bool, err error) {
+	if current, err := ws.Built(ctx); current || err != nil {
 		return false, err
 	}
 	var request plan.BuildRequest
+	var refused []built.Refusal
 	for range maxRecipes {
-		if err := announce(ctx, store.StageBuild); err != nil {
-			return false, err
-		}
 		proposal, err := planner.Build(ctx, request)
 		if err != nil {
 			return false, err
 		}
-		if proposal.Recipe == nil {
+		if proposal.Recipe == nil || proposal.Recipe.System == build.Bare && len(refused) > 0 && !mayGuess {
 			break
 		}
-		err = follow(ctx, ws, *proposal.Recipe, announce)
-		if _, failed := errors.AsType[*build.Error](err); !failed {
+		err = ws.Build(ctx, *proposal.Recipe, refused)
+		failure, failed := errors.AsType[*build.Error](err)
+		if !failed {
 			return true, err
 		}
 		request.Failures = append(request.Failures, plan.BuildFailure{Recipe: *proposal.Recipe, Err: err})
+		refused = append(refused, built.Refusal{System: failure.System, Reason: failure.Reason, Output: failure.Tail, Log: failure.Log})
 	}
 	if len(request.Failures) == 0 {
 		return false, errors.New("the planner knows no way to build the project")
 	}
 	return false, request.Failures[0].Err
-}
-
-// Build builds and indexes the source by one recipe. A recipe that fails is a *build.Error.
-func (c *Campaign) Build(ctx context.Context, recipe build.Recipe) error {
-	return follow(ctx, c.ws, recipe, c.enter)
-}
-
-func follow(ctx context.Context, ws *workspace.Workspace, recipe build.Recipe, announce announcer) error {
-	library, err := ws.Record(ctx, recipe)
-	if err != nil {
-		return err
-	}
-	if err := announce(ctx, store.StageIndex); err != nil {
-		return err
-	}
-	return ws.Analyse(ctx, library)
 }

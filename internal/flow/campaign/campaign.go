@@ -7,13 +7,14 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/report"
-	"harrow/internal/fuzz/harness"
+	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
@@ -29,7 +30,7 @@ type Options struct {
 
 // DefaultLimits returns the limits of a campaign for which the user set none.
 func DefaultLimits() store.Limits {
-	limits := store.Limits{Plateau: 1, MaxCost: 5}
+	limits := store.Limits{Rungs: round.Rungs{Plateau: 1}, MaxCost: 5}
 	for length := 30 * time.Second; length <= 960*time.Second; length *= 2 {
 		limits.Rounds = append(limits.Rounds, length)
 	}
@@ -44,6 +45,8 @@ type Campaign struct {
 	ws      *workspace.Workspace
 	options Options
 	budget  *budget
+	// unopened is set while no harness can be fuzzed, so that the first that can has a round at once.
+	unopened atomic.Bool
 }
 
 // Run takes a project through a whole campaign, or through the rest of an unfinished one.
@@ -56,6 +59,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, options Options) error {
 }
 
 func (c *Campaign) run(ctx context.Context) error {
+	c.unopened.Store(true)
 	rebuilt, err := c.restore(ctx)
 	if err != nil {
 		return err
@@ -71,6 +75,7 @@ func (c *Campaign) run(ctx context.Context) error {
 			return err
 		}
 	}
+	c.unopened.Store(false)
 	if err := c.recheck(ctx); err != nil {
 		return err
 	}
@@ -83,7 +88,7 @@ func (c *Campaign) run(ctx context.Context) error {
 // Begin picks up what a killed process left and fetches the source. Then it resumes the last
 // campaign if that is unfinished and has the same source and limits, or else starts the next.
 func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Campaign, error) {
-	if err := round.Recover(ctx, ws); err != nil {
+	if err := roster.Of(ws).Recover(ctx); err != nil {
 		return nil, err
 	}
 	if err := ws.Fetch(ctx); err != nil {
@@ -132,9 +137,13 @@ func (c *Campaign) Prepare(ctx context.Context) error {
 	return c.recheck(ctx)
 }
 
-// restore brings the build and the stored harnesses up to today's source.
+// restore brings the build, the stored harnesses and the index up to today's source. The project's
+// own harnesses need no index, so they come before it.
 func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
-	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner, c.enter); err != nil {
+	if err := c.enter(ctx, store.StageBuild); err != nil {
+		return false, err
+	}
+	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner, true); err != nil {
 		return false, err
 	}
 	if err := c.enter(ctx, store.StageHarnesses); err != nil {
@@ -143,10 +152,20 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 	if err := c.renew(ctx); err != nil {
 		return false, err
 	}
-	return rebuilt, errors.Join(round.Settle(ctx, c.ws), harness.Prune(ctx, c.ws))
+	if err := c.enter(ctx, store.StageIndex); err != nil {
+		return false, err
+	}
+	if _, err := c.ws.Model(ctx); err != nil {
+		return false, err
+	}
+	return rebuilt, c.enter(ctx, store.StageHarnesses)
 }
 
+// recheck finishes what earlier rounds and builds have left open.
 func (c *Campaign) recheck(ctx context.Context) error {
+	if err := errors.Join(c.roster().Settle(ctx), c.roster().Prune(ctx)); err != nil {
+		return err
+	}
 	if err := c.enter(ctx, store.StageRecheck); err != nil {
 		return err
 	}
@@ -196,6 +215,8 @@ func (c *Campaign) End(ctx context.Context, cause error) error {
 	}
 	return errors.Join(cause, report.WriteAll(ctx, c.ws))
 }
+
+func (c *Campaign) roster() roster.Roster { return roster.Of(c.ws) }
 
 func (c *Campaign) enter(ctx context.Context, stage store.Stage) error {
 	return c.ws.Store.SetStage(ctx, stage, c.ID)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 )
 
@@ -20,8 +22,8 @@ const (
 
 // contender is an admitted harness with its rounds in this campaign.
 type contender struct {
-	store.Harness
-	ladder store.Ladder
+	harness.Harness
+	ladder round.Ladder
 	until  time.Time // when its running round ends; zero if it has none
 	cores  int       // that work on it
 }
@@ -29,7 +31,7 @@ type contender struct {
 // choice is the next round to run.
 type choice struct {
 	harness  int
-	kind     store.RoundKind
+	kind     round.Kind
 	duration time.Duration
 }
 
@@ -43,18 +45,18 @@ type policy struct {
 func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 	contenders = slices.Clone(contenders)
 	slices.SortStableFunc(contenders, func(a, b contender) int {
-		return cmp.Or(a.cores-b.cores, cmp.Compare(p.promise(b), p.promise(a)), b.Target.V.Weight-a.Target.V.Weight)
+		return cmp.Or(a.cores-b.cores, cmp.Compare(p.promise(b), p.promise(a)), b.Target.Weight-a.Target.Weight)
 	})
 	for _, c := range contenders {
 		length := p.length(c, len(contenders))
 		if c.until.IsZero() && c.cores == 0 && length > 0 {
-			if earned := c.ladder.Time(store.FuzzRound)/cmpLogShare - c.ladder.Time(store.CmpLogRound); p.cmpLog && earned >= shortestCmpLog {
-				return choice{c.ID, store.CmpLogRound, earned}, true
+			if earned := c.ladder.Time(round.Fuzz)/cmpLogShare - c.ladder.Time(round.Compare); p.cmpLog && earned >= shortestCmpLog {
+				return choice{c.ID, round.Compare, earned}, true
 			}
-			return choice{c.ID, store.FuzzRound, length}, true
+			return choice{c.ID, round.Fuzz, length}, true
 		}
 		if rest := c.until.Sub(now); rest >= shortestRound {
-			return choice{c.ID, store.ParallelRound, rest}, true
+			return choice{c.ID, round.Parallel, rest}, true
 		}
 	}
 	return choice{}, false
@@ -64,12 +66,12 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 // is ever done, and rounds start short and double, so that there is feedback in any budget.
 func (p policy) length(c contender, harnesses int) time.Duration {
 	if p.limits.FuzzTime == 0 {
-		return c.ladder.Next(p.limits)
+		return c.ladder.Next(p.limits.Rungs)
 	}
 	first := max(shortestFirst, p.limits.FuzzTime/time.Duration(firstRoundsShare*harnesses))
 	first = min(first, max(shortestRound, p.limits.FuzzTime/time.Duration(harnesses)))
-	rung := min(c.ladder.Count(store.FuzzRound), len(p.limits.Rounds)-1)
-	return min(p.limits.Rounds[rung], first+c.ladder.Time(store.FuzzRound), max(first, p.limits.FuzzTime/4))
+	rung := min(c.ladder.Count(round.Fuzz), len(p.limits.Rounds)-1)
+	return min(p.limits.Rounds[rung], first+c.ladder.Time(round.Fuzz), max(first, p.limits.FuzzTime/4))
 }
 
 // promise estimates the branches that a harness would add to the project per second. Coverage
@@ -89,5 +91,5 @@ func (p policy) promise(c contender) float64 {
 			gain, seconds = gain+max(0, r.ProjectGain), seconds+r.Seconds
 		}
 	}
-	return (float64(gain) + 5 + float64(c.Coverage.V.Branches)/200) / spent
+	return (float64(gain) + 5 + float64(c.Coverage.Branches)/200) / spent
 }

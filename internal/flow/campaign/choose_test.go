@@ -5,7 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"harrow/internal/state/store"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 )
 
 // simulate runs a policy on one core. gain says what a harness's round adds, in points of lines and in branches.
@@ -21,11 +22,11 @@ func simulate(p policy, harnesses int, gain func(harness, round int) int) []cont
 		}
 		c := &contenders[next.harness]
 		gained := gain(c.ID, len(c.ladder))
-		c.ladder = append(c.ladder, store.Round{Kind: next.kind, State: store.Done, Seconds: next.duration.Seconds(), LineGain: float64(gained), ProjectGain: gained})
+		c.ladder = append(c.ladder, round.Round{Kind: next.kind, State: round.Done, Seconds: next.duration.Seconds(), Measurement: round.Measurement{LineGain: float64(gained), ProjectGain: gained}})
 	}
 }
 
-func lengths(ladder store.Ladder) (seconds []float64) {
+func lengths(ladder round.Ladder) (seconds []float64) {
 	for _, r := range ladder {
 		seconds = append(seconds, r.Seconds)
 	}
@@ -53,7 +54,7 @@ func TestFuzzTimeGoesToWhatStillGains(t *testing.T) {
 		}
 	}
 	best := got[1].ladder
-	if total != time.Minute || best.Time() < 40*time.Second || best.Count(store.FuzzRound) < 3 || best.Count(store.CmpLogRound) == 0 {
+	if total != time.Minute || best.Time() < 40*time.Second || best.Count(round.Fuzz) < 3 || best.Count(round.Compare) == 0 {
 		t.Errorf("spent %s; the gaining harness had %v", total, lengths(best))
 	}
 }
@@ -68,18 +69,18 @@ func TestAPlateauPassesTheTimeOn(t *testing.T) {
 
 func TestASpareCoreJoinsARunningRound(t *testing.T) {
 	now, p := time.Now(), policy{limits: DefaultLimits()}
-	busy := contender{Harness: store.Harness{ID: 1}, until: now.Add(20 * time.Second), cores: 1}
-	if got, _ := p.choose([]contender{busy}, now); got != (choice{1, store.ParallelRound, 20 * time.Second}) {
+	busy := contender{Harness: harness.Harness{ID: 1}, until: now.Add(20 * time.Second), cores: 1}
+	if got, _ := p.choose([]contender{busy}, now); got != (choice{1, round.Parallel, 20 * time.Second}) {
 		t.Errorf("alone: %v", got)
 	}
-	if got, _ := p.choose([]contender{busy, {Harness: store.Harness{ID: 2}}}, now); got != (choice{2, store.FuzzRound, 30 * time.Second}) {
+	if got, _ := p.choose([]contender{busy, {Harness: harness.Harness{ID: 2}}}, now); got != (choice{2, round.Fuzz, 30 * time.Second}) {
 		t.Errorf("beside an idle harness: %v", got)
 	}
 }
 
 func TestResumingSpendsTheRest(t *testing.T) {
-	cut := store.Ladder{{Kind: store.FuzzRound, State: store.Done, Seconds: 12}}
-	if got := cut.Next(DefaultLimits()); got != 18*time.Second {
+	cut := round.Ladder{{Kind: round.Fuzz, State: round.Done, Seconds: 12}}
+	if got := cut.Next(DefaultLimits().Rungs); got != 18*time.Second {
 		t.Errorf("the round goes on for %s", got)
 	}
 	if got := newBudget(time.Minute, cut).take(time.Hour); got != 48*time.Second {

@@ -11,6 +11,7 @@ import (
 
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/plan"
+	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
@@ -27,37 +28,37 @@ func (c *Campaign) renew(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(admitted, func(h store.Harness) bool { return harness.Ready(c.ws, h) }) {
-		if err := c.ws.SaveCoverage(ctx, cover.Report{}); err != nil { // it counts lines that may have moved
-			return err
-		}
+	if slices.ContainsFunc(admitted, func(h harness.Harness) bool { return c.roster().Ready(ctx, h) }) {
+		c.unopened.Store(false)
+	} else if err := c.ws.SaveCoverage(ctx, cover.Report{}); err != nil { // it counts lines that may have moved
+		return err
 	}
-	owned, err := harness.Owned(ctx, c.ws)
+	owned, err := c.roster().Owned(ctx)
 	if err != nil {
 		return err
 	}
 	for _, own := range owned {
-		if _, err := harness.Add(ctx, c.ws, store.Adopted, own.Target); err != nil {
+		if _, err := c.ws.Store.AddHarness(ctx, harness.Adopted, own.Target); err != nil {
 			return err
 		}
 	}
-	return c.each(ctx, func(ctx context.Context, h store.Harness) error {
-		i := slices.IndexFunc(owned, func(own harness.Own) bool { return own.Target.Name == h.Name })
+	return c.each(ctx, func(ctx context.Context, h harness.Harness) error {
+		i := slices.IndexFunc(owned, func(own roster.Own) bool { return own.Target.Name == h.Name })
 		switch {
-		case h.Origin == store.Generated && h.State == store.Retired:
+		case h.Origin == harness.Generated && h.State == harness.Retired:
 			return nil
-		case harness.Ready(c.ws, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
+		case c.roster().Ready(ctx, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
 			return nil
-		case h.Origin == store.Generated:
+		case h.Origin == harness.Generated:
 			return c.rewrite(ctx, h)
 		case i < 0:
-			return harness.SetAside(ctx, c.ws, h, store.Retired, "the project no longer has it")
+			return c.roster().SetAside(ctx, h.ID, harness.Retired, "the project no longer has it")
 		}
-		draft, err := owned[i].Draft(ctx, c.ws)
+		draft, err := c.roster().Draft(ctx, owned[i])
 		if err != nil {
 			return c.setAside(ctx, h, err.Error())
 		}
-		verdict, err := round.Submit(ctx, c.ws, h.ID, draft)
+		verdict, err := c.submit(ctx, h, draft)
 		return c.settle(ctx, h, draft.Author, verdict, err)
 	})
 }
@@ -77,17 +78,17 @@ func (c *Campaign) extend(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.each(ctx, func(ctx context.Context, h store.Harness) error {
+	return c.each(ctx, func(ctx context.Context, h harness.Harness) error {
 		_, err := c.writeNew(ctx, h)
 		return err
 	})
 }
 
 // writeNew writes a harness that has no source yet, unless another goroutine gets there first.
-func (c *Campaign) writeNew(ctx context.Context, h store.Harness) (verdict round.Verdict, err error) {
+func (c *Campaign) writeNew(ctx context.Context, h harness.Harness) (verdict roster.Verdict, err error) {
 	defer c.ws.Turn("writing " + h.Name)()
-	if h, err = c.ws.Store.Harness(ctx, h.ID); err != nil || h.State != store.Candidate {
-		return round.Verdict{Rejection: &plan.Rejection{Reason: "it exists already"}}, err
+	if h, err = c.ws.Store.Harness(ctx, h.ID); err != nil || h.State != harness.Chosen {
+		return roster.Verdict{Rejection: &harness.Rejection{Reason: "it exists already"}}, err
 	}
 	author, verdict, err := c.repair(ctx, h, plan.HarnessRequest{})
 	return verdict, c.settle(ctx, h, author, verdict, err)
@@ -106,7 +107,7 @@ func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 		return err
 	}
 	for _, target := range proposal.Targets {
-		_, err := harness.Add(ctx, c.ws, store.Generated, target)
+		_, err := c.ws.Store.AddHarness(ctx, harness.Generated, target)
 		if err := c.tolerate(ctx, "", "adding a target", err); err != nil {
 			return err
 		}
@@ -116,7 +117,7 @@ func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 
 // each works on every stored harness, as many at a time as there are cores. One that goes
 // wrong is rejected, but for no particular build, so that the next run tries it again.
-func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Harness) error) error {
+func (c *Campaign) each(ctx context.Context, work func(context.Context, harness.Harness) error) error {
 	harnesses, err := c.ws.Store.Harnesses(ctx)
 	if err != nil {
 		return err
@@ -129,23 +130,36 @@ func (c *Campaign) each(ctx context.Context, work func(context.Context, store.Ha
 			if err == nil || ctx.Err() != nil || store.DiskFull(err) {
 				return err
 			}
-			rejection := store.SetHarnessAsideParams{ID: h.ID, State: store.Rejected, Reason: err.Error()}
-			return errors.Join(c.ws.Store.SetHarnessAside(ctx, rejection), c.logRejection(ctx, h, rejection.Reason))
+			return errors.Join(c.roster().PutOff(ctx, h.ID, err.Error()), c.logRejection(ctx, h, err.Error()))
 		})
 	}
 	return group.Wait()
 }
 
+// submit tries a draft for a harness that has nothing in use. The campaign's first that can be
+// fuzzed is, before any other is built.
+func (c *Campaign) submit(ctx context.Context, h harness.Harness, draft harness.Draft) (roster.Verdict, error) {
+	opening := c.spec(h.ID, round.Fuzz, 0)
+	verdict, err := c.roster().Submit(ctx, h.ID, draft, func() roster.Spec {
+		if c.unopened.Swap(false) {
+			opening.Duration = c.budget.take(c.budget.opening())
+		}
+		return opening
+	})
+	c.budget.settle(opening.Duration, verdict.Seconds)
+	return verdict, err
+}
+
 // rewrite fits a generated harness to a new build. The rules write theirs afresh, since the
 // API may have changed; a model's work is kept for as long as it passes.
-func (c *Campaign) rewrite(ctx context.Context, h store.Harness) error {
+func (c *Campaign) rewrite(ctx context.Context, h harness.Harness) error {
 	current, err := store.OrZero(c.ws.Store.Revision(ctx, h.RevisionID))
 	if err != nil {
 		return err
 	}
-	request := plan.HarnessRequest{Previous: current.Layout.V}
+	request := plan.HarnessRequest{Previous: current.Layout}
 	if current.ID != 0 && current.Author != plan.Builtin {
-		verdict, err := round.Submit(ctx, c.ws, h.ID, harness.DraftOf(current))
+		verdict, err := c.submit(ctx, h, harness.Draft{Code: current.Code})
 		if request.Rejection = verdict.Rejection; request.Rejection == nil || err != nil {
 			return err
 		}
@@ -155,9 +169,9 @@ func (c *Campaign) rewrite(ctx context.Context, h store.Harness) error {
 }
 
 // repair has the planner draft and mend a harness until it is admitted, or the planner gives up.
-func (c *Campaign) repair(ctx context.Context, h store.Harness, request plan.HarnessRequest) (author string, verdict round.Verdict, err error) {
-	request.Target = h.Target.V
-	verdict.Rejection = cmp.Or(request.Rejection, &plan.Rejection{Reason: "the planner wrote no harness for it"})
+func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.HarnessRequest) (author string, verdict roster.Verdict, err error) {
+	request.Target = h.Target
+	verdict.Rejection = cmp.Or(request.Rejection, &harness.Rejection{Reason: "the planner wrote no harness for it"})
 	for range maxDrafts {
 		if request.Rejection != nil && request.Rejection.Crash != "" {
 			if err := triage.Run(ctx, c.ws, minTriage); err != nil {
@@ -182,21 +196,21 @@ func (c *Campaign) repair(ctx context.Context, h store.Harness, request plan.Har
 
 // compete stores a proposal's corrections and tries its drafts. Once one is in use, or from the
 // start if defended, a draft must win a trial. The verdict is a rejection if none was put to use.
-func (c *Campaign) compete(ctx context.Context, h store.Harness, proposal plan.HarnessProposal, defended bool) (result round.Verdict, err error) {
+func (c *Campaign) compete(ctx context.Context, h harness.Harness, proposal plan.HarnessProposal, defended bool) (result roster.Verdict, err error) {
 	if len(proposal.Drafts) == 0 {
-		return round.Verdict{Rejection: &plan.Rejection{Reason: "there is no draft"}}, nil
+		return roster.Verdict{Rejection: &harness.Rejection{Reason: "there is no draft"}}, nil
 	}
 	if err := c.ws.Correct(ctx, proposal.Drafts[0].Author, proposal.Corrections); err != nil {
 		return result, err
 	}
 	for i, draft := range proposal.Drafts {
-		var verdict round.Verdict
+		var verdict roster.Verdict
 		if defended {
-			trial := c.spec(h.ID, store.TrialRound, c.budget.take(c.budget.trial()))
-			verdict, err = round.Challenge(ctx, c.ws, draft, trial)
+			trial := c.spec(h.ID, round.Trial, c.budget.take(c.budget.trial()))
+			verdict, err = c.roster().Challenge(ctx, draft, trial)
 			c.budget.settle(trial.Duration, verdict.Seconds)
 		} else {
-			verdict, err = round.Submit(ctx, c.ws, h.ID, draft)
+			verdict, err = c.submit(ctx, h, draft)
 		}
 		if err != nil {
 			return result, err
@@ -212,8 +226,8 @@ func (c *Campaign) compete(ctx context.Context, h store.Harness, proposal plan.H
 
 // Submit tries drafts for a target, under whose name a harness may already be in use. Then a draft
 // must measure better, unless it comes with corrections. The rejection is nil if one is now in use.
-func (c *Campaign) Submit(ctx context.Context, target synth.Target, proposal plan.HarnessProposal) (*plan.Rejection, error) {
-	h, err := harness.Add(ctx, c.ws, store.Generated, target)
+func (c *Campaign) Submit(ctx context.Context, target synth.Target, proposal plan.HarnessProposal) (*harness.Rejection, error) {
+	h, err := c.ws.Store.AddHarness(ctx, harness.Generated, target)
 	if err != nil {
 		return nil, err
 	}
@@ -221,7 +235,7 @@ func (c *Campaign) Submit(ctx context.Context, target synth.Target, proposal pla
 	if len(proposal.Drafts) > 0 {
 		author = proposal.Drafts[0].Author
 	}
-	if h.State != store.Admitted {
+	if h.State != harness.Admitted {
 		verdict, err := c.compete(ctx, h, proposal, false)
 		return verdict.Rejection, c.settle(ctx, h, author, verdict, err)
 	}
@@ -235,30 +249,30 @@ func (c *Campaign) Submit(ctx context.Context, target synth.Target, proposal pla
 }
 
 // settle records what became of a harness that had nothing in use for this build.
-func (c *Campaign) settle(ctx context.Context, h store.Harness, author string, verdict round.Verdict, err error) error {
+func (c *Campaign) settle(ctx context.Context, h harness.Harness, author string, verdict roster.Verdict, err error) error {
 	switch {
 	case err != nil:
 		return err
 	case verdict.Rejection != nil:
 		return c.setAside(ctx, h, verdict.Rejection.Reason)
-	case h.State == store.Admitted: // as it was before
+	case h.State == harness.Admitted: // as it was before
 		return nil
 	}
-	return c.ws.Log(ctx, store.Action{Harness: h.Name, Author: author, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "admitted", Gain: verdict.Gain})
+	return c.ws.Log(ctx, store.Action{Harness: h.Name, Author: author, Kind: store.AddHarness, Reason: h.Target.Why, Outcome: "admitted", Gain: verdict.Gain})
 }
 
-func (c *Campaign) setAside(ctx context.Context, h store.Harness, reason string) error {
-	if err := harness.SetAside(ctx, c.ws, h, store.Rejected, reason); err != nil {
+func (c *Campaign) setAside(ctx context.Context, h harness.Harness, reason string) error {
+	if err := c.roster().SetAside(ctx, h.ID, harness.Rejected, reason); err != nil {
 		return err
 	}
 	return c.logRejection(ctx, h, reason)
 }
 
-func (c *Campaign) logRejection(ctx context.Context, h store.Harness, reason string) error {
-	return c.ws.Log(ctx, store.Action{Harness: h.Name, Kind: store.AddHarness, Reason: h.Target.V.Why, Outcome: "rejected: " + reason})
+func (c *Campaign) logRejection(ctx context.Context, h harness.Harness, reason string) error {
+	return c.ws.Log(ctx, store.Action{Harness: h.Name, Kind: store.AddHarness, Reason: h.Target.Why, Outcome: "rejected: " + reason})
 }
 
-func outcome(verdict round.Verdict, success string) string {
+func outcome(verdict roster.Verdict, success string) string {
 	if verdict.Rejection != nil {
 		return "rejected: " + verdict.Rejection.Reason
 	}

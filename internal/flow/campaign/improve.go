@@ -9,6 +9,7 @@ import (
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/report"
+	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
@@ -18,24 +19,24 @@ import (
 // minTriage is the time that triage gets after even the shortest round. What it leaves waits for the next.
 const minTriage = 5 * time.Second
 
-func (c *Campaign) spec(harnessID int, kind store.RoundKind, duration time.Duration) round.Spec {
-	return round.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without}
+func (c *Campaign) spec(harnessID int, kind round.Kind, duration time.Duration) roster.Spec {
+	return roster.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without}
 }
 
 // Fuzz runs one round on a harness, as far as the campaign has time left, and triages its crashes.
-func (c *Campaign) Fuzz(ctx context.Context, harnessID int, duration time.Duration) (round.Result, error) {
+func (c *Campaign) Fuzz(ctx context.Context, harnessID int, duration time.Duration) (roster.Result, error) {
 	if duration = c.budget.take(duration); duration == 0 {
-		return round.Result{}, fmt.Errorf("the campaign has used its %s of fuzzing", c.options.Limits.FuzzTime)
+		return roster.Result{}, fmt.Errorf("the campaign has used its %s of fuzzing", c.options.Limits.FuzzTime)
 	}
 	if err := c.enter(ctx, store.StageFuzz); err != nil {
-		return round.Result{}, err
+		return roster.Result{}, err
 	}
-	return c.fuzz(ctx, c.spec(harnessID, store.FuzzRound, duration))
+	return c.fuzz(ctx, c.spec(harnessID, round.Fuzz, duration))
 }
 
 // fuzz runs a round whose time has been taken from the budget.
-func (c *Campaign) fuzz(ctx context.Context, spec round.Spec) (round.Result, error) {
-	result, err := round.Run(ctx, c.ws, spec)
+func (c *Campaign) fuzz(ctx context.Context, spec roster.Spec) (roster.Result, error) {
+	result, err := c.roster().Run(ctx, spec)
 	c.budget.settle(spec.Duration, result.Seconds)
 	if err != nil {
 		return result, err
@@ -53,13 +54,13 @@ func (c *Campaign) fuzz(ctx context.Context, spec round.Spec) (round.Result, err
 }
 
 // history returns what was done about a harness in this campaign.
-func (c *Campaign) history(ctx context.Context, h store.Harness) ([]store.Action, error) {
+func (c *Campaign) history(ctx context.Context, h harness.Harness) ([]store.Action, error) {
 	actions, err := c.ws.Store.CampaignActions(ctx, c.ID)
 	return slices.DeleteFunc(actions, func(a store.Action) bool { return a.Harness != h.Name }), err
 }
 
 // settleActions records what came of the tokens that a round was the first to use.
-func (c *Campaign) settleActions(ctx context.Context, r store.Round) error {
+func (c *Campaign) settleActions(ctx context.Context, r round.Round) error {
 	h, err := c.ws.Store.Harness(ctx, r.HarnessID)
 	if err != nil {
 		return err
@@ -92,7 +93,7 @@ func (c *Campaign) settleActions(ctx context.Context, r store.Round) error {
 }
 
 // advise asks the planner what to do about a harness after a round.
-func (c *Campaign) advise(ctx context.Context, r store.Round) (proposal plan.ImproveProposal, err error) {
+func (c *Campaign) advise(ctx context.Context, r round.Round) (proposal plan.ImproveProposal, err error) {
 	request := plan.ImproveRequest{Round: r}
 	if request.Harness, err = c.ws.Store.Harness(ctx, r.HarnessID); err != nil {
 		return proposal, err
@@ -114,7 +115,7 @@ func (c *Campaign) advise(ctx context.Context, r store.Round) (proposal plan.Imp
 
 // Act carries out one action on a harness, and returns it as the timeline has it.
 func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (store.Action, error) {
-	h, current, err := harness.Current(ctx, c.ws, harnessID)
+	h, current, err := c.ws.Store.InUse(ctx, harnessID)
 	if err != nil {
 		return store.Action{}, err
 	}
@@ -123,13 +124,13 @@ func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (
 	case store.AddSeeds:
 		err = c.addSeeds(ctx, current, action.Seeds, &done)
 	case store.AddTokens:
-		err = harness.AddTokens(ctx, c.ws, h, store.GuardTokens, action.Tokens)
+		err = c.ws.Store.AddTokens(ctx, h, harness.GuardTokens, action.Tokens)
 	case store.ReviseHarness:
 		err = c.revise(ctx, h, current, action.Revision, &done)
 	case store.AddHarness:
 		return c.addHarness(ctx, action)
 	case store.RetireHarness:
-		done.Outcome, err = "retired", harness.SetAside(ctx, c.ws, h, store.Retired, action.Reason)
+		done.Outcome, err = "retired", c.roster().SetAside(ctx, h.ID, harness.Retired, action.Reason)
 	case store.GiveUp:
 		done.Outcome = "given up"
 	default:
@@ -141,30 +142,30 @@ func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (
 	return done, c.ws.Log(ctx, done)
 }
 
-func (c *Campaign) addSeeds(ctx context.Context, current store.Revision, seeds [][]byte, done *store.Action) error {
-	added, err := harness.Grow(ctx, c.ws, current, corpus.Of(seeds))
+func (c *Campaign) addSeeds(ctx context.Context, current harness.Revision, seeds [][]byte, done *store.Action) error {
+	added, err := c.roster().Grow(ctx, current, corpus.Of(seeds))
 	if done.Outcome = "the corpus had them already"; added == 0 || err != nil {
 		return err
 	}
-	m, _, err := harness.Tidy(ctx, c.ws, current.HarnessID, 0)
+	m, _, err := c.roster().Tidy(ctx, current.HarnessID, 0)
 	done.Outcome, done.Gain = fmt.Sprintf("%d new inputs were tried", added), m.ProjectGain
 	return err
 }
 
 // revise tries a revision. One that rests on corrections mends a fault, so it need not measure
 // better, and is repaired in its turn if it is rejected.
-func (c *Campaign) revise(ctx context.Context, h store.Harness, current store.Revision, proposal plan.HarnessProposal, done *store.Action) error {
+func (c *Campaign) revise(ctx context.Context, h harness.Harness, current harness.Revision, proposal plan.HarnessProposal, done *store.Action) error {
 	mends := len(proposal.Corrections) > 0
 	verdict, err := c.compete(ctx, h, proposal, !mends)
 	if mends && err == nil && verdict.Rejection != nil {
-		_, verdict, err = c.repair(ctx, h, plan.HarnessRequest{Previous: current.Layout.V, Rejection: verdict.Rejection})
+		_, verdict, err = c.repair(ctx, h, plan.HarnessRequest{Previous: current.Layout, Rejection: verdict.Rejection})
 	}
 	done.Outcome, done.Gain = outcome(verdict, "kept"), verdict.Gain
 	return err
 }
 
 func (c *Campaign) addHarness(ctx context.Context, action plan.Action) (store.Action, error) {
-	h, err := harness.Add(ctx, c.ws, store.Generated, action.Target)
+	h, err := c.ws.Store.AddHarness(ctx, harness.Generated, action.Target)
 	if err != nil {
 		return store.Action{}, err
 	}

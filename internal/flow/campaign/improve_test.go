@@ -10,7 +10,7 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/rules"
-	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/testbed/staged"
 	"harrow/internal/usage/synth"
@@ -57,16 +57,16 @@ func TestARivalReplacesAStalledHarnessOnlyIfItReachesMore(t *testing.T) {
 			h, err := p.Store.HarnessNamed(ctx, target.Name)
 			staged.Must(t, err)
 
-			request := plan.ImproveRequest{Harness: h, Round: store.Round{CampaignID: run.ID}}
+			request := plan.ImproveRequest{Harness: h, Round: round.Round{CampaignID: run.ID}}
 			advice, err := planner.Improve(ctx, request)
 			if err != nil || len(advice.Actions) != 1 {
 				t.Fatalf("%d actions (%v)", len(advice.Actions), err)
 			}
 			done, err := run.Act(ctx, h.ID, advice.Actions[0])
 			staged.Must(t, err)
-			_, current, err := harness.Current(ctx, p.Workspace, h.ID)
-			if err != nil || !strings.HasPrefix(done.Outcome, c.outcome) || current.Layout.V.Slots != c.slots {
-				t.Errorf("%q, with %d slots (%v)", done.Outcome, current.Layout.V.Slots, err)
+			_, current, err := p.Workspace.Store.InUse(ctx, h.ID)
+			if err != nil || !strings.HasPrefix(done.Outcome, c.outcome) || current.Layout.Slots != c.slots {
+				t.Errorf("%q, with %d slots (%v)", done.Outcome, current.Layout.Slots, err)
 			}
 			request.History = []store.Action{done}
 			if advice, err := planner.Improve(ctx, request); err != nil || len(advice.Actions) > 0 {

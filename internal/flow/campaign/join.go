@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"harrow/internal/fuzz/round"
+	"harrow/internal/flow/roster"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -22,7 +22,7 @@ func Join(ctx context.Context, ws *workspace.Workspace, options Options) (*Campa
 	if last.ID == 0 || last.State == store.Finished || last.Snapshot.V.Digest != ws.Snapshot.Digest {
 		return nil, ErrFinished
 	}
-	if err := round.Recover(ctx, ws); err != nil {
+	if err := roster.Of(ws).Recover(ctx); err != nil {
 		return nil, err
 	}
 	if _, err := ws.Store.ResumeCampaign(ctx, options.Planner.Name(), last.ID); err != nil {

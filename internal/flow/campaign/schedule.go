@@ -10,6 +10,7 @@ import (
 
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/plan"
+	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 )
@@ -116,7 +117,7 @@ func (s *scheduler) fill(ctx context.Context) error {
 			return nil
 		}
 		state := s.running[next.harness]
-		if state.cores++; next.kind != store.ParallelRound {
+		if state.cores++; next.kind != round.Parallel {
 			state.until = time.Now().Add(next.duration)
 		}
 		s.running[next.harness] = state
@@ -136,19 +137,19 @@ func (s *scheduler) contenders(ctx context.Context) ([]contender, error) {
 		if s.failures[h.ID] < maxFailures {
 			c := s.running[h.ID]
 			c.Harness = h
-			c.ladder = slices.DeleteFunc(slices.Clone(rounds), func(r store.Round) bool { return r.HarnessID != h.ID })
+			c.ladder = slices.DeleteFunc(slices.Clone(rounds), func(r round.Round) bool { return r.HarnessID != h.ID })
 			contenders = append(contenders, c)
 		}
 	}
 	return contenders, err
 }
 
-func (s *scheduler) round(spec round.Spec) task {
+func (s *scheduler) round(spec roster.Spec) task {
 	return func(ctx context.Context) func() error {
 		result, err := s.fuzz(ctx, spec)
 		return func() error {
 			state := s.running[spec.Harness]
-			if state.cores--; spec.Kind != store.ParallelRound {
+			if state.cores--; spec.Kind != round.Parallel {
 				state.until = time.Time{}
 			}
 			s.running[spec.Harness] = state
@@ -156,7 +157,7 @@ func (s *scheduler) round(spec round.Spec) task {
 				return s.failed(ctx, spec, result, err)
 			}
 			s.failures[spec.Harness] = 0
-			if spec.Kind == store.FuzzRound && !s.advising[spec.Harness] && !s.budget.spent() {
+			if spec.Kind == round.Fuzz && !s.advising[spec.Harness] && !s.budget.spent() {
 				s.consult(ctx, result.Round)
 			}
 			return nil
@@ -164,7 +165,7 @@ func (s *scheduler) round(spec round.Spec) task {
 	}
 }
 
-func (s *scheduler) failed(ctx context.Context, spec round.Spec, result round.Result, cause error) error {
+func (s *scheduler) failed(ctx context.Context, spec roster.Spec, result roster.Result, cause error) error {
 	h, err := s.ws.Store.Harness(ctx, spec.Harness)
 	if err := cmp.Or(err, s.tolerate(ctx, h.Name, "a round", cause)); err != nil {
 		return cmp.Or(cause, err)
@@ -172,11 +173,11 @@ func (s *scheduler) failed(ctx context.Context, spec round.Spec, result round.Re
 	if s.trouble = result.Note; cause != nil {
 		s.trouble = cause.Error()
 	}
-	if spec.Kind == store.CmpLogRound { // the harness may be fine without it
+	if spec.Kind == round.Compare { // the harness may be fine without it
 		s.policy.cmpLog = false
 		return s.ws.Note(ctx, h.Name, "CmpLog is left out from here on: "+s.trouble)
 	}
-	if state := s.running[h.ID]; spec.Kind == store.ParallelRound { // the round that it joined is the one that counts
+	if state := s.running[h.ID]; spec.Kind == round.Parallel { // the round that it joined is the one that counts
 		if !state.until.IsZero() {
 			state.until = time.Now()
 		}
@@ -191,7 +192,7 @@ func (s *scheduler) failed(ctx context.Context, spec round.Spec, result round.Re
 
 // consult asks the planner in the background, and queues its actions as a chore. Until it has
 // answered or adviceWait is over, the core that ran the round stays free for them.
-func (s *scheduler) consult(ctx context.Context, r store.Round) {
+func (s *scheduler) consult(ctx context.Context, r round.Round) {
 	s.advising[r.HarnessID] = true
 	queued := make(chan struct{})
 	s.startOnCore(ctx, func(context.Context) func() error {

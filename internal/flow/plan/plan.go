@@ -11,6 +11,8 @@ import (
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/gap"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/library/build"
 	"harrow/internal/state/store"
 	"harrow/internal/usage/contract"
@@ -60,7 +62,7 @@ type BuildProposal struct {
 
 // TargetsRequest says what is being fuzzed already.
 type TargetsRequest struct {
-	Existing  []store.Harness
+	Existing  []harness.Harness
 	Untouched []string // public functions that nothing reaches; empty while nothing is measured
 }
 
@@ -73,7 +75,7 @@ type TargetsProposal struct {
 type HarnessRequest struct {
 	Target    synth.Target
 	Previous  layout.Layout         // of the revision in use, whose corpus should keep its meaning
-	Rejection *Rejection            // of the last proposal, if this is a repair
+	Rejection *harness.Rejection    // of the last proposal, if this is a repair
 	Misuses   []contract.Correction // what triage learned from the rejected draft's crashes
 }
 
@@ -81,33 +83,13 @@ type HarnessRequest struct {
 // measures better.
 type HarnessProposal struct {
 	Corrections []contract.Correction // that the drafts rest on
-	Drafts      []Draft
-}
-
-// Draft is a harness that has not been run yet.
-type Draft struct {
-	Author   string
-	Source   string
-	Language build.Language
-	Flags    []string
-	Layout   layout.Layout
-	File     string       // where an adopted harness lies in the project
-	Seeds    [][]byte     // candidates, of which those that add coverage are kept
-	Tokens   []dict.Token // its own dictionary
-}
-
-// Rejection is why a draft was not admitted.
-type Rejection struct {
-	Draft   Draft
-	Reason  string
-	Compile *build.CompileError // if it did not compile or link
-	Crash   string              // the sanitizer's log, if every input failed
+	Drafts      []harness.Draft
 }
 
 // ImproveRequest describes a harness after a round.
 type ImproveRequest struct {
-	Harness   store.Harness
-	Round     store.Round
+	Harness   harness.Harness
+	Round     round.Round
 	Gaps      []Gap // the project's, best first, without those given up
 	Untouched []string
 	Misuses   []contract.Correction // what triage learned about calls that must change

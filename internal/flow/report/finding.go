@@ -8,6 +8,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -32,7 +33,7 @@ type Finding struct {
 	Regression  finding.Regression `json:"regression"`
 	Log         string             `json:"log"`
 
-	revision store.Revision
+	revision harness.Revision
 	kind     sanitizer.Kind
 }
 
@@ -102,7 +103,7 @@ func Load(ctx context.Context, ws *workspace.Workspace, id finding.ID) (*Finding
 		Row: newRow(ws, campaign, f, &lead.Crash.V), Project: ws.Name, State: state(f), Rules: analysis(f.ByRules.V),
 		revision: revision, kind: lead.Crash.V.Kind(),
 		Excerpts: shown(lead.Excerpts.V), Path: path(lead), Reliability: reliability(lead.Trials.V),
-		Reproducer: reproducer(revision.Layout.V, lead.Input), Regression: f.Regression.V, Log: lead.Log,
+		Reproducer: reproducer(revision.Layout, lead.Input), Regression: f.Regression.V, Log: lead.Log,
 		Patches: []Patch{}, Related: []finding.ID{},
 	}
 	if f.Judgement.V.Author != "" {

@@ -10,7 +10,6 @@ import (
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/dict"
-	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
 )
 
@@ -59,8 +58,8 @@ func (s situation) gapsInReach(ctx context.Context) ([]cover.Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	called := slices.Clone(s.request.Harness.Target.V.Entry)
-	for _, call := range s.current.Layout.V.Calls {
+	called := slices.Clone(s.request.Harness.Target.Entry)
+	for _, call := range s.current.Layout.Calls {
 		called = append(called, call.Function)
 	}
 	reach := map[string]bool{}
@@ -90,7 +89,7 @@ func (s situation) newGuards(ctx context.Context, sources []dict.Source, places 
 	for _, place := range places {
 		uncovered = append(uncovered, dict.Place(place))
 	}
-	known, err := harness.LoadDictionary(ctx, s.ws, s.request.Harness)
+	known, err := s.ws.Store.Dictionary(ctx, s.request.Harness)
 	tokens := slices.DeleteFunc(dict.Guards(sources, uncovered), func(t dict.Token) bool { return slices.Contains(known.Guards, t) })
 	return tokens[:min(maxGuards, len(tokens))], err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/synth"
 )
@@ -38,15 +39,15 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 	if err != nil {
 		return plan.HarnessProposal{}, err
 	}
-	draft := plan.Draft{
-		Author: plan.Builtin, Source: h.Source, Language: h.Language, Flags: h.Flags, Layout: h.Layout,
+	draft := harness.Draft{
+		Code:  harness.Code{Author: plan.Builtin, Source: h.Source, Language: h.Language, Flags: h.Flags, Layout: h.Layout},
 		Seeds: synth.Seeds(model, request.Target, h.Layout, samples),
 	}
 	draft.Tokens, err = r.ws.Dictionaries(ctx)
-	return plan.HarnessProposal{Corrections: corrections, Drafts: []plan.Draft{draft}}, err
+	return plan.HarnessProposal{Corrections: corrections, Drafts: []harness.Draft{draft}}, err
 }
 
-func (r *Planner) blame(ctx context.Context, rejection *plan.Rejection) ([]contract.Correction, error) {
+func (r *Planner) blame(ctx context.Context, rejection *harness.Rejection) ([]contract.Correction, error) {
 	model, err := r.ws.Model(ctx)
 	if rejection.Compile == nil || err != nil {
 		return nil, err

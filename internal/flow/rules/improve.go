@@ -10,6 +10,7 @@ import (
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 )
 
@@ -46,7 +47,7 @@ func (r *Planner) Improve(ctx context.Context, request plan.ImproveRequest) (pro
 type situation struct {
 	*Planner
 	request plan.ImproveRequest
-	current store.Revision
+	current harness.Revision
 }
 
 // mendMisuse writes the harness again under the corrections that triage drew from its crashes.
@@ -54,8 +55,8 @@ func (s situation) mendMisuse(ctx context.Context) ([]plan.Action, error) {
 	if len(s.request.Misuses) == 0 || s.current.Author != plan.Builtin {
 		return nil, nil
 	}
-	revision, err := s.Harness(ctx, plan.HarnessRequest{Target: s.request.Harness.Target.V, Previous: s.current.Layout.V, Misuses: s.request.Misuses})
-	if err != nil || len(revision.Drafts) == 0 || harness.Same(s.current, revision.Drafts[0]) {
+	revision, err := s.Harness(ctx, plan.HarnessRequest{Target: s.request.Harness.Target, Previous: s.current.Layout, Misuses: s.request.Misuses})
+	if err != nil || len(revision.Drafts) == 0 || s.current.Same(revision.Drafts[0].Code) {
 		return nil, err
 	}
 	revision.Drafts[0].Seeds = nil // the corpus has what they gave
@@ -70,13 +71,13 @@ func (s situation) mendMisuse(ctx context.Context) ([]plan.Action, error) {
 // lengthen proposes a rival that makes twice as many calls, once a round has gained nothing. It
 // must win a trial, which it gets once a campaign.
 func (s situation) lengthen(ctx context.Context) ([]plan.Action, error) {
-	longer := s.current.Layout.V
+	longer := s.current.Layout
 	longer.Slots *= 2
 	tried := slices.ContainsFunc(s.request.History, func(a store.Action) bool { return a.Reason == lengthening })
 	if tried || s.request.Round.ProjectGain > 0 || len(s.request.Misuses) > 0 || s.current.Author != plan.Builtin || len(longer.Calls) < manyCalls || longer.Slots > maxSlots {
 		return nil, nil
 	}
-	rival, err := s.Harness(ctx, plan.HarnessRequest{Target: s.request.Harness.Target.V, Previous: longer})
+	rival, err := s.Harness(ctx, plan.HarnessRequest{Target: s.request.Harness.Target, Previous: longer})
 	if err != nil || len(rival.Drafts) == 0 {
 		return nil, err
 	}
@@ -96,13 +97,13 @@ func (s situation) borrowSeeds(ctx context.Context) ([]plan.Action, error) {
 	}
 	for _, action := range s.request.History {
 		if action.Kind == store.AddSeeds {
-			rounds = slices.DeleteFunc(rounds, func(r store.Round) bool { return r.StartedAt.Before(action.CreatedAt) })
+			rounds = slices.DeleteFunc(rounds, func(r round.Round) bool { return r.StartedAt.Before(action.CreatedAt) })
 		}
 	}
 	var lenders []string
 	var seeds [][]byte
 	for _, other := range others {
-		gained := slices.ContainsFunc(rounds, func(r store.Round) bool { return r.HarnessID == other.ID && r.ProjectGain >= stalled })
+		gained := slices.ContainsFunc(rounds, func(r round.Round) bool { return r.HarnessID == other.ID && r.ProjectGain >= stalled })
 		if other.ID == h.ID || !gained || !related(h, other) {
 			continue
 		}
@@ -118,25 +119,25 @@ func (s situation) borrowSeeds(ctx context.Context) ([]plan.Action, error) {
 	return []plan.Action{{Kind: store.AddSeeds, Reason: "the same kind of input has paid in " + strings.Join(lenders, ", "), Seeds: seeds}}, nil
 }
 
-func related(a, b store.Harness) bool {
-	shared := slices.ContainsFunc(a.Target.V.Entry, func(function string) bool { return slices.Contains(b.Target.V.Entry, function) })
+func related(a, b harness.Harness) bool {
+	shared := slices.ContainsFunc(a.Target.Entry, func(function string) bool { return slices.Contains(b.Target.Entry, function) })
 	return shared || a.Format != "" && a.Format == b.Format
 }
 
-func (s situation) payloadsOf(ctx context.Context, other store.Harness) ([][]byte, error) {
+func (s situation) payloadsOf(ctx context.Context, other harness.Harness) ([][]byte, error) {
 	revision, err := s.ws.Store.Revision(ctx, other.RevisionID)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.ws.Box.Files(harness.Corpus(s.ws, other.Name).Dir, ".")
+	entries, err := s.ws.Box.Files(harness.Corpus(s.ws.Box, other.Name).Dir, ".")
 	if err != nil {
 		return nil, err
 	}
 	files := sandbox.FilesOf(slices.DeleteFunc(entries, func(e sandbox.Entry) bool { return e.Size > maxBorrowedSize }))
 	inputs, err := corpus.Load(s.ws.Box, files[:min(maxBorrowed, len(files))])
 	for i, input := range inputs {
-		payload, _ := revision.Layout.V.Split(input)
-		inputs[i] = s.current.Layout.V.Seed(payload)
+		payload, _ := revision.Layout.Split(input)
+		inputs[i] = s.current.Layout.Seed(payload)
 	}
 	return inputs, err
 }

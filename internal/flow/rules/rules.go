@@ -11,8 +11,8 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
 	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/library/build"
-	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
@@ -26,7 +26,7 @@ func New(ws *workspace.Workspace) *Planner { return &Planner{ws} }
 func (*Planner) Name() string { return plan.Builtin }
 
 // Build proposes the first recipe that has not failed. The one that worked last time goes
-// first, or last if it came from elsewhere.
+// first, or ahead of the bare sources if it came from elsewhere.
 func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.BuildProposal, error) {
 	detected, err := build.Detect(r.ws.Box, workspace.SourceDir)
 	recipes := r.ws.Config.Build.Recipes(detected)
@@ -34,10 +34,12 @@ func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.Bu
 		return plan.BuildProposal{}, err
 	}
 	if last, err := r.ws.Library(ctx); err == nil { // a first build has none
-		if slices.ContainsFunc(recipes, equalTo(last.Recipe)) {
+		switch {
+		case last.Recipe.System == build.Bare: // the project's own build may have been mended
+		case slices.ContainsFunc(recipes, equalTo(last.Recipe)):
 			recipes = slices.Insert(recipes, 0, last.Recipe)
-		} else if r.ws.Config.Build.Empty() { // what the user asks for must not fail unseen
-			recipes = append(recipes, last.Recipe)
+		case r.ws.Config.Build.Empty(): // what the user asks for must not fail unseen
+			recipes = slices.Insert(recipes, len(recipes)-1, last.Recipe)
 		}
 	}
 	for _, failure := range request.Failures {
@@ -69,5 +71,5 @@ func (r *Planner) Summarize(ctx context.Context, request plan.SummaryRequest) (p
 	return plan.Summary{Author: plan.Builtin, Text: fmt.Sprintf(
 		"After %.0f core-seconds of fuzzing, the harnesses reach %.1f%% of the library's lines and %.1f%% of its branches. "+
 			"Public functions that never ran: %d.",
-		store.Ladder(rounds).Time().Seconds(), coverage.LinePercent(), coverage.BranchPercent(), len(untouched))}, err
+		round.Ladder(rounds).Time().Seconds(), coverage.LinePercent(), coverage.BranchPercent(), len(untouched))}, err
 }

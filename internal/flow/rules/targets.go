@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"harrow/internal/flow/plan"
-	"harrow/internal/state/store"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/usage/synth"
 )
 
@@ -25,14 +25,14 @@ func (r *Planner) Targets(ctx context.Context, request plan.TargetsRequest) (pla
 	}
 	focus, generated := synth.Focus{Prefer: request.Untouched}, 0
 	for _, h := range request.Existing {
-		if h.Origin == store.Generated {
-			focus.Exclude = append(focus.Exclude, h.Target.V.Entry...)
+		if h.Origin == harness.Generated {
+			focus.Exclude = append(focus.Exclude, h.Target.Entry...)
 			generated++
 		}
 	}
 	untouched := func(function string) bool { return slices.Contains(request.Untouched, function) }
 	targets := slices.DeleteFunc(synth.Targets(model, focus), func(t synth.Target) bool {
-		taken := slices.ContainsFunc(request.Existing, func(h store.Harness) bool { return h.Name == t.Name })
+		taken := slices.ContainsFunc(request.Existing, func(h harness.Harness) bool { return h.Name == t.Name })
 		return taken || generated > 0 && !slices.ContainsFunc(t.Entry, untouched)
 	})
 	room := max(0, maxHarnesses-generated)

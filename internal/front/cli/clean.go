@@ -6,7 +6,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"harrow/internal/fuzz/round"
+	"harrow/internal/flow/roster"
+	"harrow/internal/library/built"
 	"harrow/internal/state/workspace"
 )
 
@@ -40,11 +41,11 @@ func (a *app) cleanCommand() *cobra.Command {
 // clean frees room first, since the disk may be full, and only then stores the finds of a
 // round that was killed, which lie among what is deleted.
 func clean(ctx context.Context, ws *workspace.Workspace) (int64, error) {
-	first, err := ws.Clean(workspace.BinDir)
+	first, err := ws.Clean(built.ProgramsDir(workspace.Tree))
 	if err != nil {
 		return 0, err
 	}
-	if err := round.Recover(ctx, ws); err != nil {
+	if err := roster.Of(ws).Recover(ctx); err != nil {
 		return 0, err
 	}
 	rest, err := ws.Clean(workspace.WorkDir)

@@ -15,6 +15,8 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/flow/report"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -113,7 +115,7 @@ func (g *progress) look(ctx context.Context) error {
 		g.tell(text, text)
 	}
 	for _, r := range rounds {
-		if r.State == store.Done && !g.told[fmt.Sprint("round ", r.ID)] {
+		if r.State == round.Done && !g.told[fmt.Sprint("round ", r.ID)] {
 			h, err := g.ws.Store.Harness(ctx, r.HarnessID)
 			if err != nil {
 				return err
@@ -144,9 +146,9 @@ func actionText(a store.Action) string {
 	return ""
 }
 
-func roundText(h store.Harness, r store.Round) string {
+func roundText(h harness.Harness, r round.Round) string {
 	text := fmt.Sprintf("%s: %s round %d, %s at %.0f/s, %.1f%% of lines; the project has %s (%+d)", h.Name, r.Kind, r.Number, seconds(r.Seconds),
-		float64(r.Execs)/max(0.1, r.Seconds), r.Coverage.V.LinePercent(), count(r.ProjectCoverage.V.Branches, "branch"), r.ProjectGain)
+		float64(r.Execs)/max(0.1, r.Seconds), r.Coverage.LinePercent(), count(r.ProjectCoverage.Branches, "branch"), r.ProjectGain)
 	if r.Note != "" {
 		text += "; " + r.Note
 	}

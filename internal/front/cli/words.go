@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"harrow/internal/fuzz/cover"
-	"harrow/internal/state/store"
+	"harrow/internal/fuzz/round"
 )
 
 // count writes a number with its noun, as in "1 harness" and "2,500 executions".
@@ -23,7 +23,7 @@ func count(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + noun
 }
 
-func seconds(s float64) string { return store.Duration(s).Round(time.Second).String() }
+func seconds(s float64) string { return round.Duration(s).Round(time.Second).String() }
 
 func coverageText(t cover.Totals) string {
 	return fmt.Sprintf("%.1f%% of lines, %.1f%% of branches (%d of %d), %d of %d functions",

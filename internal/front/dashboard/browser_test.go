@@ -15,6 +15,7 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/rules"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 	"harrow/internal/testbed"
@@ -124,7 +125,7 @@ func TestBrowserFollowsACampaignToItsReport(t *testing.T) {
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
 	running.Go(func() {
-		limits := store.Limits{Rounds: []time.Duration{2 * time.Second}, Plateau: 1}
+		limits := store.Limits{Rungs: round.Rungs{Rounds: []time.Duration{2 * time.Second}, Plateau: 1}}
 		if err := errors.Join(campaign.Run(t.Context(), ws, campaign.Options{Planner: planner, Limits: limits, Jobs: 1}), ws.Close()); err != nil {
 			t.Error(err)
 		}

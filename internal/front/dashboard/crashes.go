@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"harrow/internal/state/store"
+	"harrow/internal/fuzz/round"
 )
 
 // The grid's size. Harnesses with fewer crashes are left out, and rounds share columns.
@@ -38,7 +38,7 @@ type crashCell struct {
 func (c crashCell) Count() int { return c.Crashes + c.Hangs }
 
 // newCrashGrid returns nil if nothing has crashed.
-func newCrashGrid(rounds []store.Round, names map[int]string) *crashGrid {
+func newCrashGrid(rounds []round.Round, names map[int]string) *crashGrid {
 	totals := map[int]int{}
 	for _, r := range rounds {
 		if r.Crashes+r.Hangs > 0 {

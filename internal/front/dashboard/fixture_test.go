@@ -10,6 +10,8 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/library/api"
 	"harrow/internal/library/source"
 	"harrow/internal/state/store"
@@ -124,7 +126,7 @@ func totals(lines int) cover.Totals {
 // addHarness gives it two revisions, of which the second is in use.
 func (f fixture) addHarness(q *store.Queries, id int) {
 	name := fmt.Sprint("harness_", id)
-	f.check(q.AddHarness(f.ctx, name, store.Generated, store.AsJSON(synth.Target{Why: markup})))
+	f.check(q.AddHarness(f.ctx, name, harness.Generated, store.AsJSON(synth.Target{Why: markup})))
 	for _, text := range []string{"old();", "new();"} {
 		must(q.AddRevision(f.ctx, store.AddRevisionParams{HarnessID: id, Author: markup, Source: "// " + markup + "\n" + text + "\n", CreatedAt: time.Now()}))
 	}
@@ -136,7 +138,7 @@ func (f fixture) addHarness(q *store.Queries, id int) {
 // addRound gains in a harness's first round only, so its third reaches the plateau.
 func (f fixture) addRound(q *store.Queries, harness, earlier, lines int) {
 	r := must(q.StartRound(f.ctx, store.StartRoundParams{
-		CampaignID: 1, HarnessID: harness, RevisionID: 2 * harness, Kind: store.FuzzRound, Planned: 1,
+		CampaignID: 1, HarnessID: harness, RevisionID: 2 * harness, Kind: round.Fuzz, Planned: 1,
 		StartedAt: time.Unix(1e9+int64(earlier*1000+harness/2), 0), // two at a time
 	}))
 	f.check(q.StopRound(f.ctx, store.StopRoundParams{

@@ -10,7 +10,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/store"
+	"harrow/internal/fuzz/round"
 )
 
 // harnessActions is how much of the timeline a harness's page repeats.
@@ -34,7 +34,7 @@ func (v *visit) harnessRefs() (func(name string) harnessRef, error) {
 
 // harnessRow is a harness with the sums of its rounds.
 type harnessRow struct {
-	store.Harness
+	harness.Harness
 	Rounds, Crashes int
 	Seconds         float64
 	Execs           int64
@@ -45,19 +45,19 @@ type harnessRow struct {
 
 func (h harnessRow) Speed() float64 { return float64(h.Execs) / max(0.1, h.Seconds) }
 
-func (v *visit) harnessRow(h store.Harness, rounds []store.Round) harnessRow {
+func (v *visit) harnessRow(h harness.Harness, rounds []round.Round) harnessRow {
 	row := harnessRow{Harness: h, Rounds: len(rounds), Sparkline: sparkline(rounds)}
-	var ladder store.Ladder
+	var ladder round.Ladder
 	for _, r := range rounds {
 		row.Crashes += r.Crashes + r.Hangs
 		row.Seconds += r.Seconds
 		row.Execs += r.Execs
 		if r.CampaignID == v.summary.Campaign.ID {
 			ladder = append(ladder, r)
-			row.Fuzzing = row.Fuzzing || v.summary.Running() && r.State != store.Done
+			row.Fuzzing = row.Fuzzing || v.summary.Running() && r.State != round.Done
 		}
 	}
-	row.Plateaued = ladder.Plateaued(v.summary.Campaign.Limits.V)
+	row.Plateaued = ladder.Plateaued(v.summary.Campaign.Limits.V.Rungs)
 	return row
 }
 
@@ -66,8 +66,10 @@ func (v *visit) harnesses() (rows paged[harnessRow], err error) {
 	if err != nil {
 		return rows, err
 	}
-	all = slices.DeleteFunc(all, func(h store.Harness) bool { return h.State == store.Candidate })
-	slices.SortStableFunc(all, func(a, b store.Harness) int { return trueFirst(a.State == store.Admitted, b.State == store.Admitted) })
+	all = slices.DeleteFunc(all, func(h harness.Harness) bool { return h.State == harness.Chosen })
+	slices.SortStableFunc(all, func(a, b harness.Harness) int {
+		return trueFirst(a.State == harness.Admitted, b.State == harness.Admitted)
+	})
 	shown := pageOf(v, "harnesses", all)
 	rows.Pager = shown.Pager
 	for _, h := range shown.Rows {
@@ -87,8 +89,8 @@ type harnessPage struct {
 	CoverageChart, SpeedChart *chart
 	Steps                     paged[step]
 	Credits                   []credit
-	Revisions                 []store.Revision // newest first
-	Current                   store.Revision   // the one in use, or else the last one tried
+	Revisions                 []harness.Revision // newest first
+	Current                   harness.Revision   // the one in use, or else the last one tried
 	Actions                   []actionRow
 }
 
@@ -119,7 +121,7 @@ func (v *visit) harness() (p harnessPage, err error) {
 	p.CoverageChart, p.SpeedChart = history.coverage(ofHarness), history.speed()
 	p.Steps = pageOf(v, "harness", slices.SortedFunc(slices.Values(history.steps), func(a, b step) int { return b.Number - a.Number }))
 
-	if p.Dictionary, err = harness.LoadDictionary(v.ctx, v.ws, h); err != nil {
+	if p.Dictionary, err = v.ws.Store.Dictionary(v.ctx, h); err != nil {
 		return p, err
 	}
 	p.Tokens = len(p.Dictionary.Tokens(math.MaxInt))
@@ -128,16 +130,16 @@ func (v *visit) harness() (p harnessPage, err error) {
 	}
 	slices.Reverse(p.Revisions)
 	if len(p.Revisions) > 0 {
-		p.Current = p.Revisions[max(0, slices.IndexFunc(p.Revisions, func(r store.Revision) bool { return r.ID == h.RevisionID }))]
+		p.Current = p.Revisions[max(0, slices.IndexFunc(p.Revisions, func(r harness.Revision) bool { return r.ID == h.RevisionID }))]
 	}
 	p.Actions, err = v.actionRows(db.LatestHarnessActions(v.ctx, h.Name, harnessActions))
 	return p, err
 }
 
-func credits(rounds []store.Round) (list []credit) {
+func credits(rounds []round.Round) (list []credit) {
 	sums, total := map[string]int{}, 0
 	for _, r := range rounds {
-		for mutation, inputs := range r.Credits.V {
+		for mutation, inputs := range r.Credits {
 			sums[mutation] += inputs
 			total += inputs
 		}
@@ -150,9 +152,9 @@ func credits(rounds []store.Round) (list []credit) {
 }
 
 type revisionPage struct {
-	store.Revision
-	Harness store.Harness
-	Before  store.Revision // zero for the first
+	harness.Revision
+	Harness harness.Harness
+	Before  harness.Revision // zero for the first
 	Diff    string
 }
 
@@ -166,7 +168,7 @@ func (v *visit) revision() (p revisionPage, err error) {
 	}
 	v.title = fmt.Sprintf("%s, revision %d", p.Harness.Name, p.Number)
 	all, err := db.Revisions(v.ctx, p.HarnessID)
-	if i := slices.IndexFunc(all, func(r store.Revision) bool { return r.ID == p.ID }); i > 0 {
+	if i := slices.IndexFunc(all, func(r harness.Revision) bool { return r.ID == p.ID }); i > 0 {
 		p.Before = all[i-1]
 		p.Diff = udiff.Unified(fmt.Sprint("revision ", p.Before.Number), fmt.Sprint("revision ", p.Number), p.Before.Source, p.Source)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 )
 
@@ -25,7 +26,7 @@ type history struct {
 }
 
 type step struct {
-	*store.Round
+	*round.Round
 	harness string
 	end     float64 // on the history's clock
 	Plateau bool    // the harness reached its plateau with this round
@@ -35,15 +36,15 @@ func (s step) Speed() float64 { return float64(s.Execs) / max(0.1, s.Seconds) }
 
 func (s step) title() string { return fmt.Sprintf("%s, round %d", s.harness, s.Number) }
 
-func newHistory(rounds []store.Round, names map[int]string, campaigns []store.Campaign) history {
+func newHistory(rounds []round.Round, names map[int]string, campaigns []store.Campaign) history {
 	plateaus := plateaus(rounds, campaigns)
 	var h history
 	for i, r := range rounds {
 		h.steps = append(h.steps, step{Round: &rounds[i], harness: names[r.HarnessID], Plateau: plateaus[r.ID]})
 	}
-	ended := func(s step) time.Time { return s.StartedAt.Add(store.Duration(s.Seconds)) }
+	ended := func(s step) time.Time { return s.StartedAt.Add(round.Duration(s.Seconds)) }
 	slices.SortStableFunc(h.steps, func(a, b step) int {
-		return cmp.Or(trueFirst(a.State == store.Done, b.State == store.Done), ended(a).Compare(ended(b)))
+		return cmp.Or(trueFirst(a.State == round.Done, b.State == round.Done), ended(a).Compare(ended(b)))
 	})
 	for i := range h.steps {
 		h.seconds += h.steps[i].Seconds
@@ -53,31 +54,31 @@ func newHistory(rounds []store.Round, names map[int]string, campaigns []store.Ca
 }
 
 // plateaus returns the IDs of the rounds with which a harness reached its plateau in a campaign.
-func plateaus(rounds []store.Round, campaigns []store.Campaign) map[int]bool {
+func plateaus(rounds []round.Round, campaigns []store.Campaign) map[int]bool {
 	limits := map[int]store.Limits{}
 	for _, c := range campaigns {
 		limits[c.ID] = c.Limits.V
 	}
 	type climb struct{ campaign, harness int }
-	ladders := map[climb]store.Ladder{}
+	ladders := map[climb]round.Ladder{}
 	for _, r := range rounds {
 		key := climb{r.CampaignID, r.HarnessID}
 		ladders[key] = append(ladders[key], r)
 	}
 	ids := map[int]bool{}
 	for key, ladder := range ladders {
-		if reached := func(i int) bool { return ladder[:i+1].Plateaued(limits[key.campaign]) }; reached(len(ladder) - 1) {
+		if reached := func(i int) bool { return ladder[:i+1].Plateaued(limits[key.campaign].Rungs) }; reached(len(ladder) - 1) {
 			ids[ladder[sort.Search(len(ladder), reached)].ID] = true
 		}
 	}
 	return ids
 }
 
-func ofProject(r *store.Round) cover.Totals { return r.ProjectCoverage.V }
-func ofHarness(r *store.Round) cover.Totals { return r.Coverage.V }
+func ofProject(r *round.Round) cover.Totals { return r.ProjectCoverage }
+func ofHarness(r *round.Round) cover.Totals { return r.Coverage }
 
 // coverage charts what was measured after each round. It is nil until something has been.
-func (h history) coverage(totals func(*store.Round) cover.Totals) *chart {
+func (h history) coverage(totals func(*round.Round) cover.Totals) *chart {
 	measured := slices.DeleteFunc(slices.Clone(h.steps), func(s step) bool { return totals(s.Round).LinesTotal == 0 })
 	if len(measured) == 0 {
 		return nil
@@ -145,16 +146,16 @@ func (h history) speed() *chart {
 }
 
 // sparkline returns the course of a harness's line coverage from its seeds on, or nil before its first round.
-func sparkline(rounds []store.Round) *curve {
+func sparkline(rounds []round.Round) *curve {
 	var levels []float64
 	for _, r := range rounds {
-		if r.State != store.Done {
+		if r.State != round.Done {
 			continue
 		}
 		if len(levels) == 0 {
-			levels = append(levels, r.Coverage.V.LinePercent()-r.LineGain)
+			levels = append(levels, r.Coverage.LinePercent()-r.LineGain)
 		}
-		levels = append(levels, r.Coverage.V.LinePercent())
+		levels = append(levels, r.Coverage.LinePercent())
 	}
 	if len(levels) == 0 {
 		return nil

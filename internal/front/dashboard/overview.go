@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -32,7 +34,7 @@ type stageStep struct {
 }
 
 type activeRound struct {
-	store.Round
+	round.Round
 	Harness harnessRef
 }
 
@@ -73,12 +75,12 @@ func (v *visit) overview() (o overviewPage, err error) {
 	names := map[int]string{}
 	for _, h := range harnesses {
 		names[h.ID] = h.Name
-		if h.State == store.Admitted {
+		if h.State == harness.Admitted {
 			o.Admitted++
 		}
 	}
 	for _, r := range rounds {
-		if o.Running() && r.State != store.Done && r.CampaignID == o.Campaign.ID {
+		if o.Running() && r.State != round.Done && r.CampaignID == o.Campaign.ID {
 			o.Active = append(o.Active, activeRound{r, harnessRef{r.HarnessID, names[r.HarnessID]}})
 		}
 	}
@@ -98,12 +100,12 @@ func (v *visit) overview() (o overviewPage, err error) {
 
 // mostAtOnce returns how many of a campaign's rounds have run side by side. Counting those that
 // run now would make the time left jump whenever a core pauses between two.
-func mostAtOnce(rounds []store.Round, campaign int) (most int) {
+func mostAtOnce(rounds []round.Round, campaign int) (most int) {
 	var ends []time.Time
 	for _, r := range rounds {
 		if r.CampaignID == campaign {
 			ends = slices.DeleteFunc(ends, func(end time.Time) bool { return !end.After(r.StartedAt) })
-			ends = append(ends, r.StartedAt.Add(store.Duration(r.Seconds)))
+			ends = append(ends, r.StartedAt.Add(round.Duration(r.Seconds)))
 			most = max(most, len(ends))
 		}
 	}

@@ -53,11 +53,11 @@ func summarize(ctx context.Context, ws *workspace.Workspace) (summary, error) {
 	counts := map[finding.Verdict]int{}
 	for _, group := range groups {
 		if group.Verdict.ClearsLibrary() {
-			s.Cleared += int(group.Findings)
+			s.Cleared += int(group.Total)
 			continue
 		}
-		s.Open += int(group.Findings)
-		counts[group.Verdict] += int(group.Findings)
+		s.Open += int(group.Total)
+		counts[group.Verdict] += int(group.Total)
 		if group.Severity.Rank() > s.Worst.Rank() {
 			s.Worst = group.Severity
 		}

@@ -13,14 +13,13 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
 // item is an admitted harness with all that it takes along.
 type item struct {
-	store.Harness
-	revision   store.Revision
+	harness.Harness
+	revision   harness.Revision
 	dictionary []byte
 	corpus     corpus.Corpus
 }
@@ -39,13 +38,13 @@ func items(ctx context.Context, ws *workspace.Workspace) ([]item, error) {
 		if err != nil {
 			return nil, err
 		}
-		dictionary, err := harness.LoadDictionary(ctx, ws, h)
+		dictionary, err := ws.Store.Dictionary(ctx, h)
 		if err != nil {
 			return nil, err
 		}
 		// libFuzzer refuses an empty dictionary, so a comment comes first.
 		text := append([]byte("# Tokens for libFuzzer's -dict and afl-fuzz's -x.\n"), dict.Format(dictionary.Tokens(dict.Capacity))...)
-		all = append(all, item{h, revision, text, harness.Corpus(ws, h.Name)})
+		all = append(all, item{h, revision, text, harness.Corpus(ws.Box, h.Name)})
 	}
 	return all, nil
 }
@@ -118,7 +117,7 @@ func (it item) writePlain(dir string) error {
 		return err
 	}
 	var flags strings.Builder
-	for _, flag := range it.revision.Flags.V {
+	for _, flag := range it.revision.Flags {
 		flags.WriteString(flag + "\n")
 	}
 	return errors.Join(write("harness"+it.revision.Language.Extension(), []byte(it.revision.Source)), write("flags", []byte(flags.String())))

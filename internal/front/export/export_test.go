@@ -15,7 +15,6 @@ import (
 	"harrow/internal/front/export"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 	"harrow/internal/testbed"
 	"harrow/internal/testbed/staged"
@@ -128,8 +127,8 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	t.Parallel()
 	tally := os.DirFS("testdata/tally")
 	p := staged.New(t, tally)
-	own := store.Harness{ID: p.Adopt("fuzz/own.v2.c", "a").HarnessID}
-	must(t, harness.AddTokens(t.Context(), p.Workspace, own, store.ProjectTokens, []dict.Token{"plain", "\"\\\t\xe9"}))
+	own := harness.Harness{ID: p.Adopt("fuzz/own.v2.c", "a").HarnessID}
+	must(t, p.Workspace.Store.AddTokens(t.Context(), own, harness.ProjectTokens, []dict.Token{"plain", "\"\\\t\xe9"}))
 	p.Generated("fuzz/written.c", layout.Layout{}, "b", "cc")
 
 	m := newMachine(t, tally)

@@ -55,10 +55,11 @@ func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (todo []s
 	if err != nil {
 		return nil, err
 	}
-	library, err := ws.Library(ctx)
+	last, err := ws.Library(ctx)
 	if err != nil {
 		return nil, err
 	}
+	library := last.Library
 	nameTargets(all)
 	script, err := newScript(ws, library, all)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 	"harrow/internal/state/workspace"
 )
 
@@ -91,7 +92,7 @@ func (s *script) addUnit(unit build.Unit) {
 
 func (s *script) addFuzzer(library *build.Library, it item) {
 	name := it.Name + it.revision.Language.Extension()
-	source := build.Source{File: sandbox.File{Name: name}, Flags: it.revision.Flags.V, Internal: it.adopted()}
+	source := build.Source{File: sandbox.File{Name: name}, Flags: it.revision.Flags, Internal: it.adopted()}
 	file := path.Join(hereMark, name)
 	if it.adopted() {
 		file = path.Join(treeMark, it.revision.File)
@@ -122,7 +123,7 @@ func (s *script) addStubs(ws *workspace.Workspace, library *build.Library) error
 		}
 	}
 	for _, file := range stubs {
-		text, err := ws.Box.ReadFile(file, workspace.MaxSourceFile)
+		text, err := ws.Box.ReadFile(file, built.MaxSourceFile)
 		if err != nil {
 			return err
 		}

@@ -71,7 +71,7 @@ func (d *desk) campaign(ctx context.Context) (*campaign.Campaign, error) {
 }
 
 // act hands in actions on a harness that is in use.
-func (d *desk) act(ctx context.Context, h store.Harness, actions ...plan.Action) error {
+func (d *desk) act(ctx context.Context, h harness.Harness, actions ...plan.Action) error {
 	if err := d.within(h.Name); err != nil {
 		return err
 	}
@@ -88,13 +88,13 @@ func (d *desk) act(ctx context.Context, h store.Harness, actions ...plan.Action)
 }
 
 // inUse returns an admitted harness and its revision.
-func (d *desk) inUse(ctx context.Context, name string) (store.Harness, store.Revision, error) {
+func (d *desk) inUse(ctx context.Context, name string) (harness.Harness, harness.Revision, error) {
 	h, err := store.OrZero(d.ws.Store.HarnessNamed(ctx, name))
 	if err != nil {
-		return h, store.Revision{}, err
+		return h, harness.Revision{}, err
 	}
-	if h.State != store.Admitted {
-		return h, store.Revision{}, hint.Wrap(fmt.Errorf("no harness in use is named %q", name), "get_status lists them; a new harness takes its seeds with it")
+	if h.State != harness.Admitted {
+		return h, harness.Revision{}, hint.Wrap(fmt.Errorf("no harness in use is named %q", name), "get_status lists them; a new harness takes its seeds with it")
 	}
-	return harness.Current(ctx, d.ws, h.ID)
+	return d.ws.Store.InUse(ctx, h.ID)
 }

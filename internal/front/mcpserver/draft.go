@@ -13,7 +13,7 @@ import (
 
 	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
-	"harrow/internal/flow/plan"
+	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
@@ -24,9 +24,9 @@ import (
 
 // work is a harness as a client has it: its draft if there is one, or else its last revision.
 type work struct {
-	store.Harness // only named, if it is not stored
-	draft         plan.Draft
-	drafted       bool
+	harness.Harness // only named, if it is not stored
+	draft           harness.Draft
+	drafted         bool
 }
 
 const (
@@ -62,7 +62,7 @@ func (d *desk) find(ctx context.Context, name string) (w work, err error) {
 	revisions, err := d.ws.Store.Revisions(ctx, w.ID)
 	for _, r := range revisions {
 		if r.ID == w.RevisionID || w.RevisionID == 0 {
-			w.draft = harness.DraftOf(r)
+			w.draft = harness.Draft{Code: r.Code}
 		}
 	}
 	return w, err
@@ -77,11 +77,9 @@ func (d *desk) existing(ctx context.Context, name string) (work, error) {
 	return w, err
 }
 
-func (w work) revision() store.Revision {
-	return store.Revision{
-		HarnessID: w.ID, Source: w.draft.Source, Language: w.draft.Language,
-		Flags: store.AsJSON(w.draft.Flags), Layout: store.AsJSON(w.draft.Layout), File: w.draft.File,
-	}
+// rig returns the work's draft on the project's library.
+func (d *desk) rig(ctx context.Context, w work) (harness.Rig, error) {
+	return d.ws.Rig(ctx, w.Revise(w.draft.Code))
 }
 
 type draftInput struct {
@@ -112,7 +110,7 @@ func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
 	switch bad := slices.IndexFunc(in.Flags, func(flag string) bool { return !portableFlag.MatchString(flag) }); {
 	case err != nil:
 		return w, err
-	case w.Origin == store.Adopted:
+	case w.Origin == harness.Adopted:
 		return w, hint.Wrap(fmt.Errorf("%s is the project's own harness", w.Name), "write yours under a new name")
 	case bad >= 0:
 		return w, fmt.Errorf("the flag %q is not a -D, -U or -std option", in.Flags[bad])
@@ -179,7 +177,7 @@ func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) 
 			draft.Seeds = append(draft.Seeds, draft.Layout.Seed(sample))
 		}
 	}
-	candidate, err := harness.Examine(ctx, d.ws, w.Harness, draft)
+	candidate, err := roster.Of(d.ws).Examine(ctx, w.Harness, draft)
 	if err != nil {
 		return nil, err
 	}
@@ -221,7 +219,7 @@ func (d *desk) sayHistory(ctx context.Context, w work) error {
 		which = "draft"
 	}
 	d.say("%s (%s), %s by %s, in %s with flags %s. %s", w.Name, cmp.Or(w.State, "new"), which, w.draft.Author, w.draft.Language, w.draft.Flags, w.Reason)
-	d.say("Its corpus of %d inputs reaches %s.", w.CorpusSize, describeTotals(w.Coverage.V))
+	d.say("Its corpus of %d inputs reaches %s.", w.CorpusSize, describeTotals(w.Coverage))
 	if l.TrailerSize() > 0 {
 		d.say("An input is the payload, then a trailer: %d bytes of options, and %d slots of %d bytes. A slot's first byte, modulo %d, picks a call.",
 			l.Options, l.Slots, l.SlotSize, l.Modulus)

@@ -19,6 +19,7 @@ import (
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/agent"
 	"harrow/internal/flow/report"
+	"harrow/internal/library/built"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -119,7 +120,7 @@ func (d *desk) diffOf(edits []fileEdit) (string, error) {
 			return "", err
 		}
 		if _, read := before[name]; !read {
-			text, err := d.ws.Box.ReadFile(workspace.SourceDir.File(name), workspace.MaxSourceFile)
+			text, err := d.ws.Box.ReadFile(workspace.SourceDir.File(name), built.MaxSourceFile)
 			if err != nil {
 				return "", fmt.Errorf("%s is not a file of the repository", name)
 			}
@@ -179,7 +180,7 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	}
 	var diff []byte
 	if file := d.passedPatch(id); d.ws.Box.Exists(file) && !in.Verdict.ClearsLibrary() {
-		if diff, err = d.ws.Box.ReadFile(file, workspace.MaxSourceFile); err != nil {
+		if diff, err = d.ws.Box.ReadFile(file, built.MaxSourceFile); err != nil {
 			return err
 		}
 	}

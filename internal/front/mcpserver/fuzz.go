@@ -10,7 +10,6 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
-	"harrow/internal/state/store"
 )
 
 const (
@@ -31,7 +30,7 @@ func (d *desk) runAFLFor(ctx context.Context, in fuzzInput) error {
 		return err
 	}
 	fuzz, longest := d.probe, longestProbe
-	if d.outside != nil && w.State == store.Admitted && !in.Trial {
+	if d.outside != nil && w.State == harness.Admitted && !in.Trial {
 		fuzz, longest = d.round, longestRound
 	}
 	if in.Seconds < 1 || in.Seconds > int(longest.Seconds()) {
@@ -73,11 +72,11 @@ func (d *desk) probe(ctx context.Context, w work, duration time.Duration) (err e
 		return err
 	}
 	defer func() { err = errors.Join(err, candidate.Close()) }()
-	program, err := harness.Program(ctx, d.ws, candidate.Revision)
+	program, err := candidate.Program(ctx)
 	if err != nil {
 		return err
 	}
-	probed, err := round.Probe(ctx, d.ws, program, candidate.Inputs, duration)
+	probed, err := round.Probe(ctx, candidate.AFL(), program, candidate.Inputs, duration)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,6 @@ import (
 	"harrow/internal/flow/rules"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
-	"harrow/internal/state/store"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/synth"
 )
@@ -54,10 +53,10 @@ func (d *desk) correctContract(ctx context.Context, in correctInput) error {
 	if err != nil {
 		return err
 	}
-	if w.Origin != store.Generated || len(w.Target.V.Entry) == 0 || len(in.Corrections) == 0 {
+	if w.Origin != harness.Generated || len(w.Target.Entry) == 0 || len(in.Corrections) == 0 {
 		return hint.Wrap(fmt.Errorf("the generator has nothing to write again for %s", w.Name), "give corrections, and a harness that it made")
 	}
-	proposal, err := rules.New(d.ws).Harness(ctx, plan.HarnessRequest{Target: w.Target.V, Previous: w.draft.Layout, Misuses: in.Corrections})
+	proposal, err := rules.New(d.ws).Harness(ctx, plan.HarnessRequest{Target: w.Target, Previous: w.draft.Layout, Misuses: in.Corrections})
 	if err != nil {
 		return err
 	}
@@ -92,9 +91,9 @@ func (d *desk) propose(ctx context.Context, w work, why string, corrections []co
 		}
 		w.draft.Seeds = slices.Concat(w.draft.Seeds, useful)
 	}
-	target := w.Target.V
+	target := w.Target
 	target.Name, target.Why, target.Weight = w.Name, why, max(target.Weight, defaultWeight)
-	proposal := plan.HarnessProposal{Corrections: corrections, Drafts: []plan.Draft{w.draft}}
+	proposal := plan.HarnessProposal{Corrections: corrections, Drafts: []harness.Draft{w.draft}}
 	return d.handIn(ctx, agent.Submission{Harnesses: []agent.Harness{{Target: target, Proposal: proposal}}}, func(c *campaign.Campaign) error {
 		rejection, err := c.Submit(ctx, target, proposal)
 		if err != nil {
@@ -142,7 +141,7 @@ func (d *desk) submitTargets(ctx context.Context, in targetsInput) error {
 	}
 	return d.handIn(ctx, agent.Submission{Targets: targets}, func(c *campaign.Campaign) error {
 		for _, target := range targets {
-			if _, err := harness.Add(ctx, d.ws, store.Generated, target); err != nil {
+			if _, err := d.ws.Store.AddHarness(ctx, harness.Generated, target); err != nil {
 				return err
 			}
 		}

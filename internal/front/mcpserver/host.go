@@ -99,7 +99,7 @@ func (h *Host) equip(ctx context.Context, d *desk, n need) error {
 	if err := d.ws.Lock(ctx); err != nil {
 		return err
 	}
-	if err := d.ws.Equip(ctx, machine); err != nil || n != built {
+	if err := d.ws.Equip(ctx, machine); err != nil || n != library {
 		return err
 	}
 	if current, err := d.ws.Built(ctx); current || err != nil {

@@ -108,16 +108,16 @@ func (d *desk) withFiles(inputs [][]byte, use func([]sandbox.File) error) (err e
 
 // sayReach writes what the inputs reach together.
 func (d *desk) sayReach(ctx context.Context, w work, inputs [][]byte) error {
-	meter, err := harness.Meter(ctx, d.ws)
+	rig, err := d.rig(ctx, w)
 	if err != nil {
 		return err
 	}
-	binary, err := harness.Binary(ctx, d.ws, w.revision(), build.Coverage)
+	binary, err := rig.Binary(ctx, build.Coverage)
 	if err != nil {
 		return err
 	}
 	return d.withFiles(inputs, func(files []sandbox.File) error {
-		measured, err := meter.Measure(ctx, binary, files)
+		measured, err := rig.Meter().Measure(ctx, binary, files)
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func (d *desk) sayReach(ctx context.Context, w work, inputs [][]byte) error {
 
 // sayFailing writes how many inputs fail, and the report of the first.
 func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
-	program, err := harness.Program(ctx, d.ws, w.revision())
+	program, err := d.program(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -151,13 +151,21 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 	})
 }
 
+func (d *desk) program(ctx context.Context, w work) (driver.Program, error) {
+	rig, err := d.rig(ctx, w)
+	if err != nil {
+		return driver.Program{}, err
+	}
+	return rig.Program(ctx)
+}
+
 func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.ws.Box, Tools: d.ws.Tools} }
 
 // noise is what a sanitizer's log spends tokens on: addresses of code, and the frames below a harness.
 var noise = regexp.MustCompile(`(?m) 0x[[:xdigit:]]+ in\b| \(BuildId: \w+\)|^ +#\d+ .*(/work/driver/|__libc_start| _start ).*\n`)
 
 func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bool) error {
-	program, err := harness.Program(ctx, d.ws, w.revision())
+	program, err := d.program(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -224,14 +232,14 @@ func (d *desk) submitInputs(ctx context.Context, in inputsInput) error {
 	if tokens.Tokens, err = parseTokens(in.Tokens); err != nil {
 		return err
 	}
-	if seeds.Seeds, err = d.load(in.Seeds, current.Layout.V); err != nil {
+	if seeds.Seeds, err = d.load(in.Seeds, current.Layout); err != nil {
 		return err
 	}
 	actions := slices.DeleteFunc([]plan.Action{seeds, tokens}, func(a plan.Action) bool { return len(a.Seeds)+len(a.Tokens) == 0 })
 	if len(actions) == 0 {
 		return errors.New("give seeds or tokens")
 	}
-	w := work{Harness: h, draft: harness.DraftOf(current)}
+	w := work{Harness: h, draft: harness.Draft{Code: current.Code}}
 	if err := errors.Join(d.sayReach(ctx, w, seeds.Seeds), d.sayFailing(ctx, w, seeds.Seeds)); err != nil {
 		return err
 	}

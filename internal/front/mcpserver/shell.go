@@ -72,7 +72,7 @@ func (d *desk) tryBuild(ctx context.Context, in buildInput) (err error) {
 	}
 	defer d.ws.Box.Discard(dir, &err)
 	recipe := build.Recipe(in)
-	library, err := d.ws.Builder.Record(ctx, build.Tree{Source: workspace.SourceDir, Work: dir}, recipe)
+	library, err := d.ws.Builder().Record(ctx, build.Tree{Source: workspace.SourceDir, Work: dir}, recipe)
 	if err != nil {
 		d.sayBuildLog(err)
 		return errors.New(err.Error()) // without the hint, which is the user's
@@ -86,7 +86,7 @@ func (d *desk) tryBuild(ctx context.Context, in buildInput) (err error) {
 	}
 	d.say("It builds a library of %d files: %.3000s\nPublic headers: %.2000s", len(units), strings.Join(units, " "), strings.Join(headers, " "))
 	return d.handIn(ctx, agent.Submission{Recipe: &recipe}, func(c *campaign.Campaign) error {
-		if err := c.Build(ctx, recipe); err != nil {
+		if err := d.ws.Build(ctx, recipe, nil); err != nil {
 			return err
 		}
 		return d.prepare(ctx, c)

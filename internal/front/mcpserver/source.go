@@ -14,6 +14,7 @@ import (
 
 	"harrow/internal/base/hint"
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/library/built"
 	"harrow/internal/library/source"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
@@ -121,7 +122,7 @@ func (d *desk) searchSource(ctx context.Context, in searchInput) error {
 	}
 	var code, rest []string // the library's own code comes first
 	for _, entry := range entries {
-		text, err := d.ws.Box.ReadFile(entry.File, workspace.MaxSourceFile)
+		text, err := d.ws.Box.ReadFile(entry.File, built.MaxSourceFile)
 		if err != nil || bytes.IndexByte(text, 0) >= 0 || ctx.Err() != nil {
 			continue // huge or binary
 		}

@@ -27,7 +27,7 @@ type need int
 const (
 	reading     need = iota // the stored project, even while another Harrow works on it
 	running                 // its lock and its sandbox
-	built                   // and a current build
+	library                 // and a current build
 	newSnapshot             // the source as it is today; only an outside client may ask
 )
 
@@ -43,17 +43,17 @@ var tools = sync.OnceValue(func() []tool {
 		define("read_finding", reading, (*desk).readFinding),
 		define("run_shell", running, (*desk).runShell),
 		define("try_build", running, (*desk).tryBuild),
-		define("compile_harness", built, (*desk).compileHarness),
-		define("run_afl_for", built, (*desk).runAFLFor),
-		define("replay_input", built, (*desk).replayInput),
-		define("try_patch", built, (*desk).tryPatch),
-		define("submit_targets", built, (*desk).submitTargets),
-		define("submit_harness", built, (*desk).submitHarness),
-		define("correct_contract", built, (*desk).correctContract),
-		define("submit_inputs", built, (*desk).submitInputs),
-		define("give_up_gaps", built, (*desk).giveUpGaps),
-		define("submit_analysis", built, (*desk).submitAnalysis),
-		define("submit_summary", built, (*desk).submitSummary),
+		define("compile_harness", library, (*desk).compileHarness),
+		define("run_afl_for", library, (*desk).runAFLFor),
+		define("replay_input", library, (*desk).replayInput),
+		define("try_patch", library, (*desk).tryPatch),
+		define("submit_targets", library, (*desk).submitTargets),
+		define("submit_harness", library, (*desk).submitHarness),
+		define("correct_contract", library, (*desk).correctContract),
+		define("submit_inputs", library, (*desk).submitInputs),
+		define("give_up_gaps", library, (*desk).giveUpGaps),
+		define("submit_analysis", library, (*desk).submitAnalysis),
+		define("submit_summary", library, (*desk).submitSummary),
 	}
 })
 

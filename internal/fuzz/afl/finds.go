@@ -2,6 +2,7 @@ package afl
 
 import (
 	"encoding/binary"
+	"os"
 	"path"
 	"strings"
 
@@ -17,6 +18,12 @@ const (
 // it was killed.
 type Finds struct {
 	Queue, Crashes, Hangs []sandbox.File // the queue leaves out the seeds
+}
+
+// Started reports whether the job has written anything.
+func (r Runner) Started(job Job) bool {
+	_, err := os.Stat(r.Box.Host(job.Output))
+	return err == nil
 }
 
 // Executions returns how many inputs the job has run so far.

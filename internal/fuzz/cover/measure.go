@@ -15,7 +15,8 @@ import (
 
 const (
 	inputTimeout = time.Second
-	maxProfile   = 256 << 20
+	// MaxProfile is the largest file of counters.
+	MaxProfile = 256 << 20
 )
 
 // Meter measures binaries of one library's Coverage variant.
@@ -72,7 +73,7 @@ func (m Meter) merge(ctx context.Context, profiles []sandbox.File, into sandbox.
 	if err := result.Err("llvm-profdata"); err != nil {
 		return err
 	}
-	merged, err := m.Box.ReadFile(out.File("merged"), maxProfile)
+	merged, err := m.Box.ReadFile(out.File("merged"), MaxProfile)
 	if err != nil {
 		return err
 	}

@@ -5,87 +5,113 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
 	"harrow/internal/base/sandbox"
-	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/driver"
+	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
 )
+
+// Exam is what a draft is tried with.
+type Exam struct {
+	Draft     Draft
+	Entry     []string                 // it must reach one of these, if there are any
+	Inherited iter.Seq2[[]byte, error] // the harness's corpus so far, in the draft's layout
+	Mined     []dict.Token             // from the part of the library that it can reach
+}
 
 // Candidate is a draft that has been built and run, but is not in use. Close it when done.
 type Candidate struct {
-	Revision  store.Revision
-	Inputs    corpus.Corpus   // the harness's corpus and the draft's seeds, as far as they add coverage
-	Coverage  cover.Report    // of those
-	Rejection *plan.Rejection // nil if it passed
+	Rig
+	Exam
+	Inputs    corpus.Corpus  // the inherited ones and the draft's seeds, as far as they add coverage
+	Suspects  []sandbox.File // those that fail or leak
+	Coverage  cover.Report   // of Inputs, once it is proved
+	Rejection *Rejection     // nil while it passes
 
-	ws       *workspace.Workspace
-	harness  store.Harness
-	draft    plan.Draft
-	suspects []sandbox.File
+	dir      sandbox.Dir
+	someFail bool
 }
 
-// Examine puts a draft through admission, and changes nothing that is stored. It passes if it
-// links, reaches its target, and covers more with some inputs than with others. h may be a
-// harness that is not stored.
-func Examine(ctx context.Context, ws *workspace.Workspace, h store.Harness, draft plan.Draft) (*Candidate, error) {
-	dir, err := ws.Box.Scratch("candidate")
+// Examine is the first half of admission, and all that fuzzing must wait for: the draft links,
+// and some input passes. Prove is the second half.
+func (r Rig) Examine(ctx context.Context, exam Exam) (*Candidate, error) {
+	dir, err := r.Library.Box.Scratch("candidate")
 	if err != nil {
 		return nil, err
 	}
-	c := &Candidate{
-		Revision: store.Revision{
-			HarnessID: h.ID, Author: draft.Author, Source: draft.Source, Language: draft.Language,
-			Flags: store.AsJSON(draft.Flags), Layout: store.AsJSON(draft.Layout), File: draft.File,
-		},
-		Inputs: corpus.Corpus{Box: ws.Box, Dir: dir.Join("inputs")}, ws: ws, harness: h, draft: draft,
-	}
-	err = c.examine(ctx)
-	if compile, ok := errors.AsType[*build.CompileError](err); ok {
-		c.reject("%s", compile).Compile, err = compile, nil
-	} else if dead, ok := errors.AsType[*driver.StartError](err); ok {
-		c.reject("%s", dead)
-		err = nil
-	}
-	if err != nil {
+	c := &Candidate{Rig: r, Exam: exam, Inputs: corpus.Corpus{Box: r.Library.Box, Dir: dir.Join("inputs")}, dir: dir}
+	if err := c.rejectOn(c.examine(ctx)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }
 
 // Close deletes the candidate's inputs.
-func (c *Candidate) Close() error { return c.ws.Box.Remove(c.Inputs.Dir.Join("..")) }
+func (c *Candidate) Close() error { return c.Library.Box.Remove(c.dir) }
 
-func (c *Candidate) reject(format string, args ...any) *plan.Rejection {
-	c.Rejection = &plan.Rejection{Draft: c.draft, Reason: fmt.Sprintf(format, args...)}
+// Profile returns the file that holds the counters of its inputs, once it is proved.
+func (c *Candidate) Profile() sandbox.File { return c.dir.Join("profile").File("own.profdata") }
+
+// KeepProfile makes those counters the harness's.
+func (c *Candidate) KeepProfile() error {
+	box := c.Library.Box
+	counters, err := box.ReadFile(c.Profile(), cover.MaxProfile)
+	if err != nil {
+		return err
+	}
+	return box.WriteFile(Profile(c.Library, c.Revision.Harness), counters)
+}
+
+func (c *Candidate) reject(format string, args ...any) *Rejection {
+	c.Rejection = &Rejection{Draft: c.Draft, Reason: fmt.Sprintf(format, args...)}
 	return c.Rejection
 }
 
+// rejectOn turns an error that is the draft's fault into its rejection.
+func (c *Candidate) rejectOn(err error) error {
+	if compile, ok := errors.AsType[*build.CompileError](err); ok {
+		c.reject("%s", compile).Compile = compile
+		return nil
+	}
+	if dead, ok := errors.AsType[*driver.StartError](err); ok {
+		c.reject("%s", dead)
+		return nil
+	}
+	return err
+}
+
 func (c *Candidate) examine(ctx context.Context) error {
-	ws := c.ws
-	program, err := Program(ctx, ws, c.Revision)
+	program, err := c.Program(ctx)
 	if err != nil {
 		return err
 	}
-	inherited, err := c.gather(ctx)
+	inherited, err := c.Inputs.AddEach(c.Inherited)
 	if err != nil {
 		return err
 	}
-	s, err := screen(ctx, ws, program, c.Inputs)
+	seeds := slices.Clone(c.Draft.Seeds)
+	for _, payload := range probes(dict.Merge(dict.Capacity, c.Draft.Tokens, c.Mined)) {
+		seeds = append(seeds, c.Draft.Layout.Seed(payload))
+	}
+	if _, err := c.Inputs.AddEach(corpus.Of(seeds)); err != nil {
+		return err
+	}
+	s, err := c.screen(ctx, program, c.Inputs)
 	if err != nil {
 		return err
 	}
 	if err := c.keepSuspects(s.suspects()); err != nil {
 		return err
 	}
-	if len(s.clean) == 0 {
+	if c.someFail = len(s.failed) > 0; len(s.clean) == 0 {
 		c.reject("it crashes or hangs on every input").Crash = s.firstLog
 		return nil
 	}
@@ -93,44 +119,8 @@ func (c *Candidate) examine(ctx context.Context) error {
 		return err
 	}
 	// Seeds are plenty and alike, so they must each bring an edge. A corpus has earned its detail.
-	if _, err := minimize(ctx, ws, program, c.Inputs, inherited == 0); err != nil {
-		return err
-	}
-	return c.checkCoverage(ctx, len(s.failed) > 0)
-}
-
-// gather collects the inputs to try, and returns how many come from the harness's corpus.
-func (c *Candidate) gather(ctx context.Context) (inherited int, err error) {
-	ws := c.ws
-	if c.harness.RevisionID != 0 {
-		current, err := ws.Store.Revision(ctx, c.harness.RevisionID)
-		if err != nil {
-			return 0, err
-		}
-		files, err := Corpus(ws, c.harness.Name).Files()
-		if err != nil {
-			return 0, err
-		}
-		if c.harness.BuildKey != ws.BuildKey() {
-			shelved, err := shelf(ws, c.harness).Files()
-			if files = append(files, shelved...); err != nil {
-				return 0, err
-			}
-		}
-		if inherited, err = c.Inputs.AddEach(converted(corpus.Each(ws.Box, files), current.Layout.V, c.draft.Layout)); err != nil {
-			return 0, err
-		}
-	}
-	mined, err := mine(ctx, ws, c.harness)
-	if err != nil {
-		return 0, err
-	}
-	seeds := slices.Clone(c.draft.Seeds)
-	for _, payload := range probes(dict.Merge(dict.Capacity, c.draft.Tokens, mined)) {
-		seeds = append(seeds, c.draft.Layout.Seed(payload))
-	}
-	_, err = c.Inputs.AddEach(corpus.Of(seeds))
-	return inherited, err
+	_, err = c.minimize(ctx, program, c.Inputs, inherited == 0)
+	return err
 }
 
 // probes are payloads for when there is no sample: a few plain ones, and each token up front.
@@ -146,22 +136,36 @@ func probes(tokens []dict.Token) [][]byte {
 }
 
 // keepSuspects sets failing inputs aside, before they leave Inputs.
-func (c *Candidate) keepSuspects(files []sandbox.File) error {
-	aside := corpus.Corpus{Box: c.ws.Box, Dir: c.Inputs.Dir.Join("..", "suspects")}
+func (c *Candidate) keepSuspects(files []sandbox.File) (err error) {
+	aside := corpus.Corpus{Box: c.Library.Box, Dir: c.dir.Join("suspects")}
 	if _, err := aside.AddEach(corpus.Each(aside.Box, files)); err != nil {
 		return err
 	}
-	var err error
-	c.suspects, err = aside.Files()
+	c.Suspects, err = aside.Files()
 	return err
 }
 
-func (c *Candidate) checkCoverage(ctx context.Context, someFail bool) error {
-	meter, err := Meter(ctx, c.ws)
-	if err != nil {
+// Prove measures a candidate that has passed so far. It must reach its target, and cover more
+// with some inputs than with others.
+func (c *Candidate) Prove(ctx context.Context) error {
+	if c.Rejection != nil {
+		return nil
+	}
+	return c.rejectOn(c.prove(ctx))
+}
+
+func (c *Candidate) prove(ctx context.Context) (err error) {
+	if c.Coverage, err = c.Measure(ctx, c.Inputs, c.Profile()); err != nil {
 		return err
 	}
-	binary, err := Binary(ctx, c.ws, c.Revision, build.Coverage)
+	if missed := missedEntry(c.Coverage, c.Entry); missed != "" {
+		c.reject("it never reaches %s", missed)
+		return nil
+	}
+	if c.someFail { // then the input plainly matters
+		return nil
+	}
+	binary, err := c.Binary(ctx, build.Coverage)
 	if err != nil {
 		return err
 	}
@@ -169,29 +173,33 @@ func (c *Candidate) checkCoverage(ctx context.Context, someFail bool) error {
 	if err != nil {
 		return err
 	}
-	if c.Coverage, err = meter.Measure(ctx, binary, inputs); err != nil {
-		return err
-	}
-	if missed := missedEntry(c.Coverage, c.harness.Target.V.Entry); missed != "" {
-		c.reject("it never reaches %s", missed)
-		return nil
-	}
-	if someFail { // then the input plainly matters
-		return nil
-	}
 	// Any one of the kept inputs could happen to cover all that the others do, so an empty payload is tried too.
-	empty := c.Inputs.Dir.Join("..", "empty").File("input")
-	if err := c.ws.Box.WriteFile(empty, c.draft.Layout.Seed(nil)); err != nil {
+	empty := c.dir.Join("empty").File("input")
+	if err := c.Library.Box.WriteFile(empty, c.Draft.Layout.Seed(nil)); err != nil {
 		return err
 	}
 	for _, input := range append([]sandbox.File{empty}, inputs[:min(2, len(inputs))]...) {
-		alone, err := meter.Measure(ctx, binary, []sandbox.File{input})
+		alone, err := c.Meter().Measure(ctx, binary, []sandbox.File{input})
 		if totals := alone.Totals(); err != nil || totals.Functions > 0 && totals != c.Coverage.Totals() {
 			return err
 		}
 	}
 	c.reject("the library's coverage does not depend on the input")
 	return nil
+}
+
+// Recognize names the input's format, from the seeds that the harness makes something of and
+// the functions that it is known to call.
+func (c *Candidate) Recognize() (mutator.Format, error) {
+	files, err := c.Inputs.Files()
+	if err != nil {
+		return "", err
+	}
+	payloads, err := corpus.Load(c.Library.Box, files[:min(200, len(files))])
+	for i, input := range payloads {
+		payloads[i], _ = c.Draft.Layout.Split(input)
+	}
+	return mutator.Recognize(payloads, slices.Sorted(maps.Keys(c.Coverage.Entered()))), err
 }
 
 // missedEntry names the target if nothing of it ran. Functions that are not measured, such as

@@ -4,84 +4,49 @@ import (
 	"context"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/library/build"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
+	"harrow/internal/library/built"
 )
 
-// Measurement is where a harness and the project stand, and what changed since the last one.
-type Measurement struct {
-	Harness, Project cover.Totals
-	CorpusSize       int
-	LineGain         float64 // points of the harness's line coverage
-	ProjectGain      int     // branches new to the project
+// Profile returns the file that holds the counters of a harness's corpus on a build.
+func Profile(lib *built.Library, name string) sandbox.File {
+	return built.ProgramsDir(lib.Tree).Join("profiles").File(name + ".profdata")
 }
 
-func profile(h store.Harness) sandbox.File { return workspace.ProfileDir.File(h.Name + ".profdata") }
-
-// Meter returns the meter for the current library.
-func Meter(ctx context.Context, ws *workspace.Workspace) (cover.Meter, error) {
-	library, err := ws.Library(ctx)
-	return cover.Meter{Box: ws.Box, Tools: ws.Tools, Library: library}, err
+// Meter returns the meter for the rig's library.
+func (r Rig) Meter() cover.Meter {
+	return cover.Meter{Box: r.Library.Box, Tools: r.Library.Tools, Library: r.Library.Library}
 }
 
-// measure replays a harness's corpus, and stores its coverage and the project's. The caller has the harness's turn.
-func measure(ctx context.Context, ws *workspace.Workspace, h store.Harness, r store.Revision) (Measurement, error) {
-	meter, err := Meter(ctx, ws)
-	if err != nil {
-		return Measurement{}, err
-	}
-	binary, err := Binary(ctx, ws, r, build.Coverage)
-	if err != nil {
-		return Measurement{}, err
-	}
-	inputs, err := Corpus(ws, h.Name).Files()
-	if err != nil {
-		return Measurement{}, err
-	}
-	if err := meter.Profile(ctx, binary, inputs, profile(h)); err != nil {
-		return Measurement{}, err
-	}
-	own, err := meter.Report(ctx, binary, profile(h))
-	if err != nil {
-		return Measurement{}, err
-	}
-	m := Measurement{Harness: own.Totals(), CorpusSize: len(inputs)}
-	m.LineGain = m.Harness.LinePercent() - h.Coverage.V.LinePercent()
-
-	defer ws.Turn("coverage")()
-	before, err := store.OrZero(ws.Store.LastCampaign(ctx))
-	if err != nil {
-		return Measurement{}, err
-	}
-	whole, err := together(ctx, ws, h, binary, profile(h))
-	if err != nil {
-		return Measurement{}, err
-	}
-	m.Project = whole.Totals()
-	m.ProjectGain = m.Project.Branches - before.Coverage.V.Branches
-	if err := ws.SaveCoverage(ctx, whole); err != nil {
-		return Measurement{}, err
-	}
-	return m, ws.Store.SetHarnessCoverage(ctx, store.AsJSON(m.Harness), m.CorpusSize, h.ID)
-}
-
-// together reports the project's coverage with own standing for h's profile.
-func together(ctx context.Context, ws *workspace.Workspace, h store.Harness, binary, own sandbox.File) (cover.Report, error) {
-	meter, err := Meter(ctx, ws)
+// Measure replays the inputs, leaves their counters in profile, and reports what they reach.
+func (r Rig) Measure(ctx context.Context, inputs corpus.Corpus, profile sandbox.File) (cover.Report, error) {
+	binary, err := r.Binary(ctx, build.Coverage)
 	if err != nil {
 		return cover.Report{}, err
 	}
-	admitted, err := ws.Store.AdmittedHarnesses(ctx)
+	files, err := inputs.Files()
+	if err != nil {
+		return cover.Report{}, err
+	}
+	if err := r.Meter().Profile(ctx, binary, files, profile); err != nil {
+		return cover.Report{}, err
+	}
+	return r.Meter().Report(ctx, binary, profile)
+}
+
+// Together reports what the counters in own reach together with the other harnesses' corpora.
+func (r Rig) Together(ctx context.Context, own sandbox.File, others []Harness) (cover.Report, error) {
+	binary, err := r.Binary(ctx, build.Coverage)
 	if err != nil {
 		return cover.Report{}, err
 	}
 	profiles := []sandbox.File{own}
-	for _, other := range admitted {
-		if other.ID != h.ID && ws.Box.Exists(profile(other)) {
-			profiles = append(profiles, profile(other))
+	for _, other := range others {
+		if profile := Profile(r.Library, other.Name); other.ID != r.Revision.HarnessID && r.Library.Box.Exists(profile) {
+			profiles = append(profiles, profile)
 		}
 	}
-	return meter.Report(ctx, binary, profiles...)
+	return r.Meter().Report(ctx, binary, profiles...)
 }

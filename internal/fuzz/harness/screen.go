@@ -11,7 +11,6 @@ import (
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
-	"harrow/internal/state/workspace"
 )
 
 // screening is what running a folder of inputs under the sanitizers showed.
@@ -31,14 +30,14 @@ const maxPassedList = 64 << 20
 
 // screen runs those of the inputs that this binary has not passed before. A list of them lies
 // beside it, and goes when it goes.
-func screen(ctx context.Context, ws *workspace.Workspace, program driver.Program, inputs corpus.Corpus) (screening, error) {
+func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.Corpus) (screening, error) {
 	var s screening
 	all, err := inputs.Files()
 	if err != nil {
 		return s, err
 	}
 	list := program.Binary.Dir.File("passed")
-	text, _ := ws.Box.ReadFile(list, maxPassedList) // without it, every input is run
+	text, _ := inputs.Box.ReadFile(list, maxPassedList) // without it, every input is run
 	passed := slices.Sorted(strings.FieldsSeq(string(text)))
 	var files []sandbox.File
 	for _, file := range all {
@@ -48,7 +47,7 @@ func screen(ctx context.Context, ws *workspace.Workspace, program driver.Program
 			files = append(files, file)
 		}
 	}
-	outcomes, err := driver.Runner{Box: ws.Box, Tools: ws.Tools}.Screen(ctx, program, driver.Batch{Inputs: files, Leaks: true, Budget: screenBudget})
+	outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: files, Leaks: true, Budget: screenBudget})
 	if err != nil {
 		return s, err
 	}
@@ -70,7 +69,7 @@ func screen(ctx context.Context, ws *workspace.Workspace, program driver.Program
 		names.WriteString(file.Name + "\n")
 	}
 	s.clean = append(s.clean, s.leaked...)
-	return s, ws.Box.WriteFile(list, []byte(names.String()))
+	return s, inputs.Box.WriteFile(list, []byte(names.String()))
 }
 
 func (s screening) suspects() []sandbox.File { return slices.Concat(s.failed, s.leaked) }

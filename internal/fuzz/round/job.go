@@ -2,18 +2,18 @@ package round
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/afl"
+	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
 )
 
 // Aid is a way to better inputs that can be switched off.
@@ -32,96 +32,107 @@ const (
 // Aids lists them all.
 var Aids = []Aid{Formats, Tokens, Dictionary, CmpLog, Splice, Calls}
 
-// Spec describes a round to run.
-type Spec struct {
-	Campaign  int
-	Harness   int
-	Kind      store.RoundKind
-	Duration  time.Duration
-	Without   []Aid
-	Candidate *harness.Candidate // for a trial: what runs in place of the revision in use
+// MutatorsDir holds the custom mutators, which all rounds share.
+const MutatorsDir sandbox.Dir = "work/mutators"
+
+const mutatorsTokens = 4096
+
+// Order is what a round is to do.
+type Order struct {
+	Rig        harness.Rig
+	Kind       Kind
+	Duration   time.Duration
+	Seeds      corpus.Corpus
+	Format     mutator.Format
+	Dictionary harness.Dictionary
+	Without    []Aid
 }
 
-const (
-	roundsDir      = workspace.WorkDir + "/rounds"
-	mutatorDir     = workspace.WorkDir + "/mutators"
-	mutatorsTokens = 4096
-)
-
-// output is found again from the round's number alone, so a killed round can be picked up.
-func output(roundID int) sandbox.Dir { return roundsDir.Join(fmt.Sprint(roundID)) }
-
-// setup is a job before its mutators are chosen.
-type setup struct {
-	job       afl.Job
-	revision  store.Revision
+// Job is an order for which all is built and written, so that the harness can change while it runs.
+type Job struct {
+	runner    afl.Runner
+	fuzz      afl.Job
 	libraries []mutator.Library
 	settings  mutator.Settings
 }
 
-// with returns the job with the mutators that are left.
-func (s setup) with(box *sandbox.Box) afl.Job {
-	job := s.job
-	if len(s.libraries) > 0 {
-		job.Env, job.Read = mutator.Env(box, s.libraries, s.settings), []sandbox.Dir{mutatorDir, s.settings.Tokens.Dir}
+// Prepare writes into dir all that the job reads.
+func Prepare(ctx context.Context, order Order, dir sandbox.Dir) (j Job, err error) {
+	j = Job{runner: order.Rig.AFL(), fuzz: afl.Job{Seeds: dir.Join("seeds"), Duration: order.Duration}}
+	if j.fuzz.Program, err = order.Rig.Program(ctx); err != nil {
+		return j, err
 	}
-	return job
-}
-
-// prepare writes into dir all that the job reads, so that the harness can change while it runs.
-func prepare(ctx context.Context, ws *workspace.Workspace, spec Spec, dir sandbox.Dir) (s setup, err error) {
-	h, revision, err := harness.Current(ctx, ws, spec.Harness)
-	if err != nil {
-		return s, err
-	}
-	seeds := harness.Corpus(ws, h.Name)
-	if spec.Candidate != nil {
-		revision, seeds = spec.Candidate.Revision, spec.Candidate.Inputs
-	}
-	s = setup{revision: revision, job: afl.Job{Seeds: dir.Join("seeds"), Duration: spec.Duration}}
-	if s.job.Program, err = harness.Program(ctx, ws, revision); err != nil {
-		return s, err
-	}
-	switch spec.Kind {
-	case store.CmpLogRound:
-		s.job.CmpLog = true
-		if s.job.Program.Binary, err = harness.Binary(ctx, ws, revision, build.CmpLog); err != nil {
-			return s, err
+	switch order.Kind {
+	case Compare:
+		j.fuzz.CmpLog = true
+		if j.fuzz.Program.Binary, err = order.Rig.Binary(ctx, build.CmpLog); err != nil {
+			return j, err
 		}
-	case store.ParallelRound:
-		s.job.Schedule = "explore" // so that it does not tread in the first instance's steps
+	case Parallel:
+		j.fuzz.Schedule = "explore" // so that it does not tread in the first instance's steps
 	default:
 	}
-	if err := s.addAids(ctx, ws, h, spec.Without, dir.Join("tokens")); err != nil {
-		return s, err
+	if err := j.addAids(ctx, order, dir.Join("tokens")); err != nil {
+		return j, err
 	}
-	return s, seeds.Snapshot(s.job.Seeds)
+	return j, order.Seeds.Snapshot(j.fuzz.Seeds)
 }
 
-func (s *setup) addAids(ctx context.Context, ws *workspace.Workspace, h store.Harness, without []Aid, dir sandbox.Dir) error {
-	if slices.Contains(without, Formats) {
-		h.Format = mutator.Unknown
+func (j *Job) addAids(ctx context.Context, order Order, dir sandbox.Dir) (err error) {
+	box, dictionary := j.runner.Box, order.Dictionary
+	if slices.Contains(order.Without, Formats) {
+		order.Format, dictionary.Format = mutator.Unknown, nil
 	}
-	dictionary, err := harness.LoadDictionary(ctx, ws, h)
-	if err != nil {
+	j.settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict")}
+	if err := box.WriteFile(j.settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
 		return err
 	}
-	s.settings = mutator.Settings{Layout: s.revision.Layout.V, Tokens: dir.File("all.dict")}
-	if err := ws.Box.WriteFile(s.settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
-		return err
-	}
-	if slices.Contains(without, Dictionary) {
+	if slices.Contains(order.Without, Dictionary) {
 		dictionary.Guards, dictionary.Mined = nil, nil
 	}
 	if tokens := dictionary.Tokens(dict.Capacity); len(tokens) > 0 {
-		s.job.Dictionary = dir.File("afl.dict")
-		if err := ws.Box.WriteFile(s.job.Dictionary, dict.Format(tokens)); err != nil {
+		j.fuzz.Dictionary = dir.File("afl.dict")
+		if err := box.WriteFile(j.fuzz.Dictionary, dict.Format(tokens)); err != nil {
 			return err
 		}
 	}
-	names := slices.DeleteFunc(mutator.Choose(h.Format, s.settings.Layout), func(name mutator.Name) bool {
-		return slices.Contains(without, Aid(name))
+	names := slices.DeleteFunc(mutator.Choose(order.Format, j.settings.Layout), func(name mutator.Name) bool {
+		return slices.Contains(order.Without, Aid(name))
 	})
-	s.libraries, err = mutator.Build(ctx, ws.Box, ws.Tools, mutatorDir, names)
+	j.libraries, err = mutator.Build(ctx, box, j.runner.Tools, MutatorsDir, names)
 	return err
+}
+
+// Result is how a job ended. What it found is read from its Output.
+type Result struct {
+	Took   time.Duration
+	Notes  []string
+	Failed bool // afl-fuzz ended before its time; the last note says why
+}
+
+// Run fuzzes into the output. If a mutator kills afl-fuzz, the rest of the time is spent without that mutator.
+func (j Job) Run(ctx context.Context, output Output) (result Result, err error) {
+	for attempt := 0; ; attempt++ {
+		fuzz := j.fuzz
+		fuzz.Output, fuzz.Duration = output.attempt(attempt).Output, j.fuzz.Duration-result.Took
+		if len(j.libraries) > 0 {
+			fuzz.Env, fuzz.Read = mutator.Env(j.runner.Box, j.libraries, j.settings), []sandbox.Dir{MutatorsDir, j.settings.Tokens.Dir}
+		}
+		took, err := j.runner.Fuzz(ctx, fuzz)
+		result.Took += took
+		failure, failed := errors.AsType[*afl.Failure](err)
+		if !failed {
+			return result, err
+		}
+		name, guilty := mutator.Culprit(failure.Output)
+		rest := slices.DeleteFunc(slices.Clone(j.libraries), func(l mutator.Library) bool { return l.Name == name })
+		if !guilty || len(rest) == len(j.libraries) {
+			result.Notes, result.Failed = append(result.Notes, failure.Reason), true
+			return result, nil
+		}
+		result.Notes = append(result.Notes, fmt.Sprintf("the %s mutator killed afl-fuzz, so the round went on without it", name))
+		if j.libraries = rest; result.Took >= j.fuzz.Duration {
+			return result, nil
+		}
+	}
 }

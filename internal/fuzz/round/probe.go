@@ -9,7 +9,6 @@ import (
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
-	"harrow/internal/state/workspace"
 )
 
 // maxProbed bounds each list of a probe's inputs, since they are held in memory.
@@ -23,23 +22,22 @@ type Probed struct {
 
 // Probe fuzzes any program for a short while with plain afl-fuzz, and stores nothing.
 // Where afl-fuzz gives up, the error is an *afl.Failure.
-func Probe(ctx context.Context, ws *workspace.Workspace, program driver.Program, seeds corpus.Corpus, duration time.Duration) (probed Probed, err error) {
-	dir, err := ws.Box.Scratch("probe")
+func Probe(ctx context.Context, runner afl.Runner, program driver.Program, seeds corpus.Corpus, duration time.Duration) (probed Probed, err error) {
+	dir, err := runner.Box.Scratch("probe")
 	if err != nil {
 		return probed, err
 	}
-	defer ws.Box.Discard(dir, &err)
+	defer runner.Box.Discard(dir, &err)
 	job := afl.Job{Program: program, Seeds: dir.Join("seeds"), Output: dir.Join("out"), Duration: duration}
 	if err := seeds.Snapshot(job.Seeds); err != nil {
 		return probed, err
 	}
-	runner := afl.Runner{Box: ws.Box, Tools: ws.Tools}
 	if _, err := runner.Fuzz(ctx, job); err != nil {
 		return probed, err
 	}
 	finds, err := runner.Finds(job)
 	load := func(files []sandbox.File) [][]byte {
-		inputs, failure := corpus.Load(ws.Box, files[:min(maxProbed, len(files))])
+		inputs, failure := corpus.Load(runner.Box, files[:min(maxProbed, len(files))])
 		err = errors.Join(err, failure)
 		return inputs
 	}

@@ -185,13 +185,13 @@ func (q *Queries) LatestHarnessActions(ctx context.Context, harness string, limi
 }
 
 const openFindingCounts = `-- name: OpenFindingCounts :many
-SELECT verdict, severity, COUNT(*) AS findings FROM findings WHERE status = 'open' GROUP BY verdict, severity
+SELECT verdict, severity, COUNT(*) AS total FROM findings WHERE status = 'open' GROUP BY verdict, severity
 `
 
 type OpenFindingCountsRow struct {
 	Verdict  finding.Verdict
 	Severity sanitizer.Severity
-	Findings int64
+	Total    int64
 }
 
 func (q *Queries) OpenFindingCounts(ctx context.Context) ([]OpenFindingCountsRow, error) {
@@ -203,7 +203,7 @@ func (q *Queries) OpenFindingCounts(ctx context.Context) ([]OpenFindingCountsRow
 	items := []OpenFindingCountsRow{}
 	for rows.Next() {
 		var i OpenFindingCountsRow
-		if err := rows.Scan(&i.Verdict, &i.Severity, &i.Findings); err != nil {
+		if err := rows.Scan(&i.Verdict, &i.Severity, &i.Total); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

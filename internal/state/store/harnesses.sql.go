@@ -9,328 +9,10 @@ import (
 	"context"
 	"time"
 
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
 )
-
-const addHarness = `-- name: AddHarness :exec
-INSERT OR IGNORE INTO harnesses (name, origin, state, target) VALUES (?, ?, 'candidate', ?)
-`
-
-func (q *Queries) AddHarness(ctx context.Context, name string, origin HarnessOrigin, target TargetJSON) error {
-	_, err := q.db.ExecContext(ctx, addHarness, name, origin, target)
-	return err
-}
-
-const addRevision = `-- name: AddRevision :one
-INSERT INTO revisions (harness_id, number, author, source, language, flags, layout, file, created_at)
-VALUES (?1, (SELECT COUNT(*) + 1 FROM revisions AS r WHERE r.harness_id = ?1),
-        ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-RETURNING id, harness_id, number, author, source, language, flags, layout, file, rejection, created_at
-`
-
-type AddRevisionParams struct {
-	HarnessID int
-	Author    string
-	Source    string
-	Language  build.Language
-	Flags     StringsJSON
-	Layout    LayoutJSON
-	File      string
-	CreatedAt time.Time
-}
-
-func (q *Queries) AddRevision(ctx context.Context, arg AddRevisionParams) (Revision, error) {
-	row := q.db.QueryRowContext(ctx, addRevision,
-		arg.HarnessID,
-		arg.Author,
-		arg.Source,
-		arg.Language,
-		arg.Flags,
-		arg.Layout,
-		arg.File,
-		arg.CreatedAt,
-	)
-	var i Revision
-	err := row.Scan(
-		&i.ID,
-		&i.HarnessID,
-		&i.Number,
-		&i.Author,
-		&i.Source,
-		&i.Language,
-		&i.Flags,
-		&i.Layout,
-		&i.File,
-		&i.Rejection,
-		&i.CreatedAt,
-	)
-	return i, err
-}
-
-const admitHarness = `-- name: AdmitHarness :exec
-UPDATE harnesses SET state = 'admitted', reason = '', revision_id = ?, build_key = ?, format = ? WHERE id = ?
-`
-
-type AdmitHarnessParams struct {
-	RevisionID int
-	BuildKey   string
-	Format     mutator.Format
-	ID         int
-}
-
-func (q *Queries) AdmitHarness(ctx context.Context, arg AdmitHarnessParams) error {
-	_, err := q.db.ExecContext(ctx, admitHarness,
-		arg.RevisionID,
-		arg.BuildKey,
-		arg.Format,
-		arg.ID,
-	)
-	return err
-}
-
-const admittedHarnesses = `-- name: AdmittedHarnesses :many
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE state = 'admitted' ORDER BY id
-`
-
-func (q *Queries) AdmittedHarnesses(ctx context.Context) ([]Harness, error) {
-	rows, err := q.db.QueryContext(ctx, admittedHarnesses)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Harness{}
-	for rows.Next() {
-		var i Harness
-		if err := rows.Scan(
-			&i.ID,
-			&i.Name,
-			&i.Origin,
-			&i.State,
-			&i.Reason,
-			&i.Target,
-			&i.RevisionID,
-			&i.BuildKey,
-			&i.Format,
-			&i.CorpusSize,
-			&i.Coverage,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const dictionaries = `-- name: Dictionaries :many
-SELECT harness_id, origin, tokens FROM dictionaries WHERE harness_id = ?
-`
-
-func (q *Queries) Dictionaries(ctx context.Context, harnessID int) ([]Dictionary, error) {
-	rows, err := q.db.QueryContext(ctx, dictionaries, harnessID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Dictionary{}
-	for rows.Next() {
-		var i Dictionary
-		if err := rows.Scan(&i.HarnessID, &i.Origin, &i.Tokens); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const harness = `-- name: Harness :one
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE id = ?
-`
-
-func (q *Queries) Harness(ctx context.Context, id int) (Harness, error) {
-	row := q.db.QueryRowContext(ctx, harness, id)
-	var i Harness
-	err := row.Scan(
-		&i.ID,
-		&i.Name,
-		&i.Origin,
-		&i.State,
-		&i.Reason,
-		&i.Target,
-		&i.RevisionID,
-		&i.BuildKey,
-		&i.Format,
-		&i.CorpusSize,
-		&i.Coverage,
-	)
-	return i, err
-}
-
-const harnessNamed = `-- name: HarnessNamed :one
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE name = ?
-`
-
-func (q *Queries) HarnessNamed(ctx context.Context, name string) (Harness, error) {
-	row := q.db.QueryRowContext(ctx, harnessNamed, name)
-	var i Harness
-	err := row.Scan(
-		&i.ID,
-		&i.Name,
-		&i.Origin,
-		&i.State,
-		&i.Reason,
-		&i.Target,
-		&i.RevisionID,
-		&i.BuildKey,
-		&i.Format,
-		&i.CorpusSize,
-		&i.Coverage,
-	)
-	return i, err
-}
-
-const harnesses = `-- name: Harnesses :many
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses ORDER BY id
-`
-
-func (q *Queries) Harnesses(ctx context.Context) ([]Harness, error) {
-	rows, err := q.db.QueryContext(ctx, harnesses)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Harness{}
-	for rows.Next() {
-		var i Harness
-		if err := rows.Scan(
-			&i.ID,
-			&i.Name,
-			&i.Origin,
-			&i.State,
-			&i.Reason,
-			&i.Target,
-			&i.RevisionID,
-			&i.BuildKey,
-			&i.Format,
-			&i.CorpusSize,
-			&i.Coverage,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const revision = `-- name: Revision :one
-SELECT id, harness_id, number, author, source, language, flags, layout, file, rejection, created_at FROM revisions WHERE id = ?
-`
-
-func (q *Queries) Revision(ctx context.Context, id int) (Revision, error) {
-	row := q.db.QueryRowContext(ctx, revision, id)
-	var i Revision
-	err := row.Scan(
-		&i.ID,
-		&i.HarnessID,
-		&i.Number,
-		&i.Author,
-		&i.Source,
-		&i.Language,
-		&i.Flags,
-		&i.Layout,
-		&i.File,
-		&i.Rejection,
-		&i.CreatedAt,
-	)
-	return i, err
-}
-
-const revisions = `-- name: Revisions :many
-SELECT id, harness_id, number, author, source, language, flags, layout, file, rejection, created_at FROM revisions WHERE harness_id = ? ORDER BY number
-`
-
-func (q *Queries) Revisions(ctx context.Context, harnessID int) ([]Revision, error) {
-	rows, err := q.db.QueryContext(ctx, revisions, harnessID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Revision{}
-	for rows.Next() {
-		var i Revision
-		if err := rows.Scan(
-			&i.ID,
-			&i.HarnessID,
-			&i.Number,
-			&i.Author,
-			&i.Source,
-			&i.Language,
-			&i.Flags,
-			&i.Layout,
-			&i.File,
-			&i.Rejection,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const saveDictionary = `-- name: SaveDictionary :exec
-INSERT OR REPLACE INTO dictionaries (harness_id, origin, tokens) VALUES (?, ?, ?)
-`
-
-func (q *Queries) SaveDictionary(ctx context.Context, harnessID int, origin TokenOrigin, tokens []byte) error {
-	_, err := q.db.ExecContext(ctx, saveDictionary, harnessID, origin, tokens)
-	return err
-}
-
-const setHarnessAside = `-- name: SetHarnessAside :exec
-UPDATE harnesses SET state = ?, reason = ?, build_key = ? WHERE id = ?
-`
-
-type SetHarnessAsideParams struct {
-	State    HarnessState
-	Reason   string
-	BuildKey string
-	ID       int
-}
-
-func (q *Queries) SetHarnessAside(ctx context.Context, arg SetHarnessAsideParams) error {
-	_, err := q.db.ExecContext(ctx, setHarnessAside,
-		arg.State,
-		arg.Reason,
-		arg.BuildKey,
-		arg.ID,
-	)
-	return err
-}
 
 const setHarnessCoverage = `-- name: SetHarnessCoverage :exec
 UPDATE harnesses SET coverage = ?, corpus_size = ? WHERE id = ?
@@ -348,4 +30,310 @@ UPDATE revisions SET rejection = ? WHERE id = ?
 func (q *Queries) SetRejection(ctx context.Context, rejection string, iD int) error {
 	_, err := q.db.ExecContext(ctx, setRejection, rejection, iD)
 	return err
+}
+
+const addHarness = `-- name: addHarness :exec
+INSERT OR IGNORE INTO harnesses (name, origin, state, target) VALUES (?, ?, 'candidate', ?)
+`
+
+func (q *Queries) addHarness(ctx context.Context, name string, origin harness.Origin, target TargetJSON) error {
+	_, err := q.db.ExecContext(ctx, addHarness, name, origin, target)
+	return err
+}
+
+const addRevision = `-- name: addRevision :one
+INSERT INTO revisions (harness_id, number, author, source, language, flags, layout, file, terms, created_at)
+VALUES (?1, (SELECT COUNT(*) + 1 FROM revisions AS r WHERE r.harness_id = ?1),
+        ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+RETURNING id
+`
+
+type addRevisionParams struct {
+	HarnessID int
+	Author    string
+	Source    string
+	Language  build.Language
+	Flags     StringsJSON
+	Layout    LayoutJSON
+	File      string
+	Terms     TermsJSON
+	CreatedAt time.Time
+}
+
+func (q *Queries) addRevision(ctx context.Context, arg addRevisionParams) (int, error) {
+	row := q.db.QueryRowContext(ctx, addRevision,
+		arg.HarnessID,
+		arg.Author,
+		arg.Source,
+		arg.Language,
+		arg.Flags,
+		arg.Layout,
+		arg.File,
+		arg.Terms,
+		arg.CreatedAt,
+	)
+	var id int
+	err := row.Scan(&id)
+	return id, err
+}
+
+const saveDictionary = `-- name: saveDictionary :exec
+INSERT OR REPLACE INTO dictionaries (harness_id, origin, tokens) VALUES (?, ?, ?)
+`
+
+func (q *Queries) saveDictionary(ctx context.Context, harnessID int, origin harness.TokenOrigin, tokens []byte) error {
+	_, err := q.db.ExecContext(ctx, saveDictionary, harnessID, origin, tokens)
+	return err
+}
+
+const saveStanding = `-- name: saveStanding :exec
+UPDATE harnesses SET state = ?, reason = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?
+`
+
+type saveStandingParams struct {
+	State      harness.State
+	Reason     string
+	RevisionID int
+	BuildKey   string
+	Format     mutator.Format
+	ID         int
+}
+
+func (q *Queries) saveStanding(ctx context.Context, arg saveStandingParams) error {
+	_, err := q.db.ExecContext(ctx, saveStanding,
+		arg.State,
+		arg.Reason,
+		arg.RevisionID,
+		arg.BuildKey,
+		arg.Format,
+		arg.ID,
+	)
+	return err
+}
+
+const selectAdmittedHarnesses = `-- name: selectAdmittedHarnesses :many
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE state = 'admitted' ORDER BY id
+`
+
+func (q *Queries) selectAdmittedHarnesses(ctx context.Context) ([]harnessRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectAdmittedHarnesses)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []harnessRow{}
+	for rows.Next() {
+		var i harnessRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Origin,
+			&i.State,
+			&i.Reason,
+			&i.Target,
+			&i.RevisionID,
+			&i.BuildKey,
+			&i.Format,
+			&i.CorpusSize,
+			&i.Coverage,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectDictionaries = `-- name: selectDictionaries :many
+SELECT harness_id, origin, tokens FROM dictionaries WHERE harness_id = ?
+`
+
+func (q *Queries) selectDictionaries(ctx context.Context, harnessID int) ([]dictionaryRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectDictionaries, harnessID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []dictionaryRow{}
+	for rows.Next() {
+		var i dictionaryRow
+		if err := rows.Scan(&i.HarnessID, &i.Origin, &i.Tokens); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectHarness = `-- name: selectHarness :one
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE id = ?
+`
+
+func (q *Queries) selectHarness(ctx context.Context, id int) (harnessRow, error) {
+	row := q.db.QueryRowContext(ctx, selectHarness, id)
+	var i harnessRow
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Origin,
+		&i.State,
+		&i.Reason,
+		&i.Target,
+		&i.RevisionID,
+		&i.BuildKey,
+		&i.Format,
+		&i.CorpusSize,
+		&i.Coverage,
+	)
+	return i, err
+}
+
+const selectHarnessNamed = `-- name: selectHarnessNamed :one
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE name = ?
+`
+
+func (q *Queries) selectHarnessNamed(ctx context.Context, name string) (harnessRow, error) {
+	row := q.db.QueryRowContext(ctx, selectHarnessNamed, name)
+	var i harnessRow
+	err := row.Scan(
+		&i.ID,
+		&i.Name,
+		&i.Origin,
+		&i.State,
+		&i.Reason,
+		&i.Target,
+		&i.RevisionID,
+		&i.BuildKey,
+		&i.Format,
+		&i.CorpusSize,
+		&i.Coverage,
+	)
+	return i, err
+}
+
+const selectHarnesses = `-- name: selectHarnesses :many
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses ORDER BY id
+`
+
+func (q *Queries) selectHarnesses(ctx context.Context) ([]harnessRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectHarnesses)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []harnessRow{}
+	for rows.Next() {
+		var i harnessRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Name,
+			&i.Origin,
+			&i.State,
+			&i.Reason,
+			&i.Target,
+			&i.RevisionID,
+			&i.BuildKey,
+			&i.Format,
+			&i.CorpusSize,
+			&i.Coverage,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectRevision = `-- name: selectRevision :one
+SELECT r.id, r.harness_id, r.number, r.author, r.source, r.language, r.flags, r.layout, r.file, r.rejection, r.created_at, r.terms, h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE r.id = ?
+`
+
+type selectRevisionRow struct {
+	RevisionRow revisionRow
+	Name        string
+}
+
+func (q *Queries) selectRevision(ctx context.Context, id int) (selectRevisionRow, error) {
+	row := q.db.QueryRowContext(ctx, selectRevision, id)
+	var i selectRevisionRow
+	err := row.Scan(
+		&i.RevisionRow.ID,
+		&i.RevisionRow.HarnessID,
+		&i.RevisionRow.Number,
+		&i.RevisionRow.Author,
+		&i.RevisionRow.Source,
+		&i.RevisionRow.Language,
+		&i.RevisionRow.Flags,
+		&i.RevisionRow.Layout,
+		&i.RevisionRow.File,
+		&i.RevisionRow.Rejection,
+		&i.RevisionRow.CreatedAt,
+		&i.RevisionRow.Terms,
+		&i.Name,
+	)
+	return i, err
+}
+
+const selectRevisions = `-- name: selectRevisions :many
+SELECT r.id, r.harness_id, r.number, r.author, r.source, r.language, r.flags, r.layout, r.file, r.rejection, r.created_at, r.terms, h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE h.id = ? ORDER BY r.number
+`
+
+type selectRevisionsRow struct {
+	RevisionRow revisionRow
+	Name        string
+}
+
+func (q *Queries) selectRevisions(ctx context.Context, id int) ([]selectRevisionsRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectRevisions, id)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []selectRevisionsRow{}
+	for rows.Next() {
+		var i selectRevisionsRow
+		if err := rows.Scan(
+			&i.RevisionRow.ID,
+			&i.RevisionRow.HarnessID,
+			&i.RevisionRow.Number,
+			&i.RevisionRow.Author,
+			&i.RevisionRow.Source,
+			&i.RevisionRow.Language,
+			&i.RevisionRow.Flags,
+			&i.RevisionRow.Layout,
+			&i.RevisionRow.File,
+			&i.RevisionRow.Rejection,
+			&i.RevisionRow.CreatedAt,
+			&i.RevisionRow.Terms,
+			&i.Name,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

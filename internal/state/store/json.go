@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/api"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 	"harrow/internal/library/source"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
@@ -47,6 +49,8 @@ type (
 	ModelJSON       = JSON[*contract.Model]
 	OriginJSON      = JSON[source.Origin]
 	PlacesJSON      = JSON[[]cover.Place]
+	RefusedJSON     = JSON[[]built.Refusal]
+	TermsJSON       = JSON[harness.Terms]
 	SettingsJSON    = JSON[Settings]
 	SnapshotJSON    = JSON[source.Snapshot]
 	StringsJSON     = JSON[[]string]

@@ -10,7 +10,9 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/library/build"
 )
 
@@ -53,12 +55,6 @@ type CoveredFile struct {
 	Detail CoveredFileJSON
 }
 
-type Dictionary struct {
-	HarnessID int
-	Origin    TokenOrigin
-	Tokens    []byte
-}
-
 type Finding struct {
 	ID             finding.ID
 	Signature      string
@@ -82,28 +78,6 @@ type Finding struct {
 	Snapshot       SnapshotJSON
 	Note           string
 	CreatedAt      time.Time
-}
-
-type Harness struct {
-	ID         int
-	Name       string
-	Origin     HarnessOrigin
-	State      HarnessState
-	Reason     string
-	Target     TargetJSON
-	RevisionID int
-	BuildKey   string
-	Format     mutator.Format
-	CorpusSize int
-	Coverage   TotalsJSON
-}
-
-type LibraryAnalysis struct {
-	ID       int
-	BuildKey string
-	Library  LibraryJSON
-	API      IndexJSON
-	Model    ModelJSON
 }
 
 type Message struct {
@@ -131,44 +105,6 @@ type Project struct {
 	Origin   OriginJSON
 	Settings SettingsJSON
 	Snapshot SnapshotJSON
-}
-
-type Revision struct {
-	ID        int
-	HarnessID int
-	Number    int
-	Author    string
-	Source    string
-	Language  build.Language
-	Flags     StringsJSON
-	Layout    LayoutJSON
-	File      string
-	Rejection string
-	CreatedAt time.Time
-}
-
-type Round struct {
-	ID              int
-	CampaignID      int
-	HarnessID       int
-	RevisionID      int
-	Number          int
-	Kind            RoundKind
-	State           RoundState
-	Planned         float64
-	Seconds         float64
-	Execs           int64
-	NewInputs       int
-	Crashes         int
-	Hangs           int
-	Credits         CreditsJSON
-	CorpusSize      int
-	LineGain        float64
-	ProjectGain     int
-	Coverage        TotalsJSON
-	ProjectCoverage TotalsJSON
-	Note            string
-	StartedAt       time.Time
 }
 
 type Step struct {
@@ -216,4 +152,72 @@ type Variant struct {
 	Log        string
 	Crash      CrashJSON
 	Excerpts   ExcerptsJSON
+}
+
+type analysisRow struct {
+	ID       int
+	BuildKey string
+	Library  LibraryJSON
+	API      IndexJSON
+	Model    ModelJSON
+	Refused  RefusedJSON
+}
+
+type dictionaryRow struct {
+	HarnessID int
+	Origin    harness.TokenOrigin
+	Tokens    []byte
+}
+
+type harnessRow struct {
+	ID         int
+	Name       string
+	Origin     harness.Origin
+	State      harness.State
+	Reason     string
+	Target     TargetJSON
+	RevisionID int
+	BuildKey   string
+	Format     mutator.Format
+	CorpusSize int
+	Coverage   TotalsJSON
+}
+
+type revisionRow struct {
+	ID        int
+	HarnessID int
+	Number    int
+	Author    string
+	Source    string
+	Language  build.Language
+	Flags     StringsJSON
+	Layout    LayoutJSON
+	File      string
+	Rejection string
+	CreatedAt time.Time
+	Terms     TermsJSON
+}
+
+type roundRow struct {
+	ID              int
+	CampaignID      int
+	HarnessID       int
+	RevisionID      int
+	Number          int
+	Kind            round.Kind
+	State           round.State
+	Planned         float64
+	Seconds         float64
+	Execs           int64
+	NewInputs       int
+	Crashes         int
+	Hangs           int
+	Credits         CreditsJSON
+	CorpusSize      int
+	LineGain        float64
+	ProjectGain     int
+	Coverage        TotalsJSON
+	ProjectCoverage TotalsJSON
+	Note            string
+	StartedAt       time.Time
 }

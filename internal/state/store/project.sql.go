@@ -164,15 +164,21 @@ func (q *Queries) InvalidateAnalysis(ctx context.Context) error {
 	return err
 }
 
-const library = `-- name: Library :one
-SELECT library FROM analyses
+const lastBuild = `-- name: LastBuild :one
+SELECT build_key, library, refused FROM analyses
 `
 
-func (q *Queries) Library(ctx context.Context) (LibraryJSON, error) {
-	row := q.db.QueryRowContext(ctx, library)
-	var library LibraryJSON
-	err := row.Scan(&library)
-	return library, err
+type LastBuildRow struct {
+	BuildKey string
+	Library  LibraryJSON
+	Refused  RefusedJSON
+}
+
+func (q *Queries) LastBuild(ctx context.Context) (LastBuildRow, error) {
+	row := q.db.QueryRowContext(ctx, lastBuild)
+	var i LastBuildRow
+	err := row.Scan(&i.BuildKey, &i.Library, &i.Refused)
+	return i, err
 }
 
 const model = `-- name: Model :one
@@ -203,24 +209,22 @@ func (q *Queries) Project(ctx context.Context) (Project, error) {
 	return i, err
 }
 
-const saveAnalysis = `-- name: SaveAnalysis :exec
-INSERT OR REPLACE INTO analyses (id, build_key, library, api, model) VALUES (1, ?, ?, ?, ?)
+const saveBuild = `-- name: SaveBuild :exec
+INSERT OR REPLACE INTO analyses (id, build_key, library, refused, api, model) VALUES (1, ?, ?, ?, 'null', 'null')
 `
 
-type SaveAnalysisParams struct {
-	BuildKey string
-	Library  LibraryJSON
-	API      IndexJSON
-	Model    ModelJSON
+// The index and the model follow when they are first needed.
+func (q *Queries) SaveBuild(ctx context.Context, buildKey string, library LibraryJSON, refused RefusedJSON) error {
+	_, err := q.db.ExecContext(ctx, saveBuild, buildKey, library, refused)
+	return err
 }
 
-func (q *Queries) SaveAnalysis(ctx context.Context, arg SaveAnalysisParams) error {
-	_, err := q.db.ExecContext(ctx, saveAnalysis,
-		arg.BuildKey,
-		arg.Library,
-		arg.API,
-		arg.Model,
-	)
+const saveIndex = `-- name: SaveIndex :exec
+UPDATE analyses SET api = ?
+`
+
+func (q *Queries) SaveIndex(ctx context.Context, api IndexJSON) error {
+	_, err := q.db.ExecContext(ctx, saveIndex, api)
 	return err
 }
 

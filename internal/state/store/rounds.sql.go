@@ -8,6 +8,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"harrow/internal/fuzz/round"
 )
 
 const addSuspect = `-- name: AddSuspect :exec
@@ -33,238 +35,6 @@ func (q *Queries) AddSuspect(ctx context.Context, arg AddSuspectParams) error {
 	return err
 }
 
-const campaignRounds = `-- name: CampaignRounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE campaign_id = ? ORDER BY id
-`
-
-func (q *Queries) CampaignRounds(ctx context.Context, campaignID int) ([]Round, error) {
-	rows, err := q.db.QueryContext(ctx, campaignRounds, campaignID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Round{}
-	for rows.Next() {
-		var i Round
-		if err := rows.Scan(
-			&i.ID,
-			&i.CampaignID,
-			&i.HarnessID,
-			&i.RevisionID,
-			&i.Number,
-			&i.Kind,
-			&i.State,
-			&i.Planned,
-			&i.Seconds,
-			&i.Execs,
-			&i.NewInputs,
-			&i.Crashes,
-			&i.Hangs,
-			&i.Credits,
-			&i.CorpusSize,
-			&i.LineGain,
-			&i.ProjectGain,
-			&i.Coverage,
-			&i.ProjectCoverage,
-			&i.Note,
-			&i.StartedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const finishRound = `-- name: FinishRound :one
-UPDATE rounds SET state = 'done', corpus_size = ?, line_gain = ?, project_gain = ?, coverage = ?, project_coverage = ?, note = ?
-WHERE id = ? RETURNING id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at
-`
-
-type FinishRoundParams struct {
-	CorpusSize      int
-	LineGain        float64
-	ProjectGain     int
-	Coverage        TotalsJSON
-	ProjectCoverage TotalsJSON
-	Note            string
-	ID              int
-}
-
-func (q *Queries) FinishRound(ctx context.Context, arg FinishRoundParams) (Round, error) {
-	row := q.db.QueryRowContext(ctx, finishRound,
-		arg.CorpusSize,
-		arg.LineGain,
-		arg.ProjectGain,
-		arg.Coverage,
-		arg.ProjectCoverage,
-		arg.Note,
-		arg.ID,
-	)
-	var i Round
-	err := row.Scan(
-		&i.ID,
-		&i.CampaignID,
-		&i.HarnessID,
-		&i.RevisionID,
-		&i.Number,
-		&i.Kind,
-		&i.State,
-		&i.Planned,
-		&i.Seconds,
-		&i.Execs,
-		&i.NewInputs,
-		&i.Crashes,
-		&i.Hangs,
-		&i.Credits,
-		&i.CorpusSize,
-		&i.LineGain,
-		&i.ProjectGain,
-		&i.Coverage,
-		&i.ProjectCoverage,
-		&i.Note,
-		&i.StartedAt,
-	)
-	return i, err
-}
-
-const harnessRounds = `-- name: HarnessRounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE harness_id = ? ORDER BY id
-`
-
-func (q *Queries) HarnessRounds(ctx context.Context, harnessID int) ([]Round, error) {
-	rows, err := q.db.QueryContext(ctx, harnessRounds, harnessID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Round{}
-	for rows.Next() {
-		var i Round
-		if err := rows.Scan(
-			&i.ID,
-			&i.CampaignID,
-			&i.HarnessID,
-			&i.RevisionID,
-			&i.Number,
-			&i.Kind,
-			&i.State,
-			&i.Planned,
-			&i.Seconds,
-			&i.Execs,
-			&i.NewInputs,
-			&i.Crashes,
-			&i.Hangs,
-			&i.Credits,
-			&i.CorpusSize,
-			&i.LineGain,
-			&i.ProjectGain,
-			&i.Coverage,
-			&i.ProjectCoverage,
-			&i.Note,
-			&i.StartedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const round = `-- name: Round :one
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE id = ?
-`
-
-func (q *Queries) Round(ctx context.Context, id int) (Round, error) {
-	row := q.db.QueryRowContext(ctx, round, id)
-	var i Round
-	err := row.Scan(
-		&i.ID,
-		&i.CampaignID,
-		&i.HarnessID,
-		&i.RevisionID,
-		&i.Number,
-		&i.Kind,
-		&i.State,
-		&i.Planned,
-		&i.Seconds,
-		&i.Execs,
-		&i.NewInputs,
-		&i.Crashes,
-		&i.Hangs,
-		&i.Credits,
-		&i.CorpusSize,
-		&i.LineGain,
-		&i.ProjectGain,
-		&i.Coverage,
-		&i.ProjectCoverage,
-		&i.Note,
-		&i.StartedAt,
-	)
-	return i, err
-}
-
-const rounds = `-- name: Rounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds ORDER BY id
-`
-
-func (q *Queries) Rounds(ctx context.Context) ([]Round, error) {
-	rows, err := q.db.QueryContext(ctx, rounds)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Round{}
-	for rows.Next() {
-		var i Round
-		if err := rows.Scan(
-			&i.ID,
-			&i.CampaignID,
-			&i.HarnessID,
-			&i.RevisionID,
-			&i.Number,
-			&i.Kind,
-			&i.State,
-			&i.Planned,
-			&i.Seconds,
-			&i.Execs,
-			&i.NewInputs,
-			&i.Crashes,
-			&i.Hangs,
-			&i.Credits,
-			&i.CorpusSize,
-			&i.LineGain,
-			&i.ProjectGain,
-			&i.Coverage,
-			&i.ProjectCoverage,
-			&i.Note,
-			&i.StartedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const setRoundProgress = `-- name: SetRoundProgress :exec
 UPDATE rounds SET seconds = ?, execs = ? WHERE id = ?
 `
@@ -274,76 +44,32 @@ func (q *Queries) SetRoundProgress(ctx context.Context, seconds float64, execs i
 	return err
 }
 
-const startRound = `-- name: StartRound :one
-INSERT INTO rounds (campaign_id, harness_id, revision_id, number, kind, state, planned, started_at)
-VALUES (?1, ?2, ?3, (SELECT COUNT(*) + 1 FROM rounds AS r WHERE r.harness_id = ?2),
-        ?4, 'fuzzing', ?5, ?6)
-RETURNING id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at
-`
-
-type StartRoundParams struct {
-	CampaignID int
-	HarnessID  int
-	RevisionID int
-	Kind       RoundKind
-	Planned    float64
-	StartedAt  time.Time
-}
-
-func (q *Queries) StartRound(ctx context.Context, arg StartRoundParams) (Round, error) {
-	row := q.db.QueryRowContext(ctx, startRound,
-		arg.CampaignID,
-		arg.HarnessID,
-		arg.RevisionID,
-		arg.Kind,
-		arg.Planned,
-		arg.StartedAt,
-	)
-	var i Round
-	err := row.Scan(
-		&i.ID,
-		&i.CampaignID,
-		&i.HarnessID,
-		&i.RevisionID,
-		&i.Number,
-		&i.Kind,
-		&i.State,
-		&i.Planned,
-		&i.Seconds,
-		&i.Execs,
-		&i.NewInputs,
-		&i.Crashes,
-		&i.Hangs,
-		&i.Credits,
-		&i.CorpusSize,
-		&i.LineGain,
-		&i.ProjectGain,
-		&i.Coverage,
-		&i.ProjectCoverage,
-		&i.Note,
-		&i.StartedAt,
-	)
-	return i, err
-}
-
-const stopRound = `-- name: StopRound :exec
-UPDATE rounds SET state = 'measuring', seconds = ?, execs = ?, new_inputs = ?, crashes = ?, hangs = ?, credits = ?, note = ?
+const saveRound = `-- name: saveRound :exec
+UPDATE rounds SET state = ?, seconds = ?, execs = ?, new_inputs = ?, crashes = ?, hangs = ?, credits = ?, note = ?,
+                  corpus_size = ?, line_gain = ?, project_gain = ?, coverage = ?, project_coverage = ?
 WHERE id = ?
 `
 
-type StopRoundParams struct {
-	Seconds   float64
-	Execs     int64
-	NewInputs int
-	Crashes   int
-	Hangs     int
-	Credits   CreditsJSON
-	Note      string
-	ID        int
+type saveRoundParams struct {
+	State           round.State
+	Seconds         float64
+	Execs           int64
+	NewInputs       int
+	Crashes         int
+	Hangs           int
+	Credits         CreditsJSON
+	Note            string
+	CorpusSize      int
+	LineGain        float64
+	ProjectGain     int
+	Coverage        TotalsJSON
+	ProjectCoverage TotalsJSON
+	ID              int
 }
 
-func (q *Queries) StopRound(ctx context.Context, arg StopRoundParams) error {
-	_, err := q.db.ExecContext(ctx, stopRound,
+func (q *Queries) saveRound(ctx context.Context, arg saveRoundParams) error {
+	_, err := q.db.ExecContext(ctx, saveRound,
+		arg.State,
 		arg.Seconds,
 		arg.Execs,
 		arg.NewInputs,
@@ -351,24 +77,29 @@ func (q *Queries) StopRound(ctx context.Context, arg StopRoundParams) error {
 		arg.Hangs,
 		arg.Credits,
 		arg.Note,
+		arg.CorpusSize,
+		arg.LineGain,
+		arg.ProjectGain,
+		arg.Coverage,
+		arg.ProjectCoverage,
 		arg.ID,
 	)
 	return err
 }
 
-const unfinishedRounds = `-- name: UnfinishedRounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE state != 'done' ORDER BY id
+const selectCampaignRounds = `-- name: selectCampaignRounds :many
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE campaign_id = ? ORDER BY id
 `
 
-func (q *Queries) UnfinishedRounds(ctx context.Context) ([]Round, error) {
-	rows, err := q.db.QueryContext(ctx, unfinishedRounds)
+func (q *Queries) selectCampaignRounds(ctx context.Context, campaignID int) ([]roundRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectCampaignRounds, campaignID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []Round{}
+	items := []roundRow{}
 	for rows.Next() {
-		var i Round
+		var i roundRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.CampaignID,
@@ -403,4 +134,203 @@ func (q *Queries) UnfinishedRounds(ctx context.Context) ([]Round, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const selectHarnessRounds = `-- name: selectHarnessRounds :many
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE harness_id = ? ORDER BY id
+`
+
+func (q *Queries) selectHarnessRounds(ctx context.Context, harnessID int) ([]roundRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectHarnessRounds, harnessID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []roundRow{}
+	for rows.Next() {
+		var i roundRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.CampaignID,
+			&i.HarnessID,
+			&i.RevisionID,
+			&i.Number,
+			&i.Kind,
+			&i.State,
+			&i.Planned,
+			&i.Seconds,
+			&i.Execs,
+			&i.NewInputs,
+			&i.Crashes,
+			&i.Hangs,
+			&i.Credits,
+			&i.CorpusSize,
+			&i.LineGain,
+			&i.ProjectGain,
+			&i.Coverage,
+			&i.ProjectCoverage,
+			&i.Note,
+			&i.StartedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectRounds = `-- name: selectRounds :many
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds ORDER BY id
+`
+
+func (q *Queries) selectRounds(ctx context.Context) ([]roundRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectRounds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []roundRow{}
+	for rows.Next() {
+		var i roundRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.CampaignID,
+			&i.HarnessID,
+			&i.RevisionID,
+			&i.Number,
+			&i.Kind,
+			&i.State,
+			&i.Planned,
+			&i.Seconds,
+			&i.Execs,
+			&i.NewInputs,
+			&i.Crashes,
+			&i.Hangs,
+			&i.Credits,
+			&i.CorpusSize,
+			&i.LineGain,
+			&i.ProjectGain,
+			&i.Coverage,
+			&i.ProjectCoverage,
+			&i.Note,
+			&i.StartedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectUnfinishedRounds = `-- name: selectUnfinishedRounds :many
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE state != 'done' ORDER BY id
+`
+
+func (q *Queries) selectUnfinishedRounds(ctx context.Context) ([]roundRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectUnfinishedRounds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []roundRow{}
+	for rows.Next() {
+		var i roundRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.CampaignID,
+			&i.HarnessID,
+			&i.RevisionID,
+			&i.Number,
+			&i.Kind,
+			&i.State,
+			&i.Planned,
+			&i.Seconds,
+			&i.Execs,
+			&i.NewInputs,
+			&i.Crashes,
+			&i.Hangs,
+			&i.Credits,
+			&i.CorpusSize,
+			&i.LineGain,
+			&i.ProjectGain,
+			&i.Coverage,
+			&i.ProjectCoverage,
+			&i.Note,
+			&i.StartedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const startRound = `-- name: startRound :one
+INSERT INTO rounds (campaign_id, harness_id, revision_id, number, kind, state, planned, started_at)
+VALUES (?1, ?2, ?3, (SELECT COUNT(*) + 1 FROM rounds AS r WHERE r.harness_id = ?2),
+        ?4, 'fuzzing', ?5, ?6)
+RETURNING id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at
+`
+
+type startRoundParams struct {
+	CampaignID int
+	HarnessID  int
+	RevisionID int
+	Kind       round.Kind
+	Planned    float64
+	StartedAt  time.Time
+}
+
+func (q *Queries) startRound(ctx context.Context, arg startRoundParams) (roundRow, error) {
+	row := q.db.QueryRowContext(ctx, startRound,
+		arg.CampaignID,
+		arg.HarnessID,
+		arg.RevisionID,
+		arg.Kind,
+		arg.Planned,
+		arg.StartedAt,
+	)
+	var i roundRow
+	err := row.Scan(
+		&i.ID,
+		&i.CampaignID,
+		&i.HarnessID,
+		&i.RevisionID,
+		&i.Number,
+		&i.Kind,
+		&i.State,
+		&i.Planned,
+		&i.Seconds,
+		&i.Execs,
+		&i.NewInputs,
+		&i.Crashes,
+		&i.Hangs,
+		&i.Credits,
+		&i.CorpusSize,
+		&i.LineGain,
+		&i.ProjectGain,
+		&i.Coverage,
+		&i.ProjectCoverage,
+		&i.Note,
+		&i.StartedAt,
+	)
+	return i, err
 }

@@ -10,13 +10,19 @@ sql:
         emit_empty_slices: true
         query_parameter_limit: 3
         initialisms: [id, api, cwe, usd]
-        rename: { analysis: LibraryAnalysis }
+        emit_exact_table_names: true
+        rename: # rows that stand for a domain type stay inside the package
+          { harnesses: harnessRow, revisions: revisionRow, rounds: roundRow, dictionaries: dictionaryRow, analyses: analysisRow,
+            actions: Action, campaigns: Campaign, corrections: Correction, covered_files: CoveredFile, messages: Message,
+            steps: Step, transcripts: Transcript,
+            findings: Finding, patches: Patch, suspects: Suspect, variants: Variant }
         overrides:
           - { db_type: INTEGER, go_type: int }
           - { column: project.origin, go_type: { type: OriginJSON } }
           - { column: project.settings, go_type: { type: SettingsJSON } }
           - { column: "*.snapshot", go_type: { type: SnapshotJSON } }
           - { column: analyses.library, go_type: { type: LibraryJSON } }
+          - { column: analyses.refused, go_type: { type: RefusedJSON } }
           - { column: analyses.api, go_type: { type: IndexJSON } }
           - { column: analyses.model, go_type: { type: ModelJSON } }
           - { column: corrections.correction, go_type: { type: CorrectionJSON } }
@@ -24,16 +30,17 @@ sql:
           - { column: campaigns.stage, go_type: { type: Stage } }
           - { column: campaigns.limits, go_type: { type: LimitsJSON } }
           - { column: "*.coverage", go_type: { type: TotalsJSON } }
-          - { column: harnesses.origin, go_type: { type: HarnessOrigin } }
-          - { column: harnesses.state, go_type: { type: HarnessState } }
+          - { column: harnesses.origin, go_type: harrow/internal/fuzz/harness.Origin }
+          - { column: harnesses.state, go_type: harrow/internal/fuzz/harness.State }
           - { column: harnesses.target, go_type: { type: TargetJSON } }
           - { column: harnesses.format, go_type: harrow/internal/fuzz/mutator.Format }
           - { column: revisions.language, go_type: harrow/internal/library/build.Language }
           - { column: revisions.flags, go_type: { type: StringsJSON } }
+          - { column: revisions.terms, go_type: { type: TermsJSON } }
           - { column: revisions.layout, go_type: { type: LayoutJSON } }
-          - { column: dictionaries.origin, go_type: { type: TokenOrigin } }
-          - { column: rounds.kind, go_type: { type: RoundKind } }
-          - { column: rounds.state, go_type: { type: RoundState } }
+          - { column: dictionaries.origin, go_type: harrow/internal/fuzz/harness.TokenOrigin }
+          - { column: rounds.kind, go_type: harrow/internal/fuzz/round.Kind }
+          - { column: rounds.state, go_type: harrow/internal/fuzz/round.State }
           - { column: rounds.execs, go_type: int64 }
           - { column: rounds.credits, go_type: { type: CreditsJSON } }
           - { column: rounds.project_coverage, go_type: { type: TotalsJSON } }

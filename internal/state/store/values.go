@@ -1,6 +1,10 @@
 package store
 
-import "time"
+import (
+	"time"
+
+	"harrow/internal/fuzz/round"
+)
 
 // Settings are the choices of the last run that later commands need too.
 type Settings struct {
@@ -12,10 +16,9 @@ type Settings struct {
 
 // Limits say how long a campaign fuzzes. Other limits mean another campaign.
 type Limits struct {
-	Rounds   []time.Duration `json:"rounds"`
-	Plateau  float64         `json:"plateau"`             // points of line coverage
-	FuzzTime time.Duration   `json:"fuzz_time,omitempty"` // core time; 0 for no limit
-	MaxCost  float64         `json:"max_cost,omitempty"`  // US dollars
+	round.Rungs
+	FuzzTime time.Duration `json:"fuzz_time,omitempty"` // core time; 0 for no limit
+	MaxCost  float64       `json:"max_cost,omitempty"`  // US dollars
 }
 
 // CampaignState is how far a campaign got. A stored Running whose project is not locked was killed.
@@ -42,57 +45,6 @@ const (
 	StageFuzz      Stage = "fuzz"
 	StageAnalyse   Stage = "analyse"
 	StageReport    Stage = "report"
-)
-
-// HarnessOrigin says who a harness comes from.
-type HarnessOrigin string
-
-// The origins of a harness.
-const (
-	Generated HarnessOrigin = "generated" // by a planner
-	Adopted   HarnessOrigin = "adopted"   // the project's own
-)
-
-// HarnessState says whether a harness is fuzzed.
-type HarnessState string
-
-// The states of a harness.
-const (
-	Candidate HarnessState = "candidate" // chosen, but not tried yet; users never see one
-	Admitted  HarnessState = "admitted"
-	Rejected  HarnessState = "rejected"
-	Retired   HarnessState = "retired" // admitted once, and of no use now
-)
-
-// TokenOrigin says where the tokens of a dictionary come from.
-type TokenOrigin string
-
-// The origins of tokens.
-const (
-	GuardTokens   TokenOrigin = "guards"  // aimed at coverage gaps
-	ProjectTokens TokenOrigin = "project" // the project's own dictionaries
-	MinedTokens   TokenOrigin = "mined"   // from the library's source
-)
-
-// RoundKind is the purpose of a run of afl-fuzz.
-type RoundKind string
-
-// The kinds of round.
-const (
-	FuzzRound     RoundKind = "fuzz"     // a step on the harness's ladder of rounds
-	ParallelRound RoundKind = "parallel" // a spare core joining one
-	CmpLogRound   RoundKind = "cmplog"
-	TrialRound    RoundKind = "trial" // a revision proving itself
-)
-
-// RoundState is how far a round got.
-type RoundState string
-
-// The states of a round.
-const (
-	Fuzzing   RoundState = "fuzzing"
-	Measuring RoundState = "measuring" // its finds are stored
-	Done      RoundState = "done"
 )
 
 // SuspectOrigin is how an input came under suspicion.

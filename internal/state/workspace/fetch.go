@@ -6,7 +6,6 @@ import (
 	"io/fs"
 
 	"harrow/internal/base/sandbox"
-	"harrow/internal/library/build"
 	"harrow/internal/library/source"
 	"harrow/internal/state/config"
 )
@@ -24,7 +23,12 @@ func (ws *Workspace) Fetch(ctx context.Context) error {
 	if err := ws.save(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	return ws.configure()
+	user, err := ws.userConfig()
+	if err != nil {
+		return err
+	}
+	ws.configure(user)
+	return ws.misconfigured
 }
 
 func (ws *Workspace) userConfig() (config.Project, error) {
@@ -32,27 +36,16 @@ func (ws *Workspace) userConfig() (config.Project, error) {
 }
 
 // configure lays the user's configuration over the project's own.
-func (ws *Workspace) configure() error {
-	text, err := ws.Box.ReadFile(SourceDir.File(config.FileName), config.MaxSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	own, err := config.Parse(config.FileName, text, false)
-	if err != nil {
-		return err
-	}
-	user, err := ws.userConfig()
-	if err != nil {
-		return err
-	}
-	ws.use(own.With(user))
-	return nil
+func (ws *Workspace) configure(user config.Project) {
+	own, err := ws.ownConfig()
+	ws.Config, ws.misconfigured = own.With(user), err
+	ws.library.forget() // its builder has the old settings
 }
 
-func (ws *Workspace) use(c config.Project) {
-	ws.Config = c
-	ws.Builder = &build.Builder{
-		Box: ws.Box, Tools: ws.Tools, Jobs: ws.machine.Jobs, Network: ws.machine.BuildNetwork,
-		LTO: ws.Settings.LTO, DisabledChecks: c.IgnoreChecks, Cache: WorkDir.Join("objects"),
+func (ws *Workspace) ownConfig() (config.Project, error) {
+	text, err := ws.Box.ReadFile(SourceDir.File(config.FileName), config.MaxSize)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return config.Project{}, err
 	}
+	return config.Parse(config.FileName, text, false)
 }

@@ -2,19 +2,16 @@ package workspace
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"slices"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
+	"harrow/internal/library/built"
 	"harrow/internal/library/source"
 )
 
 const (
-	// MaxSourceFile is the largest file of code that Harrow reads itself.
-	MaxSourceFile = 16 << 20
 	// maxSeed keeps out samples that would slow every execution.
 	maxSeed = 256 << 10
 	// maxHeld bounds all samples together, and all sources, since they are held in memory.
@@ -23,28 +20,15 @@ const (
 
 // ReadSource reads a file of the project, generated ones included while the build is there.
 func (ws *Workspace) ReadSource(name string) ([]byte, error) {
-	text, err := ws.Box.ReadFile(Tree.Root().File(name), MaxSourceFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return ws.Box.ReadFile(SourceDir.File(name), MaxSourceFile)
-	}
-	return text, err
+	return built.ReadSource(ws.Box, Tree, name)
 }
 
 // Sources reads the library's headers, and the files that hold what the entry functions can
 // reach: all files, if there is no entry.
 func (ws *Workspace) Sources(ctx context.Context, entry []string) ([]dict.Source, error) {
-	index, err := ws.Index(ctx)
+	names, err := ws.reachable(ctx, entry)
 	if err != nil {
 		return nil, err
-	}
-	var names []string
-	for _, definition := range index.Reach(entry...) {
-		names = append(names, definition.File)
-	}
-	if len(names) == 0 {
-		for _, definition := range index.Definitions {
-			names = append(names, definition.File)
-		}
 	}
 	entries, err := ws.Box.Files(SourceDir, ".")
 	if err != nil {
@@ -64,6 +48,35 @@ func (ws *Workspace) Sources(ctx context.Context, entry []string) ([]dict.Source
 		}
 	}
 	return sources, nil
+}
+
+func (ws *Workspace) reachable(ctx context.Context, entry []string) (names []string, err error) {
+	if len(entry) > 0 {
+		index, err := ws.Index(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, definition := range index.Reach(entry...) {
+			names = append(names, definition.File)
+		}
+	}
+	if len(names) > 0 {
+		return names, nil
+	}
+	library, err := ws.Library(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, unit := range library.Units {
+		names = append(names, unit.File)
+	}
+	return names, nil
+}
+
+// MinedTokens returns the tokens in Sources.
+func (ws *Workspace) MinedTokens(ctx context.Context, entry []string) ([]dict.Token, error) {
+	sources, err := ws.Sources(ctx, entry)
+	return dict.Mine(sources), err
 }
 
 // Samples reads the project's likely inputs: those that match the patterns or the

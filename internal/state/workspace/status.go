@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 )
 
@@ -39,29 +41,29 @@ type Progress struct {
 
 // HarnessStatus is one harness, with the rounds of all campaigns.
 type HarnessStatus struct {
-	Name       string              `json:"name"`
-	State      store.HarnessState  `json:"state"`
-	Origin     store.HarnessOrigin `json:"origin"`
-	Why        string              `json:"why"`              // it was chosen
-	Reason     string              `json:"reason,omitempty"` // it is rejected or retired
-	CorpusSize int                 `json:"corpus_size"`
-	Coverage   cover.Totals        `json:"coverage"`
-	Rounds     []RoundStatus       `json:"rounds"`
+	Name       string         `json:"name"`
+	State      harness.State  `json:"state"`
+	Origin     harness.Origin `json:"origin"`
+	Why        string         `json:"why"`              // it was chosen
+	Reason     string         `json:"reason,omitempty"` // it is rejected or retired
+	CorpusSize int            `json:"corpus_size"`
+	Coverage   cover.Totals   `json:"coverage"`
+	Rounds     []RoundStatus  `json:"rounds"`
 }
 
 // RoundStatus is one run of afl-fuzz.
 type RoundStatus struct {
-	Number      int             `json:"number"`
-	Campaign    int             `json:"campaign"`
-	Kind        store.RoundKind `json:"kind"`
-	Seconds     float64         `json:"seconds"`
-	Execs       int64           `json:"execs"`
-	LinePercent float64         `json:"line_percent"`
-	NewInputs   int             `json:"new_inputs"`
-	Crashes     int             `json:"crashes"`
-	Hangs       int             `json:"hangs"`
-	Credits     map[string]int  `json:"credits"`
-	Note        string          `json:"note,omitempty"`
+	Number      int            `json:"number"`
+	Campaign    int            `json:"campaign"`
+	Kind        round.Kind     `json:"kind"`
+	Seconds     float64        `json:"seconds"`
+	Execs       int64          `json:"execs"`
+	LinePercent float64        `json:"line_percent"`
+	NewInputs   int            `json:"new_inputs"`
+	Crashes     int            `json:"crashes"`
+	Hangs       int            `json:"hangs"`
+	Credits     map[string]int `json:"credits"`
+	Note        string         `json:"note,omitempty"`
 }
 
 // LastCampaign returns the last campaign, or a zero one, in the state that the lock shows it to be in.
@@ -106,24 +108,24 @@ func (ws *Workspace) Status(ctx context.Context) (Status, error) {
 	}, nil
 }
 
-func harnessStatuses(harnesses []store.Harness, rounds []store.Round) []HarnessStatus {
+func harnessStatuses(harnesses []harness.Harness, rounds []round.Round) []HarnessStatus {
 	byHarness := map[int][]RoundStatus{}
 	for _, r := range rounds {
 		status := RoundStatus{
-			Number: r.Number, Campaign: r.CampaignID, Kind: r.Kind, Seconds: r.Seconds, Execs: r.Execs, LinePercent: r.Coverage.V.LinePercent(),
-			NewInputs: r.NewInputs, Crashes: r.Crashes, Hangs: r.Hangs, Credits: r.Credits.V, Note: r.Note,
+			Number: r.Number, Campaign: r.CampaignID, Kind: r.Kind, Seconds: r.Seconds, Execs: r.Execs, LinePercent: r.Coverage.LinePercent(),
+			NewInputs: r.NewInputs, Crashes: r.Crashes, Hangs: r.Hangs, Credits: r.Credits, Note: r.Note,
 		}
-		if earlier := byHarness[r.HarnessID]; r.State != store.Done && len(earlier) > 0 {
+		if earlier := byHarness[r.HarnessID]; r.State != round.Done && len(earlier) > 0 {
 			status.LinePercent = earlier[len(earlier)-1].LinePercent
 		}
 		byHarness[r.HarnessID] = append(byHarness[r.HarnessID], status)
 	}
 	statuses := []HarnessStatus{}
 	for _, h := range harnesses {
-		if h.State != store.Candidate {
+		if h.State != harness.Chosen {
 			statuses = append(statuses, HarnessStatus{
-				Name: h.Name, State: h.State, Origin: h.Origin, Why: h.Target.V.Why, Reason: h.Reason,
-				CorpusSize: h.CorpusSize, Coverage: h.Coverage.V, Rounds: append([]RoundStatus{}, byHarness[h.ID]...),
+				Name: h.Name, State: h.State, Origin: h.Origin, Why: h.Target.Why, Reason: h.Reason,
+				CorpusSize: h.CorpusSize, Coverage: h.Coverage, Rounds: append([]RoundStatus{}, byHarness[h.ID]...),
 			})
 		}
 	}
@@ -131,8 +133,8 @@ func harnessStatuses(harnesses []store.Harness, rounds []store.Round) []HarnessS
 }
 
 // ProgressOf sums up the rounds of a campaign as LastCampaign returns it.
-func ProgressOf(campaign store.Campaign, harnesses []store.Harness, rounds []store.Round) (p Progress) {
-	ladders := map[int]store.Ladder{}
+func ProgressOf(campaign store.Campaign, harnesses []harness.Harness, rounds []round.Round) (p Progress) {
+	ladders := map[int]round.Ladder{}
 	for _, r := range rounds {
 		if r.CampaignID != campaign.ID {
 			continue
@@ -140,7 +142,7 @@ func ProgressOf(campaign store.Campaign, harnesses []store.Harness, rounds []sto
 		ladders[r.HarnessID] = append(ladders[r.HarnessID], r)
 		p.Seconds += r.Seconds
 		p.Execs += r.Execs
-		if campaign.State == store.Running && r.State == store.Fuzzing {
+		if campaign.State == store.Running && r.State == round.Fuzzing {
 			p.Cores++
 			p.ExecsPerSecond += float64(r.Execs) / max(1, r.Seconds)
 		}
@@ -151,8 +153,8 @@ func ProgressOf(campaign store.Campaign, harnesses []store.Harness, rounds []sto
 		p.SecondsLeft = max(0, limits.FuzzTime.Seconds()-p.Seconds)
 	default:
 		for _, h := range harnesses {
-			if h.State == store.Admitted {
-				p.SecondsLeft += ladders[h.ID].Left(limits).Seconds()
+			if h.State == harness.Admitted {
+				p.SecondsLeft += ladders[h.ID].Left(limits.Rungs).Seconds()
 			}
 		}
 	}

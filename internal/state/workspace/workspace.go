@@ -1,5 +1,5 @@
-// Package project owns a project's workspace: where it lies, who may write to it, and the
-// source, build and API model that every other operation starts from.
+// Package workspace owns a project's folder: where it lies, who may write to it, and which
+// source, build and contract are the current ones. The stages below it get those as values.
 package workspace
 
 import (
@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -17,10 +16,13 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/base/toolchain"
-	"harrow/internal/library/build"
+	"harrow/internal/base/turn"
+	"harrow/internal/library/api"
+	"harrow/internal/library/built"
 	"harrow/internal/library/source"
 	"harrow/internal/state/config"
 	"harrow/internal/state/store"
+	"harrow/internal/usage/contract"
 )
 
 // The workspace's folders. Everything below WorkDir can be made again.
@@ -29,10 +31,7 @@ const (
 	WorkDir   sandbox.Dir = "work"
 )
 
-// Tree is where the project's current source is built.
-var Tree = build.Tree{Source: SourceDir, Work: WorkDir.Join("build")}
-
-// Project is an open workspace. Its methods are safe for concurrent use once it is equipped
+// Workspace is an open project. Its methods are safe for concurrent use once it is equipped
 // and fetched.
 type Workspace struct {
 	ID       string // the name of its folder
@@ -45,15 +44,19 @@ type Workspace struct {
 	Box      *sandbox.Box
 
 	// Set by Equip.
-	Tools   toolchain.Tools
-	Config  config.Project
-	Builder *build.Builder
+	Tools  toolchain.Tools
+	Config config.Project
 
-	created  bool // by this process
-	machine  Machine
-	lock     *flock.Flock
-	analysis analysisCache
-	turns    sync.Map // of string to *sync.Mutex
+	created bool // by this process
+	machine Machine
+	lock    *flock.Flock
+	turns   turn.Taker
+	// misconfigured is why the snapshot's own configuration cannot be read. Nothing is built until it can.
+	misconfigured error
+
+	library cached[built.Library]
+	index   cached[api.Index]
+	model   cached[contract.Model]
 }
 
 // Machine is how commands run here and now. None of it is stored.
@@ -129,11 +132,10 @@ func (ws *Workspace) Busy() (bool, error) {
 
 // Turn waits until no other goroutine has the turn of this name, and returns the way to end it.
 func (ws *Workspace) Turn(name string) (end func()) {
-	stored, _ := ws.turns.LoadOrStore(name, new(sync.Mutex))
-	mutex := stored.(*sync.Mutex)
-	mutex.Lock()
-	return mutex.Unlock
+	return ws.turns.Take(name)
 }
+
+func (ws *Workspace) equipped() bool { return ws.machine.Jobs > 0 }
 
 // Equip readies the project for running commands, and proves that the sandbox works.
 func (ws *Workspace) Equip(ctx context.Context, machine Machine) error {
@@ -144,9 +146,7 @@ func (ws *Workspace) Equip(ctx context.Context, machine Machine) error {
 	}
 	ws.Box = sandbox.New(ws.Dir, sandbox.Options{Disabled: machine.NoSandbox, ReadOnly: user.ReadOnly})
 	// A broken harrow.yaml in the old snapshot must not stand in the way of fetching its repair.
-	if err := ws.configure(); err != nil {
-		ws.use(user)
-	}
+	ws.configure(user)
 	return ws.Box.Check(ctx)
 }
 

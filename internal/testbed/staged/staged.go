@@ -84,49 +84,48 @@ func (s *Project) Rebuild() {
 	Must(s.t, s.Fetch(ctx))
 	recipes, err := build.Detect(s.Box, workspace.SourceDir)
 	Must(s.t, err)
-	library, err := s.Record(ctx, recipes[0])
-	Must(s.t, err)
-	Must(s.t, s.Analyse(ctx, library))
+	Must(s.t, s.Build(ctx, recipes[0], nil))
 	_, err = s.Store.StartCampaign(ctx, store.StartCampaignParams{Planner: plan.Builtin, Snapshot: store.AsJSON(s.Snapshot), StartedAt: time.Now()})
 	Must(s.t, err)
 }
 
 // Adopt puts a harness of the project's own to use, with a corpus.
-func (s *Project) Adopt(file string, inputs ...string) store.Revision {
+func (s *Project) Adopt(file string, inputs ...string) harness.Revision {
 	s.t.Helper()
-	return s.admit(store.Adopted, file, layout.Layout{}, inputs)
+	return s.admit(harness.Adopted, file, layout.Layout{}, inputs)
 }
 
 // Generated puts a file of the folder to use as if a planner had written it.
-func (s *Project) Generated(file string, l layout.Layout, inputs ...string) store.Revision {
+func (s *Project) Generated(file string, l layout.Layout, inputs ...string) harness.Revision {
 	s.t.Helper()
-	return s.admit(store.Generated, file, l, inputs)
+	return s.admit(harness.Generated, file, l, inputs)
 }
 
-func (s *Project) admit(origin store.HarnessOrigin, file string, l layout.Layout, inputs []string) store.Revision {
+func (s *Project) admit(origin harness.Origin, file string, l layout.Layout, inputs []string) harness.Revision {
 	s.t.Helper()
 	ctx := s.t.Context()
-	h, err := harness.Add(ctx, s.Workspace, origin, synth.Target{Name: source.Stem(file)})
+	h, err := s.Workspace.Store.AddHarness(ctx, origin, synth.Target{Name: source.Stem(file)})
 	Must(s.t, err)
-	draft := store.AddRevisionParams{HarnessID: h.ID, Source: s.Text(file), Language: build.C, Layout: store.AsJSON(l), CreatedAt: time.Now()}
-	if origin == store.Adopted {
+	draft := harness.Code{Source: s.Text(file), Language: build.C, Layout: l}
+	if origin == harness.Adopted {
 		draft.File = file
 	}
 	if source.IsCXX(file) {
 		draft.Language = build.CXX
 	}
-	revision, err := s.Store.AddRevision(ctx, draft)
+	revision, err := s.Store.AddRevision(ctx, h.ID, draft)
 	Must(s.t, err)
-	Must(s.t, s.Store.AdmitHarness(ctx, store.AdmitHarnessParams{ID: h.ID, RevisionID: revision.ID, BuildKey: s.BuildKey()}))
+	h.State, h.RevisionID, h.BuildKey = harness.Admitted, revision.ID, s.BuildKey()
+	Must(s.t, s.Store.SaveStanding(ctx, h))
 	for _, input := range inputs {
-		_, _, err := harness.Corpus(s.Workspace, h.Name).Add([]byte(input))
+		_, _, err := harness.Corpus(s.Workspace.Box, h.Name).Add([]byte(input))
 		Must(s.t, err)
 	}
 	return revision
 }
 
 // Suspect hands inputs to triage.
-func (s *Project) Suspect(revision store.Revision, origin store.SuspectOrigin, inputs ...string) {
+func (s *Project) Suspect(revision harness.Revision, origin store.SuspectOrigin, inputs ...string) {
 	s.t.Helper()
 	Must(s.t, s.Store.Atomically(s.t.Context(), func(q *store.Queries) error {
 		for _, input := range inputs {

@@ -2,7 +2,7 @@
 SELECT id, status, duplicate_of, class, severity, function, file, line, harness, verdict, opened_in FROM findings;
 
 -- name: OpenFindingCounts :many
-SELECT verdict, severity, COUNT(*) AS findings FROM findings WHERE status = 'open' GROUP BY verdict, severity;
+SELECT verdict, severity, COUNT(*) AS total FROM findings WHERE status = 'open' GROUP BY verdict, severity;
 
 -- name: CountActions :one
 SELECT COUNT(*) FROM actions;

@@ -1,44 +1,41 @@
--- name: AddHarness :exec
+-- name: addHarness :exec
 INSERT OR IGNORE INTO harnesses (name, origin, state, target) VALUES (?, ?, 'candidate', ?);
 
--- name: Harnesses :many
+-- name: selectHarnesses :many
 SELECT * FROM harnesses ORDER BY id;
 
--- name: AdmittedHarnesses :many
+-- name: selectAdmittedHarnesses :many
 SELECT * FROM harnesses WHERE state = 'admitted' ORDER BY id;
 
--- name: Harness :one
+-- name: selectHarness :one
 SELECT * FROM harnesses WHERE id = ?;
 
--- name: HarnessNamed :one
+-- name: selectHarnessNamed :one
 SELECT * FROM harnesses WHERE name = ?;
 
--- name: AdmitHarness :exec
-UPDATE harnesses SET state = 'admitted', reason = '', revision_id = ?, build_key = ?, format = ? WHERE id = ?;
-
--- name: SetHarnessAside :exec
-UPDATE harnesses SET state = ?, reason = ?, build_key = ? WHERE id = ?;
+-- name: saveStanding :exec
+UPDATE harnesses SET state = ?, reason = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?;
 
 -- name: SetHarnessCoverage :exec
 UPDATE harnesses SET coverage = ?, corpus_size = ? WHERE id = ?;
 
--- name: AddRevision :one
-INSERT INTO revisions (harness_id, number, author, source, language, flags, layout, file, created_at)
+-- name: addRevision :one
+INSERT INTO revisions (harness_id, number, author, source, language, flags, layout, file, terms, created_at)
 VALUES (@harness_id, (SELECT COUNT(*) + 1 FROM revisions AS r WHERE r.harness_id = @harness_id),
-        @author, @source, @language, @flags, @layout, @file, @created_at)
-RETURNING *;
+        @author, @source, @language, @flags, @layout, @file, @terms, @created_at)
+RETURNING id;
 
--- name: Revision :one
-SELECT * FROM revisions WHERE id = ?;
+-- name: selectRevision :one
+SELECT sqlc.embed(r), h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE r.id = ?;
 
--- name: Revisions :many
-SELECT * FROM revisions WHERE harness_id = ? ORDER BY number;
+-- name: selectRevisions :many
+SELECT sqlc.embed(r), h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE h.id = ? ORDER BY r.number;
 
 -- name: SetRejection :exec
 UPDATE revisions SET rejection = ? WHERE id = ?;
 
--- name: Dictionaries :many
+-- name: selectDictionaries :many
 SELECT * FROM dictionaries WHERE harness_id = ?;
 
--- name: SaveDictionary :exec
+-- name: saveDictionary :exec
 INSERT OR REPLACE INTO dictionaries (harness_id, origin, tokens) VALUES (?, ?, ?);

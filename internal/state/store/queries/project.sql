@@ -7,8 +7,8 @@ INSERT OR REPLACE INTO project (id, name, origin, settings, snapshot) VALUES (1,
 -- name: BuildKey :one
 SELECT build_key FROM analyses;
 
--- name: Library :one
-SELECT library FROM analyses;
+-- name: LastBuild :one
+SELECT build_key, library, refused FROM analyses;
 
 -- name: Index :one
 SELECT api FROM analyses;
@@ -16,8 +16,12 @@ SELECT api FROM analyses;
 -- name: Model :one
 SELECT model FROM analyses;
 
--- name: SaveAnalysis :exec
-INSERT OR REPLACE INTO analyses (id, build_key, library, api, model) VALUES (1, ?, ?, ?, ?);
+-- The index and the model follow when they are first needed.
+-- name: SaveBuild :exec
+INSERT OR REPLACE INTO analyses (id, build_key, library, refused, api, model) VALUES (1, ?, ?, ?, 'null', 'null');
+
+-- name: SaveIndex :exec
+UPDATE analyses SET api = ?;
 
 -- name: SaveModel :exec
 UPDATE analyses SET model = ?;

@@ -1,4 +1,4 @@
-package harness
+package roster
 
 import (
 	"context"
@@ -8,9 +8,9 @@ import (
 
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
-	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 	"harrow/internal/usage/synth"
 )
@@ -25,18 +25,18 @@ var notInName = regexp.MustCompile(`[^\w.-]+|^[.-]+`)
 
 // Owned lists the harnesses named in the configuration, then the others in the project's tree.
 // Harrow's own exports are not among them until someone edits them.
-func Owned(ctx context.Context, ws *workspace.Workspace) ([]Own, error) {
-	found, err := source.Harnesses(ws.Box, workspace.SourceDir)
+func (r Roster) Owned(ctx context.Context) ([]Own, error) {
+	found, err := source.Harnesses(r.ws.Box, workspace.SourceDir)
 	if err != nil {
 		return nil, err
 	}
-	uses, written, err := generated(ctx, ws)
+	uses, written, err := r.generated(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all := ws.Config.OwnHarnesses()
+	all := r.ws.Config.OwnHarnesses()
 	for _, h := range found {
-		text, err := ws.ReadSource(h.File)
+		text, err := r.ws.ReadSource(h.File)
 		if err != nil {
 			return nil, err
 		}
@@ -62,35 +62,35 @@ func Owned(ctx context.Context, ws *workspace.Workspace) ([]Own, error) {
 }
 
 // generated returns the names of the harnesses that planners wrote, and the source of all their revisions.
-func generated(ctx context.Context, ws *workspace.Workspace) (names map[string]int, sources map[string]bool, err error) {
+func (r Roster) generated(ctx context.Context) (names map[string]int, sources map[string]bool, err error) {
 	names, sources = map[string]int{}, map[string]bool{}
-	harnesses, err := ws.Store.Harnesses(ctx)
-	for _, h := range slices.DeleteFunc(harnesses, func(h store.Harness) bool { return h.Origin != store.Generated }) {
-		revisions, err := ws.Store.Revisions(ctx, h.ID)
+	harnesses, err := r.ws.Store.Harnesses(ctx)
+	for _, h := range slices.DeleteFunc(harnesses, func(h harness.Harness) bool { return h.Origin != harness.Generated }) {
+		revisions, err := r.ws.Store.Revisions(ctx, h.ID)
 		if err != nil {
 			return nil, nil, err
 		}
 		names[h.Name]++
-		for _, r := range revisions {
-			sources[r.Source] = true
+		for _, revision := range revisions {
+			sources[revision.Source] = true
 		}
 	}
 	return names, sources, err
 }
 
 // Draft reads the harness with its seeds and dictionaries.
-func (o Own) Draft(ctx context.Context, ws *workspace.Workspace) (plan.Draft, error) {
-	text, err := ws.ReadSource(o.File)
+func (r Roster) Draft(ctx context.Context, o Own) (harness.Draft, error) {
+	text, err := r.ws.ReadSource(o.File)
 	if err != nil {
-		return plan.Draft{}, err
+		return harness.Draft{}, err
 	}
-	draft := plan.Draft{Author: plan.Project, Source: string(text), Language: build.C, Flags: o.Flags, File: o.File}
+	draft := harness.Draft{Code: harness.Code{Author: plan.Project, Source: string(text), Language: build.C, Flags: o.Flags, File: o.File}}
 	if source.IsCXX(o.File) {
 		draft.Language = build.CXX
 	}
-	if draft.Seeds, err = ws.Samples(o.Seeds...); err != nil {
-		return plan.Draft{}, err
+	if draft.Seeds, err = r.ws.Samples(o.Seeds...); err != nil {
+		return harness.Draft{}, err
 	}
-	draft.Tokens, err = ws.Dictionaries(ctx, o.Dictionaries...)
+	draft.Tokens, err = r.ws.Dictionaries(ctx, o.Dictionaries...)
 	return draft, err
 }

@@ -1,0 +1,114 @@
+// Package roster keeps a workspace's harnesses: which revision of each is in use, what its
+// corpus holds and reaches, and its rounds. The running is done below, in packages that store
+// nothing; each step is recorded here as it ends, so work that is cut off can be finished later.
+package roster
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
+)
+
+// Roster is the harnesses of a workspace that is locked and equipped.
+type Roster struct{ ws *workspace.Workspace }
+
+// Of returns a workspace's roster.
+func Of(ws *workspace.Workspace) Roster { return Roster{ws} }
+
+// turn keeps a harness's corpus and revision from changing under the caller.
+func (r Roster) turn(harnessID int) (end func()) { return r.ws.Turn(fmt.Sprint("harness ", harnessID)) }
+
+func (r Roster) corpus(name string) corpus.Corpus { return harness.Corpus(r.ws.Box, name) }
+
+// inUse returns a harness, and its revision in use on the project's library.
+func (r Roster) inUse(ctx context.Context, harnessID int) (harness.Harness, harness.Rig, error) {
+	h, revision, err := r.ws.Store.InUse(ctx, harnessID)
+	if err != nil {
+		return h, harness.Rig{}, err
+	}
+	rig, err := r.ws.Rig(ctx, revision)
+	return h, rig, err
+}
+
+// Ready reports whether a harness was last checked against the current build, and nothing that
+// this left in the work folder has gone since.
+func (r Roster) Ready(ctx context.Context, h harness.Harness) bool {
+	library, err := r.ws.Library(ctx)
+	return err == nil && h.BuildKey == library.Key && (h.State != harness.Admitted || r.ws.Box.Exists(harness.Profile(library, h.Name)))
+}
+
+// SetAside takes a harness out of use until the build changes, with the reason. Its corpus stays.
+func (r Roster) SetAside(ctx context.Context, harnessID int, state harness.State, reason string) error {
+	return r.setAside(ctx, harnessID, state, reason, r.ws.BuildKey())
+}
+
+// PutOff rejects a harness for a reason that may be the machine's, so the next run tries it again.
+func (r Roster) PutOff(ctx context.Context, harnessID int, reason string) error {
+	return r.setAside(ctx, harnessID, harness.Rejected, reason, "")
+}
+
+func (r Roster) setAside(ctx context.Context, harnessID int, state harness.State, reason, buildKey string) error {
+	h, err := r.ws.Store.Harness(ctx, harnessID)
+	if err != nil {
+		return err
+	}
+	h.State, h.Reason, h.BuildKey = state, reason, buildKey
+	return r.ws.Store.SaveStanding(ctx, h)
+}
+
+// Prune deletes the binaries of all revisions but those in use.
+func (r Roster) Prune(ctx context.Context) error {
+	library, err := r.ws.Library(ctx)
+	if err != nil {
+		return err
+	}
+	admitted, err := r.ws.Store.AdmittedHarnesses(ctx)
+	if err != nil {
+		return err
+	}
+	used := make([]harness.Revision, len(admitted))
+	for i, h := range admitted {
+		if used[i], err = r.ws.Store.Revision(ctx, h.RevisionID); err != nil {
+			return err
+		}
+	}
+	return harness.Prune(library, used)
+}
+
+// Grow adds inputs that were found with a revision to its harness's corpus, and returns how many are new.
+func (r Roster) Grow(ctx context.Context, foundWith harness.Revision, inputs iter.Seq2[[]byte, error]) (added int, err error) {
+	defer r.turn(foundWith.HarnessID)()
+	h, current, err := r.ws.Store.InUse(ctx, foundWith.HarnessID)
+	if err != nil {
+		return 0, err
+	}
+	return r.corpus(h.Name).AddEach(harness.Converted(inputs, foundWith.Layout, current.Layout))
+}
+
+// suspect hands inputs to triage. roundID is 0 for seeds.
+func (r Roster) suspect(ctx context.Context, revisionID, roundID int, origin store.SuspectOrigin, files []sandbox.File) error {
+	for batch := range slices.Chunk(files, 200) { // others need the database too
+		err := r.ws.Store.Atomically(ctx, func(q *store.Queries) error {
+			for input, err := range corpus.Each(r.ws.Box, batch) {
+				if err == nil {
+					err = q.AddSuspect(ctx, store.AddSuspectParams{RevisionID: revisionID, RoundID: roundID, Origin: origin, Hash: corpus.Name(input), Input: input})
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

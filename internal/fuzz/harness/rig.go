@@ -1,0 +1,78 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+
+	"harrow/internal/base/sandbox"
+	"harrow/internal/fuzz/afl"
+	"harrow/internal/fuzz/driver"
+	"harrow/internal/library/build"
+	"harrow/internal/library/built"
+)
+
+// Rig is a revision on one build of the library. Its programs are linked when first needed.
+type Rig struct {
+	Library  *built.Library
+	Revision Revision
+	Known    []string // file:line of undefined behaviour that has a finding, and is passed
+}
+
+// SourceFile is where the code is compiled from, and so how stack traces name it.
+func (c Code) SourceFile() sandbox.File {
+	return sandbox.Dir("work/revisions").Join(c.fingerprint()).File("harness" + c.Language.Extension())
+}
+
+// Sources returns what to compile for the code, had it lain in file.
+func (c Code) Sources(lib *built.Library, file sandbox.File) []build.Source {
+	own := build.Source{File: file, Flags: c.Flags}
+	if c.File == "" {
+		return []build.Source{own}
+	}
+	// The project's own harness may include its neighbours and the library's insides.
+	own.Internal, own.Flags = true, slices.Concat(c.Flags, []string{"-iquote", lib.Box.Path(lib.Tree.Root().Join(path.Dir(c.File)))})
+	sources := []build.Source{own}
+	for _, helper := range c.Terms.Helpers {
+		own.File = lib.Tree.Root().File(helper)
+		sources = append(sources, own)
+	}
+	return sources
+}
+
+func binariesDir(lib *built.Library) sandbox.Dir { return built.ProgramsDir(lib.Tree).Join("bin") }
+
+// Binary returns NAME.afl, NAME.cov or NAME.cmplog. A fault in the revision is a *build.CompileError.
+func (r Rig) Binary(ctx context.Context, variant build.Variant) (sandbox.File, error) {
+	lib, code := r.Library, r.Revision.Code
+	binary := binariesDir(lib).Join(code.fingerprint()).File(r.Revision.Harness + "." + string(variant))
+	return binary, lib.LinkOnce(ctx, variant, binary, func() ([]build.Source, error) {
+		main, err := driver.Install(lib.Box)
+		return append(code.Sources(lib, code.SourceFile()), main), errors.Join(err, lib.Box.WriteFile(code.SourceFile(), []byte(code.Source)))
+	})
+}
+
+// Program returns the fuzzing binary, on the terms on which it is fuzzed.
+func (r Rig) Program(ctx context.Context) (driver.Program, error) {
+	binary, err := r.Binary(ctx, build.Fuzz)
+	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * afl.InputTimeout}, err
+}
+
+// Driver returns what runs the rig's programs outside afl-fuzz.
+func (r Rig) Driver() driver.Runner { return driver.Runner{Box: r.Library.Box, Tools: r.Library.Tools} }
+
+// AFL returns what runs them under AFL++.
+func (r Rig) AFL() afl.Runner { return afl.Runner{Box: r.Library.Box, Tools: r.Library.Tools} }
+
+// Prune deletes the binaries of all revisions but these. Any other is linked again when it is needed.
+func Prune(lib *built.Library, used []Revision) error {
+	binaries, err := lib.Box.Files(binariesDir(lib), ".")
+	for _, binary := range binaries {
+		folder := path.Dir(binary.Name)
+		if !slices.ContainsFunc(used, func(r Revision) bool { return r.fingerprint() == folder }) {
+			err = errors.Join(err, lib.Box.Remove(binariesDir(lib).Join(folder)))
+		}
+	}
+	return err
+}
