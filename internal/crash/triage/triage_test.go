@@ -20,6 +20,7 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/state/store"
 	"harrow/internal/testbed/staged"
+	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
 )
 
@@ -227,7 +228,7 @@ func TestCallsAreCutAndMisuseIsCorrected(t *testing.T) {
 	if err != nil || len(corrections) != 1 || corrections[0].Function != "zoo_pen_weight" || !strings.Contains(corrections[0].Never, "`index`") {
 		t.Fatalf("corrections %+v (%v)", corrections, err)
 	}
-	staged.Must(t, p.Correct(t.Context(), plan.Builtin, corrections))
+	staged.Must(t, p.Correct(t.Context(), contract.Measured, plan.Builtin, corrections))
 
 	analyseAll(t, p)
 	if test := load(t, p, rows, "zoo_pen_mean").Regression.Source; !strings.Contains(test, "zoo_pen_mean(") || strings.Contains(test, "zoo_pen_weight") {

@@ -21,6 +21,8 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/testbed/staged"
 	"harrow/internal/usage/layout"
@@ -124,7 +126,7 @@ func TestAScriptedCampaign(t *testing.T) {
 	planner := get(agent.New(t.Context(), p.Workspace, o))(t)
 	contains(t, "the announcement", planner.Announcement(), "scripted-1 at 127.0.0.1:", "$5.00")
 	staged.Must(t, campaign.Run(t.Context(), p.Workspace, campaign.Options{
-		Planner: planner, Jobs: 1, Limits: store.Limits{Rounds: []time.Duration{time.Second}, Plateau: 1, MaxCost: 5},
+		Planner: planner, Jobs: 1, Limits: store.Limits{Rungs: round.Rungs{Rounds: []time.Duration{time.Second}, Plateau: 1}, MaxCost: 5},
 	}))
 
 	if line := get(p.Coverage(t.Context()))(t).At(cover.Place{File: "crate.c", Line: 18}); line.Hits == 0 {
@@ -134,9 +136,9 @@ func TestAScriptedCampaign(t *testing.T) {
 	if last := revisions[len(revisions)-1]; last.Author != "scripted-1" || !strings.Contains(last.Source, "crate_parse(data, size)") {
 		t.Errorf("the last revision is %+v", last)
 	}
-	dictionaries := get(p.Store.Dictionaries(t.Context(), revisions[0].HarnessID))(t)
-	if !slices.ContainsFunc(dictionaries, func(d store.Dictionary) bool { return bytes.Contains(bytes.ToLower(d.Tokens), []byte(`"\xffsesame"`)) }) {
-		t.Errorf("the token was lost: %v", dictionaries)
+	dictionary := get(p.Store.Dictionary(t.Context(), harness.Harness{ID: revisions[0].HarnessID}))(t)
+	if !slices.Contains(dictionary.Guards, "\xffsesame") {
+		t.Errorf("the token was lost: %q", dictionary.Guards)
 	}
 	f := get(report.Load(t.Context(), p.Workspace, 1))(t)
 	if f.Model == nil || f.Verdict != finding.Vulnerability || f.Regression.Author != "scripted-1" ||

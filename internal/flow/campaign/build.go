@@ -47,7 +47,7 @@ func ensureBuilt(ctx context.Context, ws *workspace.Workspace, planner plan.Plan
 			return true, err
 		}
 		request.Failures = append(request.Failures, plan.BuildFailure{Recipe: *proposal.Recipe, Err: err})
-		refused = append(refused, built.Refusal{System: failure.System, Reason: failure.Reason, Output: failure.Tail, Log: failure.Log})
+		refused = append(refused, built.Refusal{Recipe: *proposal.Recipe, Reason: failure.Reason, Output: failure.Tail, Log: failure.Log})
 	}
 	if len(request.Failures) == 0 {
 		return false, errors.New("the planner knows no way to build the project")

@@ -16,6 +16,7 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
+	"harrow/internal/usage/contract"
 	"harrow/internal/usage/synth"
 )
 
@@ -200,7 +201,7 @@ func (c *Campaign) compete(ctx context.Context, h harness.Harness, proposal plan
 	if len(proposal.Drafts) == 0 {
 		return roster.Verdict{Rejection: &harness.Rejection{Reason: "there is no draft"}}, nil
 	}
-	if err := c.ws.Correct(ctx, proposal.Drafts[0].Author, proposal.Corrections); err != nil {
+	if err := c.ws.Correct(ctx, cmp.Or(proposal.Basis, contract.ByModel), proposal.Drafts[0].Author, proposal.Corrections); err != nil {
 		return result, err
 	}
 	for i, draft := range proposal.Drafts {

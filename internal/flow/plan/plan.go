@@ -77,12 +77,14 @@ type HarnessRequest struct {
 	Previous  layout.Layout         // of the revision in use, whose corpus should keep its meaning
 	Rejection *harness.Rejection    // of the last proposal, if this is a repair
 	Misuses   []contract.Correction // what triage learned from the rejected draft's crashes
+	ByModel   bool                  // the misuses are a model's word instead
 }
 
 // HarnessProposal holds rival drafts. The first that is admitted is used, unless a later one
 // measures better.
 type HarnessProposal struct {
 	Corrections []contract.Correction // that the drafts rest on
+	Basis       contract.Basis        // where those come from; if empty, from a model
 	Drafts      []harness.Draft
 }
 

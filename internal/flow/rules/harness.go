@@ -21,7 +21,11 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 		}
 		previous = rejection.Draft.Layout
 	}
-	model, err := r.ws.ModelWith(ctx, corrections)
+	basis := contract.Measured
+	if request.ByModel {
+		basis = contract.ByModel
+	}
+	model, err := r.ws.ModelWith(ctx, basis, corrections)
 	if err != nil {
 		return plan.HarnessProposal{}, err
 	}
@@ -44,7 +48,7 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 		Seeds: synth.Seeds(model, request.Target, h.Layout, samples),
 	}
 	draft.Tokens, err = r.ws.Dictionaries(ctx)
-	return plan.HarnessProposal{Corrections: corrections, Drafts: []harness.Draft{draft}}, err
+	return plan.HarnessProposal{Corrections: corrections, Basis: basis, Drafts: []harness.Draft{draft}}, err
 }
 
 func (r *Planner) blame(ctx context.Context, rejection *harness.Rejection) ([]contract.Correction, error) {

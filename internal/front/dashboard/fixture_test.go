@@ -13,6 +13,7 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/library/api"
+	"harrow/internal/library/build"
 	"harrow/internal/library/source"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
@@ -93,11 +94,12 @@ func (f fixture) addCampaign(q *store.Queries) {
 	f.check(q.SaveProject(f.ctx, store.SaveProjectParams{
 		Name: f.Workspace.Name, Origin: store.AsJSON(f.Origin), Snapshot: store.AsJSON(source.Snapshot{Digest: "fetched"}),
 	}))
-	limits := store.Limits{Plateau: 1, Rounds: []time.Duration{time.Second, time.Second, time.Second, time.Second}}
+	limits := store.Limits{Rungs: round.Rungs{Plateau: 1, Rounds: []time.Duration{time.Second, time.Second, time.Second, time.Second}}}
 	c := must(q.StartCampaign(f.ctx, store.StartCampaignParams{Planner: "agent", Limits: store.AsJSON(limits), StartedAt: time.Now()}))
 	f.check(q.SetStage(f.ctx, store.StageFuzz, c.ID))
 	f.check(q.SetSummary(f.ctx, markup, c.ID))
-	f.check(q.SaveAnalysis(f.ctx, store.SaveAnalysisParams{BuildKey: "key", API: store.AsJSON(&api.Index{
+	f.check(q.SaveBuild(f.ctx, "key", store.AsJSON(&build.Library{}), store.RefusedJSON{}))
+	f.check(q.SaveIndex(f.ctx, store.AsJSON(&api.Index{
 		Functions: []api.Function{
 			{ID: "parse" + markup, Symbol: "parse", File: fixtureFile, Line: 1},
 			{ID: "print" + markup, Symbol: "print", File: fixtureFile, Line: 2},
@@ -106,7 +108,7 @@ func (f fixture) addCampaign(q *store.Queries) {
 			{Name: "parse" + markup, Symbol: "parse", File: fixtureFile, FirstLine: 1, LastLine: 1000, Calls: []int{0, 1}},
 			{Name: "print" + markup, Symbol: "print", File: fixtureFile, FirstLine: 1001, LastLine: fixtureLines, Calls: []int{0}},
 		},
-	})}))
+	})))
 }
 
 // fixtureCoverage has the first 700 lines run, and a branch of the tenth never taken.
@@ -126,29 +128,25 @@ func totals(lines int) cover.Totals {
 // addHarness gives it two revisions, of which the second is in use.
 func (f fixture) addHarness(q *store.Queries, id int) {
 	name := fmt.Sprint("harness_", id)
-	f.check(q.AddHarness(f.ctx, name, harness.Generated, store.AsJSON(synth.Target{Why: markup})))
+	must(q.AddHarness(f.ctx, harness.Generated, synth.Target{Name: name, Why: markup}))
 	for _, text := range []string{"old();", "new();"} {
-		must(q.AddRevision(f.ctx, store.AddRevisionParams{HarnessID: id, Author: markup, Source: "// " + markup + "\n" + text + "\n", CreatedAt: time.Now()}))
+		must(q.AddRevision(f.ctx, id, harness.Code{Author: markup, Source: "// " + markup + "\n" + text + "\n"}))
 	}
 	f.check(q.SetRejection(f.ctx, "it does not compile: "+markup, 2*id-1))
-	f.check(q.AdmitHarness(f.ctx, store.AdmitHarnessParams{ID: id, RevisionID: 2 * id}))
+	f.check(q.SaveStanding(f.ctx, harness.Harness{ID: id, State: harness.Admitted, RevisionID: 2 * id}))
 	f.check(q.SetHarnessCoverage(f.ctx, store.AsJSON(totals(600)), 40, id))
 }
 
 // addRound gains in a harness's first round only, so its third reaches the plateau.
 func (f fixture) addRound(q *store.Queries, harness, earlier, lines int) {
-	r := must(q.StartRound(f.ctx, store.StartRoundParams{
+	r := must(q.StartRound(f.ctx, round.Round{
 		CampaignID: 1, HarnessID: harness, RevisionID: 2 * harness, Kind: round.Fuzz, Planned: 1,
 		StartedAt: time.Unix(1e9+int64(earlier*1000+harness/2), 0), // two at a time
 	}))
-	f.check(q.StopRound(f.ctx, store.StopRoundParams{
-		ID: r.ID, Seconds: 1, Execs: int64(9000 + r.ID*37%4000), NewInputs: 7, Crashes: r.ID % 3,
-		Credits: store.AsJSON(map[string]int{"havoc": 5, markup: 2}),
-	}))
-	must(q.FinishRound(f.ctx, store.FinishRoundParams{
-		ID: r.ID, CorpusSize: 40, LineGain: float64(max(0, 1-earlier) * 5), Note: markup,
-		Coverage: store.AsJSON(totals(600)), ProjectCoverage: store.AsJSON(totals(lines)),
-	}))
+	r.State, r.Seconds, r.Note = round.Done, 1, markup
+	r.Execs, r.NewInputs, r.Crashes, r.Credits = int64(9000+r.ID*37%4000), 7, r.ID%3, map[string]int{"havoc": 5, markup: 2}
+	r.Measurement = round.Measurement{CorpusSize: 40, LineGain: float64(max(0, 1-earlier) * 5), Coverage: totals(600), ProjectCoverage: totals(lines)}
+	f.check(q.SaveRound(f.ctx, r))
 	f.check(q.AddAction(f.ctx, store.AddActionParams{
 		Harness: fmt.Sprint("harness_", harness), Author: markup, Kind: store.AddTokens, Reason: "`" + markup + "`", Outcome: markup,
 		Gain: r.ID % 2, Gaps: store.AsJSON([]cover.Place{{File: fixtureFile, Line: 701}}), CreatedAt: time.Now(),

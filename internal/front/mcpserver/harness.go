@@ -56,7 +56,7 @@ func (d *desk) correctContract(ctx context.Context, in correctInput) error {
 	if w.Origin != harness.Generated || len(w.Target.Entry) == 0 || len(in.Corrections) == 0 {
 		return hint.Wrap(fmt.Errorf("the generator has nothing to write again for %s", w.Name), "give corrections, and a harness that it made")
 	}
-	proposal, err := rules.New(d.ws).Harness(ctx, plan.HarnessRequest{Target: w.Target, Previous: w.draft.Layout, Misuses: in.Corrections})
+	proposal, err := rules.New(d.ws).Harness(ctx, plan.HarnessRequest{Target: w.Target, Previous: w.draft.Layout, Misuses: in.Corrections, ByModel: true})
 	if err != nil {
 		return err
 	}

@@ -32,9 +32,9 @@ type Library struct {
 	links   turn.Taker
 }
 
-// Refusal is a build system that gave no library.
+// Refusal is a recipe that gave no library.
 type Refusal struct {
-	System build.System `json:"system"`
+	Recipe build.Recipe `json:"recipe"`
 	Reason string       `json:"reason"`
 	Output string       `json:"output,omitempty"` // its most telling lines
 	Log    string       `json:"log,omitempty"`    // the host path of them all
@@ -45,9 +45,9 @@ func New(builder *build.Builder, recorded *build.Library, key string, snapshot s
 	return &Library{Library: recorded, Key: key, Snapshot: snapshot, Refused: refused, Box: builder.Box, Tools: builder.Tools, builder: builder}
 }
 
-// Guessed reports whether the project's own builds all failed, so that its sources were
-// compiled as they lie. Nothing says that those are the whole library, or configured as it is.
-func (l *Library) Guessed() bool { return l.Recipe.System == build.Bare && len(l.Refused) > 0 }
+// Partial reports whether the library is a fallback that cannot be taken for all that the
+// likeliest recipe would have built.
+func (l *Library) Partial() bool { return len(l.Refused) > 0 && !l.StandsFor(l.Refused[0].Recipe) }
 
 // Builder returns the builder, for what takes more than linking.
 func (l *Library) Builder() *build.Builder { return l.builder }

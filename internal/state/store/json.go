@@ -39,7 +39,7 @@ func (j *JSON[T]) Scan(column any) error {
 
 // The JSON columns, under names that sqlc.yaml can spell.
 type (
-	CorrectionJSON  = JSON[contract.Correction]
+	CorrectionJSON  = JSON[contract.Claim]
 	CoveredFileJSON = JSON[cover.File]
 	CreditsJSON     = JSON[map[string]int]
 	IndexJSON       = JSON[*api.Index]

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"harrow/internal/base/hint"
@@ -57,31 +58,47 @@ func (ws *Workspace) Model(ctx context.Context) (*contract.Model, error) {
 }
 
 // ModelWith returns the contract as it would be after more corrections, and stores nothing.
-func (ws *Workspace) ModelWith(ctx context.Context, more []contract.Correction) (*contract.Model, error) {
+func (ws *Workspace) ModelWith(ctx context.Context, basis contract.Basis, more []contract.Correction) (*contract.Model, error) {
 	if len(more) == 0 {
 		return ws.Model(ctx)
 	}
+	model, _, err := ws.weigh(ctx, basis, more)
+	return model, err
+}
+
+// weigh adds claims to the contract. It refuses those of a model that a stronger source overrules.
+func (ws *Workspace) weigh(ctx context.Context, basis contract.Basis, corrections []contract.Correction) (*contract.Model, []contract.Claim, error) {
 	index, err := ws.Index(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return ws.infer(ctx, index, more)
+	claims := contract.Learn(index, basis, corrections)
+	model, err := ws.infer(ctx, index, claims)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, lost := range model.Overruled {
+		if basis == contract.ByModel && slices.ContainsFunc(claims, func(c contract.Claim) bool { return reflect.DeepEqual(c, lost.Claim) }) {
+			return nil, nil, hint.Wrap(errors.New(lost.String()), "the user can change that in harrow.yaml")
+		}
+	}
+	return model, claims, nil
 }
 
 // Correct stores corrections of the contract, if they fit it.
-func (ws *Workspace) Correct(ctx context.Context, author string, corrections []contract.Correction) error {
+func (ws *Workspace) Correct(ctx context.Context, basis contract.Basis, author string, corrections []contract.Correction) error {
 	if len(corrections) == 0 {
 		return nil
 	}
 	defer ws.Turn("model")()
-	model, err := ws.ModelWith(ctx, corrections)
+	model, claims, err := ws.weigh(ctx, basis, corrections)
 	if err != nil {
 		return err
 	}
 	ws.model.set(model)
 	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
-		for _, correction := range corrections {
-			if err := q.AddCorrection(ctx, store.AsJSON(correction), author); err != nil {
+		for _, claim := range claims {
+			if err := q.AddCorrection(ctx, store.AsJSON(claim), author); err != nil {
 				return err
 			}
 		}
@@ -89,29 +106,30 @@ func (ws *Workspace) Correct(ctx context.Context, author string, corrections []c
 	})
 }
 
-// infer applies what was learned, then the user's word, then what is being learned now.
-func (ws *Workspace) infer(ctx context.Context, index *api.Index, more []contract.Correction) (*contract.Model, error) {
+// infer concludes the contract from the user's word, what was learned, and what is being learned now.
+func (ws *Workspace) infer(ctx context.Context, index *api.Index, more []contract.Claim) (*contract.Model, error) {
 	rows, err := ws.Store.Corrections(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var learned, excluded []contract.Correction
+	var learned []contract.Claim
 	for _, row := range rows {
 		learned = append(learned, row.Correction.V)
 	}
+	users := slices.Clone(ws.Config.Contracts)
 	for _, function := range index.Functions {
 		if !ws.Config.Functions.Wants(function.Name) {
-			excluded = append(excluded, contract.Correction{Function: function.ID, Never: "left out by the configuration"})
+			users = append(users, contract.Correction{Function: function.ID, Never: "left out by the configuration"})
 		}
 	}
-	given := slices.Concat(ws.Config.Contracts, excluded, more)
-	if model, err := contract.Infer(index, slices.Concat(learned, given)); err == nil {
+	given := append(contract.Learn(index, contract.ByUser, users), more...)
+	if model, err := contract.Conclude(index, slices.Concat(learned, given)); err == nil {
 		return model, nil
 	}
 	// What was learned about a function that has changed or gone since no longer applies.
-	learned = slices.DeleteFunc(learned, func(c contract.Correction) bool {
-		_, err := contract.Infer(index, []contract.Correction{c})
+	learned = slices.DeleteFunc(learned, func(c contract.Claim) bool {
+		_, err := contract.Conclude(index, []contract.Claim{c})
 		return err != nil
 	})
-	return contract.Infer(index, slices.Concat(learned, given))
+	return contract.Conclude(index, slices.Concat(learned, given))
 }
