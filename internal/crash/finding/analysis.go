@@ -1,6 +1,10 @@
 package finding
 
-import "slices"
+import (
+	"slices"
+
+	"harrow/internal/usage/contract"
+)
 
 // Verdict says whose fault a finding is.
 type Verdict string
@@ -74,4 +78,6 @@ type Misuse struct {
 	// Param names the number that the harness must stop choosing. Without one it must stop calling.
 	Param string `json:"param,omitempty"`
 	Why   string `json:"why"`
+	// Correction, if an experiment has found one, says exactly what to change.
+	Correction *contract.Correction `json:"correction,omitempty"`
 }

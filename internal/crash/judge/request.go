@@ -13,6 +13,8 @@ type Request struct {
 	Finding  finding.ID `json:"finding"`
 	Variants []Variant  `json:"variants"`          // never empty
 	Program  bool       `json:"program,omitempty"` // the project builds no library, so nothing in it is public API
+	// Prior is what was last concluded without a model. It stands for the variants that have no facts.
+	Prior finding.Analysis `json:"-"`
 	// API describes the public functions, under the names that stacks give them.
 	API map[string]Function `json:"-"`
 	// Sources holds the text of the project's files that the stacks name.
@@ -45,4 +47,5 @@ type Variant struct {
 	Input   []byte          `json:"-"`
 	Crash   sanitizer.Crash `json:"crash"`
 	Trials  finding.Trials  `json:"trials"`
+	Facts   *Facts          `json:"facts,omitempty"` // nil until the input has been examined
 }

@@ -78,7 +78,7 @@ func (s Subject) run(ctx context.Context, input []byte, timeout time.Duration) (
 // Faults reads the log of a failed run.
 func (s Subject) Faults(outcome driver.Outcome) []Fault {
 	crash := Parse(outcome)
-	crash.Attribute(s.locate)
+	crash.Attribute(s.Locate)
 	log := s.shorten(outcome.Log)
 	var faults []Fault
 	for _, part := range crash.Split() {
@@ -108,7 +108,8 @@ func Parse(outcome driver.Outcome) sanitizer.Crash {
 // sourceName is what reports call the harness's file.
 func (s Subject) sourceName() string { return cmp.Or(s.Revision.File, s.Source.Name) }
 
-func (s Subject) locate(printed string) (string, sanitizer.Owner) {
+// Locate tells whose file a compiler or a sanitizer has printed, and what reports call it.
+func (s Subject) Locate(printed string) (string, sanitizer.Owner) {
 	if name, ok := s.Library.Box.Within(s.Source.Dir, printed); ok && name == s.Source.Name {
 		return s.sourceName(), sanitizer.Harness
 	}

@@ -175,3 +175,15 @@ func (r rule) basis(f *Function) Basis {
 	}
 	return Named
 }
+
+// Forbidden reports whether not even an experiment may call the function: the user has left it
+// out, or it acts on the world outside the process.
+func (f *Function) Forbidden() bool {
+	return f.Never != "" && (f.Sources[NeverSubject] == ByUser || slices.Contains(f.Rules, "outside-world"))
+}
+
+// Heeds reports whether a measured correction would tell the contract something new. On a subject
+// that a run has corrected already, or that a stronger source has settled, it would not.
+func (f *Function) Heeds(c Correction) bool {
+	return !slices.ContainsFunc(c.subjects(), func(s Subject) bool { return f.Sources[s].rank() <= Measured.rank() })
+}

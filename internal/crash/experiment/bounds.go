@@ -1,0 +1,205 @@
+package experiment
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"harrow/internal/crash/judge"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/library/api"
+	"harrow/internal/usage/contract"
+	"harrow/internal/usage/trace"
+)
+
+var reportedAddress = regexp.MustCompile(`ERROR: AddressSanitizer: .*? (0x[0-9a-f]+)`)
+
+// faultedBlock returns the block that the failing run faults or loses, or nil.
+func (q *inquiry) faultedBlock() *trace.Block {
+	if q.leaks {
+		return q.leaked()
+	}
+	m := reportedAddress.FindStringSubmatch(q.base.log)
+	if q.base.Fault.Block != nil || m == nil || q.family != sanitizer.Lifetime {
+		return q.base.Fault.Block
+	}
+	// The runtime is not told the address of a free that fails.
+	address, _ := strconv.ParseUint(m[1], 0, 64) // at worst 0, which is in no block
+	for _, c := range slices.Backward(q.base.Calls) {
+		for _, v := range append(slices.Clone(c.Arguments), c.Result) {
+			if b := v.Block; b != nil && address-b.Base < b.Size {
+				return b
+			}
+		}
+	}
+	return nil
+}
+
+// handover is a pointer to the faulted block on its way across the boundary.
+type handover struct {
+	call     *trace.Call
+	argument int
+	field    *trace.Field // if the argument points to a struct that holds it
+	room     uint64
+}
+
+// handovers lists how the harness gave the faulted block to the library, latest first.
+func (q *inquiry) handovers() (all []handover) {
+	for _, c := range slices.Backward(q.calls) {
+		for i, v := range c.Arguments {
+			if v.Block.Is(q.block) {
+				all = append(all, handover{c, i, nil, q.block.Room(v.Bits)})
+			}
+			for _, field := range v.Fields {
+				if field.Block.Is(q.block) && !v.Block.Is(q.block) {
+					all = append(all, handover{c, i, &field, q.block.Room(field.Address)})
+				}
+			}
+		}
+	}
+	const most = 6
+	if len(all) > most { // the first says what the block is, and the last few what became of it
+		all = append(all[:most-1], all[len(all)-1])
+	}
+	return all
+}
+
+// bounds: an overrun of the caller's block is the library's only if it was told the true size.
+func (q *inquiry) bounds(ctx context.Context) {
+	if q.base.crash.Kind().Family != sanitizer.Bounds || q.block == nil {
+		return
+	}
+	if size := q.Crash.Size; q.Crash.Access == sanitizer.Read && size >= 16 && size <= 64 && size&(size-1) == 0 &&
+		q.base.Fault.Bits%uint64(size) == 0 && q.base.Fault.Bits-q.block.Base < q.block.Size && q.anyPayload() {
+		q.note(judge.Fact{Story: judge.VectorRead, Have: size})
+	}
+	handovers := q.handovers()
+	if maker := q.base.Call(q.block.Made); maker != nil || len(handovers) == 0 {
+		if maker != nil {
+			q.note(judge.Fact{Story: judge.OwnBlock, Call: name(libraryCall(maker))})
+		}
+		return
+	}
+	for _, settles := range []func(context.Context, handover) bool{q.toldBeside, q.toldFalsely, q.toldOtherwise} {
+		if slices.ContainsFunc(handovers, func(h handover) bool { return settles(ctx, h) }) {
+			return
+		}
+	}
+	h := handovers[len(handovers)-1]
+	q.noteRoom(q.either(judge.NoSize, judge.NoSizeOnSome), h, 0)
+	q.ban(h.call)
+}
+
+func (q *inquiry) noteRoom(story judge.Story, h handover, told int64) {
+	f := q.about(story, h.call, h.argument)
+	f.Have, f.Told = int64(h.room), told
+	q.note(f)
+}
+
+// fits reports whether so many elements are no more than there is room for.
+func fits(count, element, room uint64) bool {
+	if element == 0 {
+		return count == 0 || room%count == 0
+	}
+	return count <= room/element
+}
+
+// toldBeside: the length that the contract pairs with the block is true, or the one that follows it is exact.
+func (q *inquiry) toldBeside(_ context.Context, h handover) bool {
+	if h.field != nil {
+		told := h.field.Next & (1<<32 - 1) // whichever width it has
+		if told == h.room {
+			q.noteRoom(judge.TrueLength, h, int64(told))
+		}
+		return told == h.room
+	}
+	buffer, start := q.param(h.call, h.argument), h.call.Arguments[h.argument].Bits
+	for i, v := range h.call.Arguments {
+		p, told := q.param(h.call, i), v.Bits
+		paired := buffer.Name != "" && p.Of == buffer.Name && (p.Kind == contract.Length || p.Kind == contract.End)
+		switch {
+		case i == h.argument:
+			continue
+		case v.Block.Is(q.block):
+			told = (v.Bits - start) / max(1, buffer.element())
+		case v.Kind == trace.Pointer && paired && v.Block != nil:
+			told = uint64(p.number(v.First))
+		case v.Kind != trace.Number:
+			continue
+		}
+		if paired && fits(told, buffer.element(), h.room) || i == h.argument+1 && told*buffer.element() == h.room {
+			story := judge.TrueLength
+			if buffer.element() != 1 && q.anyPayload() && !q.plain() {
+				story = judge.OtherUnits
+				q.ban(h.call)
+			}
+			q.noteRoom(story, h, int64(told))
+			return true
+		}
+	}
+	return false
+}
+
+// toldFalsely: a number promises more than there is, and the input passes once it does not.
+func (q *inquiry) toldFalsely(ctx context.Context, h handover) bool {
+	if h.field != nil {
+		told := h.field.Next & (1<<32 - 1)
+		if told <= h.room || h.field.Next>>32 != 0 && !isFill(h.field.Next>>32) || q.cure(ctx, trace.SetField(h.call, h.argument, h.field.Offset+8, h.room)) < 0 {
+			return false
+		}
+		q.noteRoom(judge.FalseLength, h, int64(told))
+		return true
+	}
+	buffer := q.param(h.call, h.argument)
+	truth := uint64(1)
+	if buffer.element() > 0 {
+		truth = h.room / buffer.element()
+	}
+	for i, v := range h.call.Arguments {
+		p := q.param(h.call, i)
+		another := p.Kind == contract.Length && p.Of != buffer.Name || i > 0 && i-1 != h.argument && measures(h.call.Arguments[i-1], v.Bits)
+		if v.Kind != trace.Number || v.Bits <= truth || another || p.Kind == contract.Choice || p.Kind == contract.Flags || p.Type.Base == api.Enumerated {
+			continue
+		}
+		if q.cure(ctx, trace.SetArgument(h.call, i, truth)) >= 0 {
+			q.noteRoom(judge.FalseLength, h, p.number(v.Bits))
+			if p.Kind == contract.Number && (buffer.Kind == contract.Bytes || buffer.Kind == contract.Output || buffer.Kind == contract.Text) {
+				q.teach(h.call, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Kind: contract.Length, Of: buffer.Name}}})
+			} else {
+				q.hold(h.call, p, 0)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+// isFill reports whether half a word is padding that nothing has stored to.
+func isFill(half uint64) bool { return half == 0xaaaaaaaa || half == 0xbebebebe || half == 0xffffffff }
+
+// measures reports whether a number is the room behind a pointer.
+func measures(pointer trace.Value, number uint64) bool {
+	return pointer.Block != nil && pointer.Block.Room(pointer.Bits) == number
+}
+
+// toldOtherwise: some other number is the block's size, or a terminator or a type marks its end.
+func (q *inquiry) toldOtherwise(_ context.Context, h handover) bool {
+	if h.field != nil {
+		return false
+	}
+	p, v := q.param(h.call, h.argument), h.call.Arguments[h.argument]
+	// Where every payload overruns it, the function may want a fixed size, or an array, after all.
+	particular := !q.anyPayload() || q.plain() && q.Samples.Dependence() != judge.Always
+	switch {
+	case h.room > 1 && slices.ContainsFunc(h.call.Arguments, func(n trace.Value) bool { return n.Kind == trace.Number && n.Bits == h.room }):
+		q.noteRoom(judge.TrueLength, h, int64(h.room))
+	case v.Terminated && q.Crash.Access != sanitizer.Write && (p.Kind == contract.Text || p.uses.Has(api.CString)) && (particular || q.plain()):
+		q.noteRoom(judge.Terminated, h, 0)
+	case v.Bits == q.block.Base && particular && (p.Kind == contract.Handle || p.Kind == contract.New || p.Name == "" && !v.Input && h.argument == 0 && identity(h.call.Symbol) != h.call.Symbol):
+		q.noteRoom(judge.WholeObject, h, 0)
+	default:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,34 @@
+package experiment
+
+import (
+	"context"
+	"time"
+
+	"harrow/internal/crash/judge"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/driver"
+)
+
+// costs: a hang or exhausted memory is the library's if the payload alone makes the cost grow out of proportion.
+func (q *inquiry) costs(context.Context) {
+	switch {
+	case !q.exhausts() || q.noteLink():
+	case q.anyPayload() && !q.plain():
+		q.note(judge.Fact{Story: judge.CallsCost})
+	case q.family == sanitizer.Time && len(q.passed) > 0:
+		largest := 0
+		for i, size := range q.sizes {
+			if size > q.sizes[largest] {
+				largest = i
+			}
+		}
+		took, size := q.passed[largest].CPU, max(1, q.sizes[largest])
+		f := judge.Fact{Story: judge.Outgrows, Have: took.Microseconds(), Told: int64(size)}
+		// A small sample's time is mostly that of starting up, so only a large one can speak for the library.
+		const margin, telling = 4, 1 << 10
+		if size >= telling && took*time.Duration(margin*q.Payload/size) >= driver.DefaultTimeout {
+			f.Story = judge.Proportional
+		}
+		q.note(f)
+	}
+}

@@ -1,0 +1,21 @@
+/* Stands for a generated harness: a payload, then a call's number and its argument. */
+#include "kit.h"
+
+static __attribute__((noinline)) void run(const unsigned char *data, size_t size, const unsigned char *slot) {
+    kit_list *list = kit_list_parse(data, size);
+    void (*volatile release)(kit_list *) = kit_list_free;
+    switch (slot[0]) {
+    case 1: kit_list_at(list, slot[1]); break;
+    case 2: kit_list_checked(list, slot[1]); break;
+    case 3: kit_list_reserve(list, slot[1]); break;
+    case 4: kit_list_lookup(list); break;
+    case 5: kit_list_caption(list); break;
+    case 6: kit_list_copy(list); break;
+    }
+    release(list);
+}
+
+int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
+    if (size >= 2) run(data, size - 2, data + size - 2);
+    return 0;
+}

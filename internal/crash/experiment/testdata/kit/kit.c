@@ -1,0 +1,148 @@
+#include "kit.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+int kit_quoted(const unsigned char *data, size_t size) {
+    if (size == 0 || data[0] != '"') return -1;
+    size_t i = 1;
+    while (data[i] != '"') i++; /* bug */
+    return (int)i;
+}
+
+int kit_sum(const unsigned char *data, size_t size) {
+    int total = 0;
+    for (size_t i = 0; i < size; i++) total += data[i];
+    return total;
+}
+
+int kit_checksum(const unsigned char *data, size_t size) {
+    int total = 0;
+    for (size_t i = 0; i <= size; i++) total ^= data[i]; /* bug, on every input */
+    return total;
+}
+
+int kit_escapes(const char *text) {
+    int count = (int)strlen(text);
+    for (; *text; text++)
+        if (*text == '\\') text++, count--; /* bug: it may skip the terminator */
+    return count;
+}
+
+int kit_number(const unsigned char *data, size_t size) {
+    int value = 0;
+    for (size_t i = 0; i < size && data[i] >= '0' && data[i] <= '9'; i++) value = value * 10 + (data[i] - '0'); /* bug */
+    return value;
+}
+
+int kit_spin(const unsigned char *data, size_t size) {
+    volatile size_t i = 0;
+    while (i < size) i += data[i] != '~'; /* bug */
+    return 0;
+}
+
+int kit_remember(const unsigned char *data, size_t size) {
+    static unsigned char *volatile seen;
+    static size_t count;
+    if (!seen) seen = malloc(50);
+    if (size) seen[count++] = data[0]; /* bug, after 50 inputs */
+    return 0;
+}
+
+void kit_digest(unsigned char *digest) { memset(digest, 1, 32); }
+
+int kit_sum_span(const kit_span *span) { return kit_sum(span->text, span->length); }
+
+void kit_words(const char *line, size_t size, kit_word_fn on_word, void *user) {
+    if (size) on_word(user, line, size + (line[0] == '!')); /* bug */
+}
+
+char *kit_unquote(const char *line, size_t size, size_t *length) {
+    *length = size + 4 * (size && line[0] == '!'); /* bug */
+    return memcpy(malloc(size + 1), line, size);
+}
+
+void kit_free(void *memory) { free(memory); }
+
+void kit_check(jmp_buf *on_error, const unsigned char *data, size_t size) {
+    if (size && data[0] == '!') longjmp(*on_error, 1);
+}
+
+struct node { int key; struct node *next; };
+struct kit_list { struct node *first, *last_found; int *slots, *sorted; char *caption; void *spare; };
+
+kit_list *kit_list_parse(const unsigned char *data, size_t size) {
+    kit_list *list = calloc(1, sizeof *list);
+    list->slots = calloc(4, sizeof(int));
+    for (size_t i = 0; i < size; i++) {
+        struct node *volatile node = malloc(sizeof *node);
+        node->key = data[i] & 3;
+        node->next = list->first;
+        if (data[i] != '!') list->first = node; /* bug: or else it is lost */
+    }
+    return list;
+}
+
+int kit_list_find(kit_list *list, int key) {
+    if (list->last_found && list->last_found->key == key) return 1;
+    for (struct node *node = list->first; node; node = node->next)
+        if (node->key == key) return (list->last_found = node) != NULL;
+    return 0;
+}
+
+void kit_list_delete(kit_list *list, int key) {
+    struct node *node = list->first;
+    if (!node || node->key != key) return;
+    list->first = node->next;
+    free(node); /* bug: last_found may point here */
+}
+
+int kit_list_at(const kit_list *list, int index) { return list->slots[index]; }
+
+int kit_list_checked(const kit_list *list, int index) { return index < 0 || index > 4 ? -1 : list->slots[index]; /* bug */ }
+
+void kit_list_reserve(kit_list *list, size_t count) { list->spare = realloc(list->spare, count * 100000000 + 1); }
+
+void kit_list_index(kit_list *list) { list->sorted = list->slots; }
+
+int kit_list_lookup(const kit_list *list) { return list->sorted[0]; }
+
+int kit_list_caption(const kit_list *list) { return list->caption[0]; }
+
+int kit_list_first(const kit_list *list) {
+    assert(list->first);
+    return list->first->key;
+}
+
+kit_list *kit_list_copy(const kit_list *list) { return kit_list_parse((const unsigned char *)list->slots, 1); }
+
+void kit_list_free(kit_list *list) {
+    for (struct node *node = list->first, *next; node; node = next) {
+        next = node->next;
+        free(node);
+    }
+    free(list->slots);
+    free(list->spare);
+    free(list);
+}
+
+int kit_stack_init(kit_stack *stack) {
+    stack->used = 0;
+    stack->items = malloc(stack->room = 4);
+    return 1;
+}
+
+void kit_stack_push(kit_stack *stack, const unsigned char *data, size_t size) {
+    for (size_t i = 0; i < size; i++) {
+        if (data[i] != '+') continue;
+        if (stack->used == stack->room) stack->items = realloc(stack->items, stack->room *= 2);
+        stack->items[stack->used++] = data[i];
+    }
+}
+
+void kit_stack_destroy(kit_stack *stack) { free(stack->items); }
+
+kit_pen kit_pen_new(void) { return calloc(1, sizeof(int)); }
+
+int kit_ink_level(kit_ink ink) { return ((int *)ink)[2]; }

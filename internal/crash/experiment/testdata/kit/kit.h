@@ -1,0 +1,52 @@
+#include <setjmp.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+int kit_quoted(const unsigned char *data, size_t size);
+int kit_sum(const unsigned char *data, size_t size);
+int kit_checksum(const unsigned char *data, size_t size);
+int kit_escapes(const char *text);
+int kit_number(const unsigned char *data, size_t size);
+int kit_spin(const unsigned char *data, size_t size);
+int kit_remember(const unsigned char *data, size_t size);
+void kit_digest(unsigned char *digest);
+
+typedef struct { const unsigned char *text; size_t length; } kit_span;
+int kit_sum_span(const kit_span *span);
+
+typedef void (*kit_word_fn)(void *user, const char *bytes, size_t length);
+void kit_words(const char *line, size_t size, kit_word_fn on_word, void *user);
+char *kit_unquote(const char *line, size_t size, size_t *length);
+void kit_free(void *memory);
+void kit_check(jmp_buf *on_error, const unsigned char *data, size_t size);
+
+typedef struct kit_list kit_list;
+kit_list *kit_list_parse(const unsigned char *data, size_t size);
+int kit_list_find(kit_list *list, int key);
+void kit_list_delete(kit_list *list, int key);
+int kit_list_at(const kit_list *list, int index);
+int kit_list_checked(const kit_list *list, int index);
+void kit_list_reserve(kit_list *list, size_t count);
+void kit_list_index(kit_list *list);
+int kit_list_lookup(const kit_list *list);
+int kit_list_caption(const kit_list *list);
+int kit_list_first(const kit_list *list);
+kit_list *kit_list_copy(const kit_list *list);
+void kit_list_free(kit_list *list);
+
+typedef struct { unsigned char *items; size_t used, room; } kit_stack;
+int kit_stack_init(kit_stack *stack);
+void kit_stack_push(kit_stack *stack, const unsigned char *data, size_t size);
+void kit_stack_destroy(kit_stack *stack);
+
+typedef void *kit_pen;
+typedef void *kit_ink;
+kit_pen kit_pen_new(void);
+int kit_ink_level(kit_ink ink);
+
+#ifdef __cplusplus
+}
+#endif

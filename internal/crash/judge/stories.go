@@ -1,0 +1,198 @@
+package judge
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Story is a kind of fact. Its value is stored, and shown as the rule that decided.
+type Story string
+
+// The stories, by what they are about. The table below says what each means.
+const (
+	Untraced Story = "untraced"
+
+	OwnCode       Story = "own-code"
+	OwnCheck      Story = "own-check"
+	OwnCodeOnData Story = "own-code-on-result"
+	FalseCallback Story = "false-callback-length"
+	FalseResult   Story = "false-result-length"
+	DeadResult    Story = "dead-result"
+
+	TrueLength   Story = "true-length"
+	FalseLength  Story = "false-length"
+	Terminated   Story = "terminated"
+	WholeObject  Story = "whole-object"
+	NoSize       Story = "no-size"
+	NoSizeOnSome Story = "no-size-on-some"
+	OtherUnits   Story = "other-units"
+	OwnBlock     Story = "librarys-block"
+	VectorRead   Story = "vector-read"
+
+	DeadArgument  Story = "dead-argument"
+	FreedOnSome   Story = "freed-on-some"
+	StillHeld     Story = "still-held"
+	StillHeldSome Story = "still-held-on-some"
+	Adopts        Story = "frees-callers-block"
+	AdoptsOnSome  Story = "frees-callers-block-on-some"
+	AfterRelease  Story = "after-release"
+	MaybeReleased Story = "maybe-released"
+	StaleView     Story = "stale-view"
+	LeftDangling  Story = "left-dangling"
+	FreedWithin   Story = "freed-within"
+	Linked        Story = "linked"
+
+	NullArgument  Story = "null-argument"
+	NullAllowed   Story = "null-allowed"
+	OtherKind     Story = "other-kind"
+	UntypedHandle Story = "untyped-handle"
+	HomeMade      Story = "home-made"
+
+	TrustedNumber  Story = "trusted-number"
+	DoubtfulNumber Story = "doubtful-number"
+	AcceptedNumber Story = "accepted-number"
+	AskedFor       Story = "asked-for"
+
+	SkippedStep  Story = "skipped-step"
+	FailedSetUp  Story = "failed-set-up"
+	FailedStep   Story = "failed-step"
+	Unprepared   Story = "unprepared"
+	Precondition Story = "precondition"
+	Uncaught     Story = "uncaught"
+
+	OwnLeak      Story = "own-leak"
+	Unreleased   Story = "unreleased"
+	MaybeTaken   Story = "maybe-taken"
+	StillLeaks   Story = "still-leaks"
+	NeverHanded  Story = "never-handed"
+	SetUpTwice   Story = "set-up-twice"
+	RepeatedStep Story = "repeated-step"
+
+	CallsCost    Story = "calls-cost"
+	Outgrows     Story = "outgrows"
+	Proportional Story = "proportional"
+
+	AllAlive      Story = "all-alive"
+	SeveralCalls  Story = "several-calls"
+	NotPublic     Story = "not-public"
+	Program       Story = "program"
+	EarlierInputs Story = "earlier-inputs"
+)
+
+// direction says whose conduct a fact is about.
+type direction int
+
+const (
+	in  direction = iota // the harness's
+	out                  // the library's
+)
+
+type meaning struct {
+	direction direction
+	state     State
+	// sentence has {call}, {param} and {other} for names, {have} and {told} for numbers, and {bytes} for {have} with its unit.
+	sentence string
+}
+
+var meanings = map[Story]meaning{
+	Untraced: {in, Unknown, "What crossed the API is unknown: {why}."},
+
+	OwnCode:       {in, Unsound, "The faulting code is the harness's own, in {call}."},
+	OwnCheck:      {out, Unknown, "A check in the harness's {call} fails on this input and holds on others. Unknown: whether the library's result or the check is wrong."},
+	OwnCodeOnData: {out, Unknown, "The harness's {call} faults on what it got from {other}, on this input only. Unknown: whether the library promises what the harness assumes."},
+	FalseCallback: {out, Unsound, "{other} gave the callback {call} {bytes} and told it {told}."},
+	FalseResult:   {out, Unsound, "{call} handed out {bytes} and gave their length as {told}."},
+	DeadResult:    {out, Unsound, "{call} handed out a pointer to memory that was no longer alive."},
+
+	TrueLength:   {in, Sound, "{call} was given {bytes} as {param} and told {told}."},
+	FalseLength:  {in, Unsound, "{call} was given {bytes} as {param} and told {told}. Experiment: with the true length the input passes."},
+	Terminated:   {in, Sound, "{call} was given {bytes} as {param}, with a terminator among them."},
+	WholeObject:  {in, Sound, "{call} was given a whole object of {bytes} as {param}."},
+	NoSize:       {in, Unsound, "{call} was given {bytes} as {param} with no length, and needs more on other payloads too."},
+	NoSizeOnSome: {in, Unknown, "{call} was given {bytes} as {param} with no length. Unknown: how much room it may take for granted."},
+	OtherUnits:   {in, Unknown, "{call} was given {bytes} as {param} and told {told}, and overruns them on other payloads too. Unknown: what that number counts."},
+	OwnBlock:     {in, Sound, "The overrun block is the library's own, made during {call}."},
+	VectorRead:   {out, Unknown, "The read is of one aligned vector of {bytes}, which cannot cross a page. Unknown: whether the bytes outside the block are used."},
+
+	DeadArgument:  {in, Unsound, "{call} was given {param} after {other} had ended its life."},
+	FreedOnSome:   {in, Unknown, "{call} was given {param} after {other} had freed it, which that does not do on other payloads. Unknown: whether it is meant to."},
+	StillHeld:     {in, Unsound, "{other} released memory that {call} then reached through a pointer kept from an earlier call."},
+	StillHeldSome: {in, Unknown, "{other} released memory that {call} then reached, on this input only. Unknown: whether the library may keep that pointer."},
+	Adopts:        {in, Unsound, "{call} frees memory that the harness goes on to treat as its own, on other payloads too."},
+	AdoptsOnSome:  {in, Unknown, "{call} frees memory of the caller's, on this input only. Unknown: who is meant to own it."},
+	AfterRelease:  {in, Unsound, "{call} was given {param} after {other} had released what it holds."},
+	MaybeReleased: {in, Unknown, "{other} freed all that {param} held before {call} was given it. Unknown: whether that call ends the object's life."},
+	StaleView:     {in, Unknown, "{other} freed a block that {call} then reached through another object. Unknown: whether that object outlasts the call."},
+	LeftDangling:  {out, Unsound, "{other} ended the life of a block of the library's own, and {call} still reached it. The harness released nothing that it passed to {call}."},
+	FreedWithin:   {out, Unsound, "One call, of {call}, both ends the life of the library's block and comes back to it."},
+	Linked:        {in, Unknown, "{other} tied two objects together before {call} failed. Unknown: whether those two may be tied."},
+
+	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, which it never tests for."},
+	NullAllowed:   {in, Unusual, "{call} was given a null pointer as {param}, which it allows for elsewhere. Experiment: with a block in its place the input passes."},
+	OtherKind:     {in, Unsound, "{call} was given as {param} what {other} returned, which is declared as another type."},
+	UntypedHandle: {in, Unknown, "{call} was given as its untyped {param} what {other} returned. Unknown: whether that is the kind of handle that it takes."},
+	HomeMade:      {in, Unsound, "{call} was given blank memory as {param}, where {other} makes such objects."},
+
+	TrustedNumber:  {in, Unsound, "{call} was given {told} as {param}, which it never checks. Experiment: with {have} the input passes, and the largest values are not refused either."},
+	DoubtfulNumber: {in, Unknown, "{call} was given {told} as {param}. Experiment: with {have} the input passes. Unknown: whether {told} is allowed."},
+	AcceptedNumber: {in, Unusual, "{call} accepted {told} as {param}. Experiment: with {have} the input passes, and so it does with the largest values."},
+	AskedFor:       {in, Unsound, "The harness asks for this much by giving {call} {told} as {param}. Experiment: with {have} the input passes."},
+
+	SkippedStep:  {in, Unsound, "The harness does not call {other} before {call}. Experiment: with that step put back the input passes."},
+	FailedSetUp:  {in, Unsound, "The harness goes on to {call} after {other} has failed to set the object up."},
+	FailedStep:   {in, Unknown, "The harness goes on to {call} after {other} has failed. Unknown: whether the object may be used after that."},
+	Unprepared:   {in, Unknown, "Experiment: no single step put before {call} makes it pass. Unknown: whether it assumes an earlier call that the harness does not make."},
+	Precondition: {in, Unsound, "The library asserts {other}, and the harness's call of {call} breaks that."},
+	Uncaught:     {in, Unsound, "{call} throws {other} to its caller, and the harness does not catch it."},
+
+	OwnLeak:      {in, Unsound, "The harness allocates the lost block itself."},
+	Unreleased:   {in, Unsound, "The harness never releases what {call} gave it. Experiment: with that counted as released, the block is not lost."},
+	MaybeTaken:   {in, Unknown, "The harness left the lost block to {call}, as {param}. Unknown: whether that call is meant to take it over."},
+	StillLeaks:   {out, Unsound, "The block is made during {call}. Experiment: it is lost even with all that the harness still holds counted as released."},
+	NeverHanded:  {out, Unsound, "The block is made during {call}, and the harness is left with nothing that it could release."},
+	SetUpTwice:   {in, Unsound, "{call} sets up an object that is set up already, and loses what that held."},
+	RepeatedStep: {in, Unknown, "The block is lost when {call} runs a second time on one object. Unknown: whether it may."},
+
+	CallsCost:    {in, Unsound, "The harness's calls cost this much on other payloads too."},
+	Outgrows:     {out, Unsound, "Experiment: the same calls take {have} µs on a sample of {told} bytes, so the cost is out of proportion to the payload."},
+	Proportional: {out, Unknown, "Experiment: the same calls take {have} µs on a sample of {told} bytes, which is in proportion. Unknown: whether a payload of this size should be refused."},
+
+	AllAlive:      {in, Sound, "No pointer that went into {call} had been freed."},
+	SeveralCalls:  {in, Unusual, "It takes calls or options of the harness's choosing, which nothing forbids."},
+	NotPublic:     {in, Unusual, "The harness calls {call}, which no public header declares."},
+	Program:       {in, Unusual, "The project builds a program, so {call} is not public API."},
+	EarlierInputs: {in, Sound, "Experiment: the input passes alone, and fails after {have} others in the same process."},
+}
+
+func meaningOf(story Story) meaning {
+	if m, known := meanings[story]; known {
+		return m
+	}
+	return meaning{in, Unknown, "Unknown: what the stored fact `" + string(story) + "` means."}
+}
+
+// String returns the fact as a sentence.
+func (f Fact) String() string {
+	code := func(name, otherwise string) string {
+		if name == "" {
+			return otherwise
+		}
+		return "`" + name + "`"
+	}
+	sentence := strings.NewReplacer(
+		"{call}", code(f.Call, "a function behind a pointer"), "{param}", code(f.Param, "an argument"), "{other}", code(f.Other, "the harness"),
+		"{why}", f.Other, "{bytes}", bytes(f.Have), "{have}", fmt.Sprint(f.Have), "{told}", fmt.Sprint(f.Told),
+	).Replace(meaningOf(f.Story).sentence)
+	return strings.ToUpper(sentence[:1]) + sentence[1:]
+}
+
+func (s Samples) String() string {
+	reach := "run to the end"
+	if s.Call != "" {
+		reach = "reach `" + s.Call + "`"
+	}
+	if s.Dependence() == Untested {
+		return fmt.Sprintf("Experiment: none of %d other payloads lets the same calls %s and either pass or fail alike.", s.Tried, reach)
+	}
+	return fmt.Sprintf("Experiment: on other payloads that %s, the same calls pass %d times and fail alike %d times.", reach, s.Passed, s.Failed)
+}
