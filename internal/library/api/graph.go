@@ -7,6 +7,8 @@ type Definition struct {
 	File      string `json:"file"`
 	FirstLine int    `json:"first_line"`
 	LastLine  int    `json:"last_line"`
+	// Digest changes with the function's code, macros expanded, and not with its place, layout or comments.
+	Digest string `json:"digest,omitempty"`
 	// Calls holds the positions in the graph of the functions that it calls, takes the
 	// address of, or may find in a table that it mentions.
 	Calls    []int    `json:"calls,omitempty"`

@@ -23,7 +23,8 @@ static int (*const table[])(const char *) = {helper};
 int count(const char *text, int flags) { return flags & LIB_FAST ? 0 : table[0](text) + helper(text); }
 void paint(colour c) {}
 `,
-		"test/test.c": "void test(void) {\n  paint(GREEN); /* count(\"no\") */\n  count(\"a\\x21\" \"b\", LIB_FAST);\n}\n",
+		"examples/paint.c": "int main(void) { paint(RED); }\n",
+		"test/test.c":      "void test(void) {\n  paint(GREEN); /* count(\"no\") */\n  count(\"a\\x21\" \"b\", LIB_FAST);\n}\n",
 	}).Index
 
 	var reached []string
@@ -39,6 +40,7 @@ void paint(colour c) {}
 		"macro":     {fmt.Sprint(*index.Macros[0].Value), "4"},
 		"constants": {fmt.Sprint(count.Params[1].Facts.Constants), "[LIB_FAST]"},
 		"reach":     {strings.Join(reached, ", "), "count lib.c:5, helper lib.c:3"},
+		"examples":  {fmt.Sprint(index.Usage.Examples), "map[paint:examples/paint.c]"},
 		"orders":    {fmt.Sprint(index.Usage.Orders), "[[paint count]]"},
 		"literals":  {fmt.Sprintf("%q", index.Usage.Literals), `[["a!b"]]`},
 	} {
@@ -48,5 +50,22 @@ void paint(colour c) {}
 	}
 	if !count.Params[0].Facts.Uses.Has(api.CString) || !count.Params[1].Facts.Uses.Has(api.Masked) || !slices.Contains(index.Usage.Arguments["paint"][0], "GREEN") {
 		t.Errorf("got %+v and %v", count.Params, index.Usage.Arguments)
+	}
+}
+
+func TestADigestChangesWithTheCodeAlone(t *testing.T) {
+	t.Parallel()
+	digest := func(before, limit string) string {
+		return apitest.Read(t, testbed.Files{
+			"lib.h": "int f(int n);\n",
+			"lib.c": "#include <assert.h>\n#define LIMIT " + limit + "\n" + before + "int f(int n) { assert(n); return n < LIMIT; }\n",
+		}).Index.Definitions[0].Digest
+	}
+	first := digest("", "4")
+	if moved := digest("\n\n/** Compares. */\n", "4"); moved != first {
+		t.Errorf("moving the function changed %s to %s", first, moved)
+	}
+	if digest("", "5") == first {
+		t.Error("another limit left the digest as it was")
 	}
 }

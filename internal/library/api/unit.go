@@ -58,7 +58,7 @@ func (u *unit) function(scope string, n *node) {
 		return
 	}
 	b := lower(n, u.constants)
-	b.Name, b.Symbol = qualifiedName(scope, n), symbol
+	b.Name, b.Symbol, b.Digest = qualifiedName(scope, n), symbol, fingerprint(n)
 	b.File, b.FirstLine, b.LastLine = n.at.file, int(n.at.line), int(max(n.lastLine, n.at.line))
 	u.bodies = append(u.bodies, b)
 }

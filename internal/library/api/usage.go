@@ -15,6 +15,9 @@ import (
 type Usage struct {
 	// Mentions counts how often each public function, macro and global is named.
 	Mentions map[string]int `json:"mentions,omitempty"`
+	// Examples holds, by unqualified function name, the first example or tool that calls it.
+	// Tests and harnesses do not count, since they misuse on purpose.
+	Examples map[string]string `json:"examples,omitempty"`
 	// Arguments holds, by unqualified function name and position, the constants passed:
 	// identifiers, numbers and quoted strings.
 	Arguments map[string][][]string `json:"arguments,omitempty"`
@@ -62,7 +65,7 @@ func readUsage(box *sandbox.Box, lib *build.Library, index *Index) (Usage, error
 		if err != nil {
 			return Usage{}, err
 		}
-		r.read(tokenize(string(source)), strings.Contains(strings.ToLower(f.Name), "test"))
+		r.read(f.Name, tokenize(string(source)))
 	}
 	return r.Usage, nil
 }
@@ -97,7 +100,7 @@ func tokenize(source string) (tokens []token) {
 
 func newUsageReader(index *Index) *usageReader {
 	r := &usageReader{
-		Usage:     Usage{Mentions: map[string]int{}, Arguments: map[string][][]string{}},
+		Usage:     Usage{Mentions: map[string]int{}, Examples: map[string]string{}, Arguments: map[string][][]string{}},
 		functions: map[string]bool{}, constants: map[string]bool{"NULL": true, "nullptr": true}, seen: map[string]bool{},
 	}
 	for _, f := range index.Functions {
@@ -120,7 +123,9 @@ func newUsageReader(index *Index) *usageReader {
 
 // read takes one file. One that never names the library may still be a test that goes
 // through helpers; any other is someone else's code.
-func (r *usageReader) read(tokens []token, isTest bool) {
+func (r *usageReader) read(file string, tokens []token) {
+	isTest := strings.Contains(strings.ToLower(file), "test")
+	isExample := !isTest && !slices.ContainsFunc(tokens, func(t token) bool { return t.Text == "LLVMFuzzerTestOneInput" })
 	if !isTest && !slices.ContainsFunc(tokens, func(t token) bool { return t.Kind == ctext.Identifier && r.functions[t.Text] }) {
 		return
 	}
@@ -138,6 +143,9 @@ func (r *usageReader) read(tokens []token, isTest bool) {
 			}
 		case r.functions[t.Text] && i+1 < len(tokens) && tokens[i+1].Text == "(":
 			r.Mentions[t.Text]++
+			if isExample && r.Examples[t.Text] == "" {
+				r.Examples[t.Text] = file
+			}
 			order = append(order, t.Text)
 			r.addArguments(t.Text, tokens[i+2:])
 		case r.constants[t.Text] || r.functions[t.Text]:
