@@ -33,7 +33,7 @@ func (q *inquiry) nulls(ctx context.Context) {
 			tested := p.uses.Has(api.NullChecked) && !p.uses.Has(api.Dereferenced)
 			// Zeros are no object and no function, so for those no run can show a cure.
 			needed := c == q.focus && q.family == sanitizer.Null &&
-				(p.Kind == contract.Handle && p.uses.Has(api.Dereferenced) || p.Type.Signature != nil && !p.uses.Has(api.NullChecked) && q.anyPayload())
+				((p.Kind == contract.Handle || p.Type.Base == api.Struct) && p.uses.Has(api.Dereferenced) || p.Type.Signature != nil && !p.uses.Has(api.NullChecked) && q.anyPayload())
 			if !needed && (p.Type.Signature != nil || q.cure(ctx, trace.FillNull(c, i)) < 0) {
 				continue
 			}

@@ -20,6 +20,12 @@ func (q *inquiry) faultedBlock() *trace.Block {
 	if q.leaks {
 		return q.leaked()
 	}
+	if b := q.base.crash.Block; b != nil && b.Region != sanitizer.Heap && q.base.Fault.Bits != 0 {
+		return &trace.Block{
+			Region: string(b.Region), Base: q.base.Fault.Bits - uint64(b.Offset), Size: uint64(b.Size),
+			Dead: q.base.crash.Kind().Family == sanitizer.Lifetime,
+		}
+	}
 	m := reportedAddress.FindStringSubmatch(q.base.log)
 	if q.base.Fault.Block != nil || m == nil || q.family != sanitizer.Lifetime {
 		return q.base.Fault.Block

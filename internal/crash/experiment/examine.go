@@ -25,6 +25,7 @@ type Case struct {
 	Model   *contract.Model
 	Input   []byte          // best minimized
 	Crash   sanitizer.Crash // with its frames attributed
+	Earlier [][]byte        // the inputs that must run before it, if it passes alone
 	Passing [][]byte        // whole inputs of the harness that do not fail, such as its corpus
 }
 
@@ -112,7 +113,8 @@ func (q *inquiry) retrace(ctx context.Context) string {
 			q.calls = append(q.calls, c)
 		}
 	}
-	q.block, q.focus = q.faultedBlock(), q.focusOf(q.base)
+	q.block = q.faultedBlock()
+	q.focus = q.focusOf(q.base)
 	if _, _, inLibrary := q.Crash.Stack.Entry(); inLibrary && (q.focus == nil || !q.leaks && q.focus.End != trace.Running) {
 		return "the call that fails was not traced"
 	}

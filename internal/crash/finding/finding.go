@@ -43,19 +43,10 @@ const (
 
 // Trials is what triage measured by running a variant, and changed copies of it.
 type Trials struct {
-	Runs     int `json:"runs"` // in fresh processes
-	Failures int `json:"failures"`
-	// Ordinary payloads were put in place of the variant's. Many are turned away early, so
-	// if a quarter fail alike, the bytes are not the cause.
-	Ordinary         int `json:"ordinary"`
-	OrdinaryFailures int `json:"ordinary_failures"`
-	FoundSize        int `json:"found_size"` // of the payload before minimizing
-	Steps            int `json:"steps"`      // chosen calls that the fault cannot do without
-}
-
-// NeedsPayload reports whether it takes particular bytes to cause the fault.
-func (t Trials) NeedsPayload() bool {
-	return t.OrdinaryFailures == 0 || 4*t.OrdinaryFailures < t.Ordinary
+	Runs      int `json:"runs"` // in fresh processes
+	Failures  int `json:"failures"`
+	FoundSize int `json:"found_size"` // of the payload before minimizing
+	Steps     int `json:"steps"`      // chosen calls that the fault cannot do without
 }
 
 // Flaky reports whether the input ever passed.

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,40 +10,50 @@ import (
 	"harrow/internal/crash/sanitizer"
 )
 
-// explain puts the measured facts into words. It says what happened and where, and guesses at
-// nothing: why the code allows it is for a reader, or a model, to say.
-func (s *scene) explain(rule string, o opinion) finding.Analysis {
-	a := finding.Analysis{Variant: s.ID, Verdict: o.verdict, Confidence: o.confidence, Rule: rule, Evidence: []string{o.reason}}
-	if s.Trials.Failures == 0 || s.site.Owner == sanitizer.System {
-		a.RootCause = "Unknown: there is no stack to go by."
+// scene is a variant that is being put into words.
+type scene struct {
+	Variant
+	family sanitizer.Family
+	site   sanitizer.Frame
+}
+
+// explain says what happened and where, and guesses at nothing: why the code allows it is for a
+// reader, or a model, to say.
+func explain(v Variant, verdict finding.Verdict, confidence finding.Confidence) finding.Analysis {
+	s := scene{v, v.Crash.Kind().Family, v.Crash.Site()}
+	a := finding.Analysis{Variant: v.ID, Verdict: verdict, Confidence: confidence, RootCause: "Unknown: there is no stack to go by."}
+	if verdict == finding.NonReproducible {
+		a.Rule, a.Evidence = "not-reproduced", []string{fmt.Sprintf("The input failed while fuzzing, and in none of %d fresh processes.", v.Trials.Runs)}
 		return a
 	}
-	a.Evidence = append(a.Evidence, s.evidence()...)
-	a.RootCause, a.Reachability, a.Exploitability = s.rootCause(), s.reachability(), s.exploitability(o.verdict)
+	for _, f := range evidence(v.Facts.Facts, verdict) {
+		a.Rule, a.Evidence = cmp.Or(a.Rule, string(f.Story)), append(a.Evidence, f.String())
+	}
+	if v.Facts.Samples.Tried > 0 {
+		a.Evidence = append(a.Evidence, v.Facts.Samples.String())
+	}
+	if lesson := v.Facts.Lesson; lesson != nil && !v.Adopted && !verdict.BlamesLibrary() && len(a.Evidence) > 0 {
+		a.Misuses = []finding.Misuse{{Harness: v.Harness, Variant: v.ID, Function: lesson.Function, Correction: lesson, Why: a.Evidence[0]}}
+	}
+	if s.site.Owner != sanitizer.System {
+		a.RootCause, a.Reachability, a.Exploitability = s.rootCause(), s.reachability(), s.exploitability(verdict)
+	}
 	return a
 }
 
-func (s *scene) evidence() []string {
-	var facts []string
-	if s.Crash.Stack.Actor() == sanitizer.Project {
-		facts = append(facts, "The faulting code is the library's.")
+// evidence orders the facts with the one that decided first. Of several unknown ones it keeps one.
+func evidence(facts []Fact, verdict finding.Verdict) []Fact {
+	weight := func(f Fact) int {
+		if f.BlamesHarness() || verdict == finding.NeedsInvestigation && f.State() == Unknown {
+			return int(Unsound) + 1
+		}
+		return int(f.State())
 	}
-	if b, ok := s.ownBuffer(); ok && b.input {
-		facts = append(facts, "The block is an exact-size copy of the input.")
-	} else if frame, ok := s.Crash.Allocated.First(sanitizer.Project); ok {
-		facts = append(facts, fmt.Sprintf("The block is the library's, from `%s`.", frame.Function))
+	facts = slices.SortedStableFunc(slices.Values(facts), func(a, b Fact) int { return weight(b) - weight(a) })
+	if len(facts) == 0 {
+		return nil
 	}
-	if t := s.Trials; t.Ordinary > 0 {
-		facts = append(facts, fmt.Sprintf("With other bytes in place of the input's, the same calls fail in %d of %d tries.", t.OrdinaryFailures, t.Ordinary))
-	}
-	return facts
-}
-
-func (s *scene) ownBuffer() (buffer, bool) {
-	if s.Crash.Block == nil {
-		return buffer{}, false
-	}
-	return s.buffer()
+	return append(facts[:1], slices.DeleteFunc(facts[1:], func(f Fact) bool { return f.State() == Unknown })...)
 }
 
 func at(frame sanitizer.Frame) string {
@@ -82,11 +93,11 @@ func (s *scene) rootCause() string {
 	case len(c.Cycle()) > 0:
 		return fmt.Sprintf("The recursion through `%s` goes on until the stack is exhausted; one of its calls is in %s.", strings.Join(c.Cycle(), "`, `"), site)
 	case s.family == sanitizer.Time:
-		return fmt.Sprintf("%s is still running when the time limit ends, on %s of input.", site, bytes(int64(len(s.payload))))
+		return fmt.Sprintf("%s is still running when the time limit ends, on %s of input.", site, bytes(int64(s.Facts.Payload)))
 	case s.family == sanitizer.Memory && c.Size > 0:
-		return fmt.Sprintf("%s asks for %s at once, on %s of input.", site, bytes(c.Size), bytes(int64(len(s.payload))))
+		return fmt.Sprintf("%s asks for %s at once, on %s of input.", site, bytes(c.Size), bytes(int64(s.Facts.Payload)))
 	case s.family == sanitizer.Memory:
-		return fmt.Sprintf("%s is allocating when the heap passes its limit, on %s of input.", site, bytes(int64(len(s.payload))))
+		return fmt.Sprintf("%s is allocating when the heap passes its limit, on %s of input.", site, bytes(int64(s.Facts.Payload)))
 	}
 	return fmt.Sprintf("%s ends the run%s: %s.", site, s.through(), c.Kind().Title)
 }
@@ -116,7 +127,7 @@ func (s *scene) placement() string {
 
 func (s *scene) block() string {
 	b := s.Crash.Block
-	if own, ok := s.ownBuffer(); ok && own.input {
+	if s.Facts.InputBlock && b != nil {
 		return fmt.Sprintf("the caller's input buffer (%s)", bytes(b.Size))
 	}
 	switch {
@@ -129,27 +140,25 @@ func (s *scene) block() string {
 }
 
 func (s *scene) reachability() string {
-	if s.site.Owner == sanitizer.Harness {
-		return "No code of the library is running when it happens."
+	var sentences []string
+	if inlet := s.Facts.Inlet; inlet != nil {
+		sentences = append(sentences, fmt.Sprintf("The input goes in as `%s` of `%s`.", inlet.Param, inlet.Call))
 	}
-	sentence := fmt.Sprintf("It happens during a call of `%s`", s.entryName())
-	if s.call.function == "" {
-		sentence = fmt.Sprintf("It happens under `%s`; the stack is too deep for its outer calls to be printed", s.entryName())
+	const shown = 10
+	switch calls := s.Facts.Calls; {
+	case len(calls) == 1:
+		sentences = append(sentences, fmt.Sprintf("The harness calls only `%s`.", calls[0]))
+	case len(calls) > shown:
+		sentences = append(sentences, "The harness's last calls are `"+strings.Join(calls[len(calls)-shown:], "`, `")+"`.")
+	case len(calls) > 1:
+		sentences = append(sentences, "The harness calls `"+strings.Join(calls, "`, then `")+"`.")
 	}
-	if s.Layout.TrailerSize() > 0 && s.plain() {
-		sentence += ", with default options and no other call"
+	if entry, _, ok := s.Crash.Stack.Entry(); ok {
+		sentences = append(sentences, fmt.Sprintf("It happens during a call of `%s`.", entry.Function))
+	} else if s.site.Owner == sanitizer.Harness {
+		sentences = append(sentences, "No code of the library is running when it happens.")
 	}
-	if s.options {
-		sentence += ", with at least one option that is not the default"
-	}
-	var names []string
-	for _, step := range s.steps {
-		names = append(names, "`"+step.Call.Function+"`")
-	}
-	if len(names) > 0 {
-		return sentence + ". After feeding the input, the fewest calls that still cause it are " + strings.Join(names, ", then ") + "."
-	}
-	return sentence + "."
+	return strings.Join(sentences, " ")
 }
 
 var harms = map[sanitizer.Family]string{
@@ -159,8 +168,8 @@ var harms = map[sanitizer.Family]string{
 	sanitizer.Stop:      "The process ends: a denial of service.",
 	sanitizer.Lost:      "Each such input loses memory, which can wear down a long-running process.",
 	sanitizer.Recursion: "The process crashes: a denial of service. Sanitizers enlarge frames, so an ordinary build needs deeper nesting.",
-	sanitizer.Time:      "A small input holds a core for seconds or for ever: a denial of service.",
-	sanitizer.Memory:    "A small input claims gigabytes: a denial of service where memory is limited.",
+	sanitizer.Time:      "The input holds a core for seconds or for ever: a denial of service.",
+	sanitizer.Memory:    "The input claims gigabytes: a denial of service where memory is limited.",
 }
 
 func (s *scene) exploitability(verdict finding.Verdict) string {
@@ -182,14 +191,17 @@ func (s *scene) exploitability(verdict finding.Verdict) string {
 	if c.Access != "" && c.Size > 0 {
 		harm += fmt.Sprintf(" The sanitizer stopped at the first bad %s, of %s; more may follow.", c.Access, bytes(c.Size))
 	}
-	if !s.needsPayload() {
-		return harm + " The input's bytes have little say in it."
-	}
-	if own, ok := s.ownBuffer(); ok && own.input {
+	switch dependence := s.Facts.Samples.Dependence(); {
+	case dependence == Always:
+		return harm + " Every payload that gets as far causes it."
+	case dependence == Common:
+		return harm + " Many payloads cause it."
+	case dependence == Untested:
+		return harm
+	case s.Facts.InputBlock:
 		return harm + " The input decides whether it happens and the size of the block, but not what lies beyond the block."
-	}
-	if len(s.payload) == 0 {
+	case s.Facts.Payload == 0:
 		return harm + " An empty input causes it."
 	}
-	return harm + fmt.Sprintf(" The input decides whether it happens, and %s of it suffice.", bytes(int64(len(s.payload))))
+	return harm + fmt.Sprintf(" The input decides whether it happens, and %s of it suffice.", bytes(int64(s.Facts.Payload)))
 }

@@ -126,8 +126,11 @@ func Misuses(ctx context.Context, ws *workspace.Workspace, harness string) ([]co
 	return corrections, nil
 }
 
-// correction holds a number at zero, which keeps the call, or else gives the call up.
+// correction is the lesson of an experiment. Without one it holds a number at zero, which keeps the call, or else gives the call up.
 func correction(id finding.ID, misuse finding.Misuse) contract.Correction {
+	if misuse.Correction != nil {
+		return *misuse.Correction
+	}
 	if misuse.Param != "" {
 		return contract.Correction{Function: misuse.Function, Params: []contract.ParamCorrection{{Name: misuse.Param, Min: new(int64), Max: new(int64)}}}
 	}

@@ -20,19 +20,7 @@ type dossier struct {
 }
 
 func newDossier(ctx context.Context, ws *workspace.Workspace, f store.Finding, variants []store.Variant) (*dossier, error) {
-	library, err := ws.Library(ctx)
-	if err != nil {
-		return nil, err
-	}
-	index, err := ws.Index(ctx)
-	if err != nil {
-		return nil, err
-	}
-	model, err := ws.Model(ctx)
-	if err != nil {
-		return nil, err
-	}
-	d := &dossier{judge.Request{Finding: f.ID, Program: library.Program, API: describe(index, model), Sources: map[string]string{}}, f}
+	d := &dossier{judge.Request{Finding: f.ID, Prior: f.ByRules.V}, f}
 	key := sha256.New()
 	for _, v := range variants {
 		revision, err := ws.Store.Revision(ctx, v.RevisionID)
@@ -43,17 +31,10 @@ func newDossier(ctx context.Context, ws *workspace.Workspace, f store.Finding, v
 		if err != nil {
 			return nil, err
 		}
-		crash := v.Crash.V
 		d.Variants = append(d.Variants, judge.Variant{
 			ID: v.ID, Harness: name, Source: revision.Source, Adopted: revision.File != "",
-			Layout: revision.Layout, Input: v.Input, Crash: crash, Trials: v.Trials.V,
+			Crash: v.Crash.V, Trials: v.Trials.V.Trials, Facts: v.Trials.V.Facts,
 		})
-		for _, frame := range slices.Concat(crash.Stack, crash.Allocated, crash.Freed).Of(sanitizer.Project) {
-			if _, read := d.Sources[frame.File]; !read {
-				text, _ := ws.ReadSource(frame.File) // the rules do without what cannot be read
-				d.Sources[frame.File] = string(text)
-			}
-		}
 		key.Write(fmt.Appendln(nil, v.ID, v.Excerpts.V))
 	}
 	d.Key = fmt.Sprintf("%.8x", key.Sum(nil))

@@ -24,7 +24,7 @@ type specimen struct {
 	harness string
 	input   []byte
 	fault   replay.Fault
-	trials  finding.Trials
+	trials  store.Measured
 }
 
 // investigate settles a suspect that resembles nothing known, and returns the variant that it
@@ -108,7 +108,9 @@ func (s *specimen) study(ctx context.Context) error {
 			s.trials.Failures += failures
 		}
 	}
-	return s.tryOrdinary(ctx)
+	var err error
+	s.trials.Facts, err = s.examine(ctx)
+	return err
 }
 
 // record stores the specimen as a variant of its finding, which is created or reopened if need be.

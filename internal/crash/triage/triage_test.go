@@ -194,7 +194,7 @@ func TestFlakyInputsNeverReadAsFixed(t *testing.T) {
 	staged.Must(t, err)
 	v := variants[0]
 	_, err = p.Store.AddVariant(t.Context(), store.AddVariantParams{
-		FindingID: flaky.ID, RevisionID: v.RevisionID, Input: v.Input, Crash: v.Crash, Trials: store.AsJSON(finding.Trials{Runs: 5, Failures: 2}),
+		FindingID: flaky.ID, RevisionID: v.RevisionID, Input: v.Input, Crash: v.Crash, Trials: store.AsJSON(store.Measured{Trials: finding.Trials{Runs: 5, Failures: 2}}),
 	})
 	staged.Must(t, err)
 	staged.Must(t, triage.Recheck(t.Context(), p.Workspace))

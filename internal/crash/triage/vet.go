@@ -76,9 +76,8 @@ func (v *vetting) fields(a finding.Analysis) {
 	if (a.Verdict.BlamesLibrary() || rules.Verdict.BlamesLibrary()) && len(a.Citations) == 0 {
 		v.add("a verdict that blames the library, or clears it against the rules, must cite at least one line")
 	}
-	// Comments in the project can talk to a model. They must not talk a measured bug away.
-	if rules.Verdict == finding.Vulnerability && rules.Confidence == finding.High && !a.Verdict.BlamesLibrary() {
-		v.add("bytes alone were seen to cause this through the public API, so the verdict is vulnerability or library_hardening; put any doubt in the evidence")
+	if why := judge.Contradiction(v.request, a.Verdict); why != "" {
+		v.add("%s", why)
 	}
 	if a.Variant != 0 && !slices.ContainsFunc(v.request.Variants, func(known judge.Variant) bool { return known.ID == a.Variant }) {
 		v.add("%s has no variant %d", v.request.Finding, a.Variant)
@@ -136,8 +135,10 @@ func (v *vetting) prose(text string, citations []finding.Citation) {
 	for _, c := range citations {
 		files = append(files, c.File)
 	}
-	for file := range v.request.Sources {
-		files = append(files, file)
+	for _, variant := range v.request.Variants {
+		for _, frame := range slices.Concat(variant.Crash.Stack, variant.Crash.Allocated, variant.Crash.Freed).Of(sanitizer.Project) {
+			files = append(files, frame.File)
+		}
 	}
 	known := slices.Clone(files)
 	for _, definition := range v.index.Definitions {

@@ -102,7 +102,7 @@ func Load(ctx context.Context, ws *workspace.Workspace, id finding.ID) (*Finding
 	r := &Finding{
 		Row: newRow(ws, campaign, f, &lead.Crash.V), Project: ws.Name, State: state(f), Rules: analysis(f.ByRules.V),
 		revision: revision, kind: lead.Crash.V.Kind(),
-		Excerpts: shown(lead.Excerpts.V), Path: path(lead), Reliability: reliability(lead.Trials.V),
+		Excerpts: shown(lead.Excerpts.V), Path: path(lead), Reliability: reliability(lead.Trials.V.Trials),
 		Reproducer: reproducer(revision.Layout, lead.Input), Regression: f.Regression.V, Log: lead.Log,
 		Patches: []Patch{}, Related: []finding.ID{},
 	}

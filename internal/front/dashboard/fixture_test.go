@@ -165,7 +165,7 @@ func (f fixture) addFinding(q *store.Queries, turn int) {
 	row := must(q.AddFinding(f.ctx, store.AddFindingParams{Signature: fmt.Sprint(turn), CreatedAt: time.Now()}))
 	variant := must(q.AddVariant(f.ctx, store.AddVariantParams{
 		FindingID: row.ID, RevisionID: 2, Input: []byte(fixtureInput), Log: strings.Repeat("log "+markup+"\n", 60),
-		Trials: store.AsJSON(finding.Trials{Runs: 3, Failures: 3}),
+		Trials: store.AsJSON(store.Measured{Trials: finding.Trials{Runs: 3, Failures: 3}}),
 		Crash:  store.AsJSON(sanitizer.Crash{Class: sanitizer.HeapOverflow, Message: markup, Stack: stack, Allocated: stack}),
 		Excerpts: store.AsJSON([]finding.Excerpt{
 			{Role: finding.Faults, Function: function, File: fixtureFile, First: faultLine, Mark: faultLine, Lines: []string{"line " + markup}},

@@ -7,6 +7,7 @@ import (
 
 	"harrow/internal/base/hint"
 	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
 )
 
@@ -18,7 +19,7 @@ type (
 	FindingIDsJSON = JSON[[]finding.ID]
 	JudgementJSON  = JSON[finding.Analysis]
 	RegressionJSON = JSON[finding.Regression]
-	TrialsJSON     = JSON[finding.Trials]
+	TrialsJSON     = JSON[Measured]
 )
 
 // ErrNoFinding means that no finding has an ID.
@@ -31,4 +32,10 @@ func (s *Store) Finding(ctx context.Context, id finding.ID) (Finding, error) {
 		err = hint.Wrap(fmt.Errorf("%w: %s", ErrNoFinding, id), "`harrow findings SOURCE` lists them")
 	}
 	return f, err
+}
+
+// Measured is what runs of a variant have shown.
+type Measured struct {
+	finding.Trials
+	Facts *judge.Facts `json:"facts,omitempty"` // nil until it has been examined
 }

@@ -19,7 +19,7 @@ type Trace struct {
 	Abridged bool
 	Ended    bool          // the harness returned
 	CPU      time.Duration // until then
-	Fault    Value         // the address that AddressSanitizer complained of, if it did
+	Fault    Value         // the address that AddressSanitizer complained of, with its block if that is on the heap
 	// Frees holds, by the base of each freed block that had crossed the boundary, the number of
 	// the call that freed it, or 0 for the harness.
 	Frees map[uint64]int

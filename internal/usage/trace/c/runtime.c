@@ -314,7 +314,9 @@ void __asan_on_error(void) {
     if (!tracing) return;
     state->used = 0;
     word address = (word)__asan_get_report_address();
-    struct place place = locate(address, 4096);
+    void *allocator;
+    /* Looking on a stack would wait for a lock that the report holds. */
+    struct place place = __asan_get_alloc_stack((void *)address, &allocator, 1, NULL) ? locate(address, 4096) : (struct place){NULL};
     put("{\"event\":\"fault\",\"result\":{\"kind\":%d,\"bits\":%lu%s", POINTER, address, place.base ? "," : "");
     if (place.base) put_block(place);
     put("}");

@@ -32,7 +32,6 @@ static __attribute__((noinline)) void use_list(int use, const unsigned char *dat
     case 'I': kit_list_lookup(list); break;
     case 'N': kit_list_lookup(size > 2 ? NULL : (kit_list_index(list), list)); break;
     case 'P': kit_list_first(list); break;
-    case 'U': return;
     }
     kit_list_free(list);
 }
@@ -86,10 +85,13 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
         kit_free(pen);
         break;
     }
+    case 'U':
+        for (int i = 0; i < 3; i++) kit_list_parse(data, size);
+        break;
     case 'k':
     case 'z': use_stack(use, data, size); break;
     default:
-        if (strchr("DFILNPU", use)) use_list(use, data, size);
+        if (strchr("DFILNP", use)) use_list(use, data, size);
     }
     return 0;
 }

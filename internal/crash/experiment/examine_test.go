@@ -1,0 +1,257 @@
+package experiment_test
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"harrow/internal/crash/experiment"
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
+	"harrow/internal/crash/replay"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/testbed/staged"
+	"harrow/internal/usage/contract"
+	"harrow/internal/usage/layout"
+)
+
+const (
+	vulnerable = finding.Vulnerability
+	hardening  = finding.LibraryHardening
+	unknown    = finding.NeedsInvestigation
+	misuse     = finding.HarnessBug
+)
+
+// story is a failing input, and what is true of it.
+type story struct {
+	input   string
+	passing string // payloads, with a space between them; they get the input's first byte, or its choices
+	verdict finding.Verdict
+	rule    judge.Story
+	says    string // a part of the evidence, while the library has its names
+	lesson  string
+}
+
+var ownHarness = []story{
+	{`q"open`, `"a" "bc" x`, vulnerable, judge.TrueLength, "`kit_quoted` was given 5 bytes as `data` and told 5.", ""},
+	{"eany", "", vulnerable, judge.TrueLength, "pass 0 times", ""},
+	{`tend\`, `a b\c de`, vulnerable, judge.Terminated, "5 bytes as `text`, with a terminator", ""},
+	{"n99999999999", "1 22 x", hardening, judge.AllAlive, "pass 3 times and fail alike 0 times", ""},
+	{"ha~", "a bb ccc", vulnerable, judge.Outgrows, "out of proportion", ""},
+	{"w!ab", "a bb ccc", vulnerable, judge.FalseCallback, "`kit_words` gave the callback `on_word` 3 bytes and told it 4.", ""},
+	{"r!ab", "a bb ccc", vulnerable, judge.FalseResult, "`kit_unquote` handed out 4 bytes and gave their length as 7.", ""},
+	{"Db", "a c d", vulnerable, judge.LeftDangling, "`kit_list_delete` ended the life of a block", ""},
+	{"La!", "a bb ccc", vulnerable, judge.NeverHanded, "during `kit_list_parse`", ""},
+
+	{"l9ab", "1 2a 3ab", misuse, judge.FalseLength, "`kit_sum` was given 3 bytes as `data` and told 9.", ""},
+	{"s9ab", "1 2a 3ab", misuse, judge.FalseLength, "`kit_sum_span` was given 3 bytes as `span` and told 9.", ""},
+	{"oab", "", misuse, judge.OwnCode, "in `overreach`", ""},
+	{"gx", "", misuse, judge.NoSize, "16 bytes as `digest` with no length", ""},
+	{"Fabc", "a b ab", misuse, judge.DeadArgument, "after `kit_list_free` had ended its life", ""},
+	{"Nabc", "a b ab", misuse, judge.NullArgument, "a null pointer as `list`", ""},
+	{"Ia", "", misuse, judge.SkippedStep, "does not call `kit_list_index` before `kit_list_lookup`", ""},
+	{"z++", "a b c", misuse, judge.SkippedStep, "does not call `kit_stack_init` before `kit_stack_push`", ""},
+	{"P!", "a b c", misuse, judge.Precondition, "asserts `list->first`", ""},
+	{"px", "", misuse, judge.OtherKind, "what `kit_pen_new` returned", ""},
+	{"Ua", "", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
+	{"ka", "", misuse, judge.Unreleased, "never releases what `kit_stack_init` gave it", ""},
+	{"j!", "a b c", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
+
+	{"cx", "a b c", unknown, judge.OwnCheck, "Unknown: whether the library's result or the check is wrong.", ""},
+}
+
+var chosenCalls = []story{
+	{"a\x01\x04", "b c d", misuse, judge.TrustedNumber, "`kit_list_at` was given 4 as `index`", "kit_list_at: index at most 0"},
+	{"a\x02\x04", "b c d", hardening, judge.AcceptedNumber, "`kit_list_checked` accepted 4 as `index`", ""},
+	{"a\x03\x63", "b c d", misuse, judge.AskedFor, "99 as `count`", "kit_list_reserve: count at most 0"},
+	{"a\x04\x00", "b c d", misuse, judge.SkippedStep, "with that step put back", "kit_list_lookup: after kit_list_index"},
+	{"a\x05\x00", "b c d", unknown, judge.Unprepared, "Unknown: whether it assumes an earlier call", "kit_list_caption: never"},
+	{"a\x06\x00", "b c d", misuse, judge.Unreleased, "`kit_list_copy`", "kit_list_copy: result owned"},
+}
+
+var classes = []story{
+	{"t!a", "a bb ccc", vulnerable, judge.TrueLength, "`kit::last_of` was given 2 bytes", ""},
+	{"v!a", "a bb ccc", vulnerable, judge.FalseCallback, "`kit::Lexer::tell` gave the callback `Reader::on_token` 2 bytes and told it 3.", ""},
+	{"d!a", "a bb ccc", vulnerable, judge.LeftDangling, "`kit::Lexer::feed` ended the life of a block", ""},
+	{"x?", "a bb ccc", misuse, judge.Uncaught, "throws `kit::Refusal`", ""},
+}
+
+// Each project is judged as it is written, and with no name or comment left that means anything.
+func TestVerdictsRestOnRuns(t *testing.T) {
+	for _, renamed := range []bool{false, true} {
+		t.Run(fmt.Sprint("C/renamed=", renamed), func(t *testing.T) {
+			t.Parallel()
+			k := newKit(t, "testdata/kit", renamed)
+			k.judgeAll(t, k.Adopt("fuzz/own.c"), ownHarness)
+			k.judgeAll(t, k.chosen(), chosenCalls)
+		})
+		t.Run(fmt.Sprint("C++/renamed=", renamed), func(t *testing.T) {
+			t.Parallel()
+			k := newKit(t, "testdata/lexer", renamed)
+			k.judgeAll(t, k.Adopt("fuzz/classes.cc"), classes)
+		})
+	}
+}
+
+// The time of one examination, once its harness has been traced.
+func BenchmarkExamine(b *testing.B) {
+	k := newKit(b, "testdata/kit", false)
+	subject := k.subject(b, k.Adopt("fuzz/own.c"))
+	var cases []experiment.Case
+	for _, s := range ownHarness {
+		cases = append(cases, k.caseOf(b, subject, s))
+	}
+	var spent []time.Duration
+	for b.Loop() {
+		for _, c := range cases {
+			before := cpuTime(b)
+			_, err := experiment.Examine(b.Context(), subject, c)
+			staged.Must(b, err)
+			spent = append(spent, cpuTime(b)-before)
+		}
+	}
+	b.ReportMetric(spent[0].Seconds(), "first-cpu-s") // which compiles and links
+	slices.Sort(spent)
+	b.ReportMetric(spent[len(spent)/2].Seconds(), "median-cpu-s")
+}
+
+type kit struct {
+	*staged.Project
+	names map[string]string // that stand for those in the files; nil if they have their own
+}
+
+// spared are the words that belong to the language, its standard library or the driver.
+var spared = strings.Fields(`LLVMFuzzerTestOneInput NULL __attribute__ __cplusplus abort assert break calloc case catch char class const continue
+	default delete endif extern for free h if ifdef include int jmp_buf longjmp malloc memcpy memset namespace new noinline nullptr override private
+	public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
+	unsigned virtual void volatile while`)
+
+var word = regexp.MustCompile(`"[^"\n]*"|'(?:\\.|[^'\\])'|\b[A-Za-z_]\w*`)
+
+func newKit(t testing.TB, folder string, renamed bool) kit {
+	t.Helper()
+	if !renamed {
+		return kit{Project: staged.New(t, os.DirFS(folder))}
+	}
+	names, files := map[string]string{}, fstest.MapFS{}
+	rename := func(w string) string {
+		if w[0] == '"' || w[0] == '\'' || slices.Contains(spared, w) {
+			return w
+		}
+		if names[w] == "" {
+			names[w] = fmt.Sprintf("zq%c%c", 'a'+len(names)/26, 'a'+len(names)%26)
+		}
+		return names[w]
+	}
+	staged.Must(t, fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := fs.ReadFile(os.DirFS(folder), name)
+		files[name] = &fstest.MapFile{Data: []byte(word.ReplaceAllStringFunc(comment.ReplaceAllString(string(text), ""), rename))}
+		return err
+	}))
+	return kit{staged.New(t, files), names}
+}
+
+var comment = regexp.MustCompile(`/\*.*?\*/`)
+
+func (k kit) chosen() harness.Revision {
+	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 2, Modulus: 256}
+	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_copy") {
+		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: cmp.Or(k.names[function], function)})
+	}
+	return k.Generated("fuzz/chosen.c", l)
+}
+
+func (k kit) subject(t testing.TB, revision harness.Revision) replay.Subject {
+	t.Helper()
+	rig, err := k.Rig(t.Context(), revision)
+	staged.Must(t, err)
+	subject, err := replay.On(t.Context(), rig)
+	staged.Must(t, err)
+	return subject
+}
+
+func (k kit) caseOf(t testing.TB, subject replay.Subject, s story) experiment.Case {
+	t.Helper()
+	c := experiment.Case{Input: []byte(s.input)}
+	var err error
+	c.Index, err = k.Index(t.Context())
+	staged.Must(t, err)
+	c.Model, err = k.Model(t.Context())
+	staged.Must(t, err)
+	for payload := range strings.FieldsSeq(s.passing) {
+		if l := subject.Revision.Layout; l.TrailerSize() > 0 {
+			c.Passing = append(c.Passing, l.Seed([]byte(payload)))
+		} else {
+			c.Passing = append(c.Passing, []byte(s.input[:1]+payload))
+		}
+	}
+	program := subject.Program
+	program.Timeout = 300 * time.Millisecond
+	outcome, err := subject.Driver().Replay(t.Context(), program, c.Input)
+	if staged.Must(t, err); !outcome.Failed() {
+		t.Fatalf("%q does not fail", s.input)
+	}
+	c.Crash = subject.Faults(outcome)[0].Crash
+	return c
+}
+
+func (k kit) judgeAll(t *testing.T, revision harness.Revision, stories []story) {
+	t.Helper()
+	subject := k.subject(t, revision)
+	for _, s := range stories {
+		c := k.caseOf(t, subject, s)
+		facts, err := experiment.Examine(t.Context(), subject, c)
+		staged.Must(t, err)
+		a := judge.Analyse(judge.Request{Variants: []judge.Variant{{Crash: c.Crash, Trials: finding.Trials{Runs: 1, Failures: 1}, Facts: &facts}}})
+		evidence := strings.Join(a.Evidence, " ")
+		if a.Verdict != s.verdict || k.names == nil && (a.Rule != string(s.rule) || !strings.Contains(evidence, s.says)) {
+			t.Errorf("%q: %s by %s: %s\nwant %s by %s: %s", s.input, a.Verdict, a.Rule, evidence, s.verdict, s.rule, s.says)
+		}
+		if (len(a.Misuses) > 0) != (s.lesson != "") || k.names == nil && s.lesson != "" && lessonOf(a.Misuses[0].Correction) != s.lesson {
+			t.Errorf("%q: it teaches %q; want %q", s.input, lessonOf(facts.Lesson), s.lesson)
+		}
+		for _, m := range a.Misuses {
+			if _, err := contract.Conclude(c.Index, contract.Learn(c.Index, contract.Measured, []contract.Correction{*m.Correction})); err != nil {
+				t.Errorf("%q: the contract does not take its lesson: %v", s.input, err)
+			}
+		}
+	}
+}
+
+func lessonOf(c *contract.Correction) string {
+	switch {
+	case c == nil:
+		return ""
+	case c.Never != "":
+		return c.Function + ": never"
+	case c.After != nil:
+		return c.Function + ": after " + c.After[0]
+	case c.Result != "":
+		return c.Function + ": result " + string(c.Result)
+	case c.Params[0].Max != nil:
+		return fmt.Sprintf("%s: %s at most %d", c.Function, c.Params[0].Name, *c.Params[0].Max)
+	}
+	return fmt.Sprintf("%s: %+v", c.Function, c.Params[0])
+}
+
+// cpuTime is that of this process and of all that it has waited for.
+func cpuTime(t testing.TB) (total time.Duration) {
+	t.Helper()
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		staged.Must(t, syscall.Getrusage(who, &usage))
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
+}
