@@ -3,6 +3,7 @@ package campaign
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"harrow/internal/flow/plan"
 	"harrow/internal/library/build"
@@ -53,4 +54,19 @@ func ensureBuilt(ctx context.Context, ws *workspace.Workspace, planner plan.Plan
 		return false, errors.New("the planner knows no way to build the project")
 	}
 	return false, request.Failures[0].Err
+}
+
+// noteRefusals shows why the likelier recipes failed, if the library comes from another.
+func (c *Campaign) noteRefusals(ctx context.Context) error {
+	library, err := c.ws.Library(ctx)
+	if err != nil {
+		return err
+	}
+	for _, refusal := range library.Refused {
+		text := fmt.Sprintf("%s; the %s build is used instead\n%s\nwhole log: %s", refusal, library.Recipe.System, refusal.Output, refusal.Log)
+		if err := c.ws.Note(ctx, "", text); err != nil {
+			return err
+		}
+	}
+	return nil
 }

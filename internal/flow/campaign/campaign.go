@@ -146,7 +146,7 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner, true); err != nil {
 		return false, err
 	}
-	if err := c.enter(ctx, store.StageHarnesses); err != nil {
+	if err := errors.Join(c.noteRefusals(ctx), c.enter(ctx, store.StageHarnesses)); err != nil {
 		return false, err
 	}
 	if err := c.renew(ctx); err != nil {
@@ -172,10 +172,19 @@ func (c *Campaign) recheck(ctx context.Context) error {
 	return triage.Recheck(ctx, c.ws)
 }
 
-// Conclude triages what is left, has every finding analysed, and asks for the summary.
+// Conclude replays the corpora with the slow checks, triages what is left, has every finding analysed, and asks for the summary.
 func (c *Campaign) Conclude(ctx context.Context) error {
 	if err := c.enter(ctx, store.StageAnalyse); err != nil {
 		return err
+	}
+	admitted, err := c.ws.Store.AdmittedHarnesses(ctx)
+	if err != nil {
+		return err
+	}
+	for _, h := range admitted {
+		if err := c.survey(ctx, h.ID); err != nil {
+			return err
+		}
 	}
 	if err := triage.Run(ctx, c.ws, 0); err != nil {
 		return err

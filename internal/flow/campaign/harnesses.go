@@ -53,15 +53,20 @@ func (c *Campaign) renew(ctx context.Context) error {
 		case h.Origin == harness.Generated:
 			return c.rewrite(ctx, h)
 		case i < 0:
-			return c.roster().SetAside(ctx, h.ID, harness.Retired, "the project no longer has it")
+			return c.roster().Retire(ctx, h.ID, "the project no longer has it")
 		}
-		draft, err := c.roster().Draft(ctx, owned[i])
-		if err != nil {
-			return c.setAside(ctx, h, err.Error())
-		}
-		verdict, err := c.submit(ctx, h, draft)
-		return c.settle(ctx, h, draft.Author, verdict, err)
+		return c.adopt(ctx, h, owned[i])
 	})
+}
+
+func (c *Campaign) adopt(ctx context.Context, h harness.Harness, own roster.Own) error {
+	h.Lapsed = h.Lapsed || own.Named
+	draft, err := c.roster().Draft(ctx, h, own, c.unopened.Load())
+	if err != nil {
+		return err
+	}
+	verdict, err := c.submit(ctx, h, draft)
+	return c.settle(ctx, h, draft.Author, verdict, err)
 }
 
 // extend asks for new targets, once a campaign, and writes their harnesses.
@@ -137,17 +142,35 @@ func (c *Campaign) each(ctx context.Context, work func(context.Context, harness.
 	return group.Wait()
 }
 
-// submit tries a draft for a harness that has nothing in use. The campaign's first that can be
-// fuzzed is, before any other is built.
+// submit tries a draft for a harness that has nothing in use. If every input fails, that is
+// triaged; undefined behaviour can then be passed, and the draft is tried again.
 func (c *Campaign) submit(ctx context.Context, h harness.Harness, draft harness.Draft) (roster.Verdict, error) {
-	opening := c.spec(h.ID, round.Fuzz, 0)
-	verdict, err := c.roster().Submit(ctx, h.ID, draft, func() roster.Spec {
-		if c.unopened.Swap(false) {
-			opening.Duration = c.budget.take(c.budget.opening())
+	for known := 0; ; {
+		verdict, err := c.submitOnce(ctx, h, draft)
+		if err != nil || verdict.Rejection == nil || verdict.Rejection.Crash == "" {
+			return verdict, err
 		}
-		return opening
-	})
-	c.budget.settle(opening.Duration, verdict.Seconds)
+		if err := triage.Run(ctx, c.ws, minTriage); err != nil {
+			return verdict, err
+		}
+		rig, err := c.ws.Rig(ctx, h.Revise(draft.Code))
+		if err != nil || len(rig.Known) <= known {
+			return verdict, err
+		}
+		known = len(rig.Known)
+	}
+}
+
+// submitOnce has the campaign's first draft that can be fuzzed fuzzed at once, before any other is built.
+func (c *Campaign) submitOnce(ctx context.Context, h harness.Harness, draft harness.Draft) (roster.Verdict, error) {
+	opening := c.spec(h.ID, round.Fuzz, 0)
+	if c.unopened.Swap(false) {
+		opening.Duration = c.budget.take(c.budget.opening())
+	}
+	verdict, err := c.roster().Submit(ctx, h.ID, draft, opening)
+	if c.budget.settle(opening.Duration, verdict.Seconds); opening.Duration > 0 && verdict.Seconds == 0 {
+		c.unopened.Store(true)
+	}
 	return verdict, err
 }
 
@@ -160,7 +183,18 @@ func (c *Campaign) rewrite(ctx context.Context, h harness.Harness) error {
 	}
 	request := plan.HarnessRequest{Previous: current.Layout}
 	if current.ID != 0 && current.Author != plan.Builtin {
-		verdict, err := c.submit(ctx, h, harness.Draft{Code: current.Code})
+		draft := harness.Draft{Code: current.Code}
+		samples, err := c.ws.Samples(ctx)
+		if err != nil {
+			return err
+		}
+		for _, sample := range samples {
+			draft.Seeds = append(draft.Seeds, draft.Layout.Seed(sample))
+		}
+		if draft.Tokens, err = c.ws.Dictionaries(ctx); err != nil {
+			return err
+		}
+		verdict, err := c.submit(ctx, h, draft)
 		if request.Rejection = verdict.Rejection; request.Rejection == nil || err != nil {
 			return err
 		}
@@ -175,9 +209,6 @@ func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.H
 	verdict.Rejection = cmp.Or(request.Rejection, &harness.Rejection{Reason: "the planner wrote no harness for it"})
 	for range maxDrafts {
 		if request.Rejection != nil && request.Rejection.Crash != "" {
-			if err := triage.Run(ctx, c.ws, minTriage); err != nil {
-				return "", verdict, err
-			}
 			if request.Misuses, err = triage.Misuses(ctx, c.ws, h.Name); err != nil {
 				return "", verdict, err
 			}
@@ -255,18 +286,14 @@ func (c *Campaign) settle(ctx context.Context, h harness.Harness, author string,
 	case err != nil:
 		return err
 	case verdict.Rejection != nil:
-		return c.setAside(ctx, h, verdict.Rejection.Reason)
+		// Without a draft, what it fuzzed is gone from the library, or the user has taken it out.
+		rejection := verdict.Rejection
+		lapsed := rejection.Draft.Source != "" && (h.Lapsed || h.CorpusSize > 0 || rejection.Crash != "")
+		return errors.Join(c.roster().Reject(ctx, h.ID, rejection.Reason, lapsed), c.logRejection(ctx, h, rejection.Reason))
 	case h.State == harness.Admitted: // as it was before
 		return nil
 	}
 	return c.ws.Log(ctx, store.Action{Harness: h.Name, Author: author, Kind: store.AddHarness, Reason: h.Target.Why, Outcome: "admitted", Gain: verdict.Gain})
-}
-
-func (c *Campaign) setAside(ctx context.Context, h harness.Harness, reason string) error {
-	if err := c.roster().SetAside(ctx, h.ID, harness.Rejected, reason); err != nil {
-		return err
-	}
-	return c.logRejection(ctx, h, reason)
 }
 
 func (c *Campaign) logRejection(ctx context.Context, h harness.Harness, reason string) error {

@@ -19,6 +19,13 @@ import (
 // minTriage is the time that triage gets after even the shortest round. What it leaves waits for the next.
 const minTriage = 5 * time.Second
 
+// surveyedRound is the shortest round after which a corpus is replayed with the slow checks. The rest wait for the campaign's end.
+const surveyedRound = time.Minute
+
+func (c *Campaign) survey(ctx context.Context, harnessID int) error {
+	return c.tolerate(ctx, "", "checking for misaligned and stray pointers", c.roster().Survey(ctx, harnessID))
+}
+
 func (c *Campaign) spec(harnessID int, kind round.Kind, duration time.Duration) roster.Spec {
 	return roster.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without}
 }
@@ -40,6 +47,11 @@ func (c *Campaign) fuzz(ctx context.Context, spec roster.Spec) (roster.Result, e
 	c.budget.settle(spec.Duration, result.Seconds)
 	if err != nil {
 		return result, err
+	}
+	if spec.Kind == round.Fuzz && spec.Duration >= surveyedRound {
+		if err := c.survey(ctx, spec.Harness); err != nil {
+			return result, err
+		}
 	}
 	if err := c.settleActions(ctx, result.Round); err != nil {
 		return result, err
@@ -130,7 +142,7 @@ func (c *Campaign) Act(ctx context.Context, harnessID int, action plan.Action) (
 	case store.AddHarness:
 		return c.addHarness(ctx, action)
 	case store.RetireHarness:
-		done.Outcome, err = "retired", c.roster().SetAside(ctx, h.ID, harness.Retired, action.Reason)
+		done.Outcome, err = "retired", c.roster().Retire(ctx, h.ID, action.Reason)
 	case store.GiveUp:
 		done.Outcome = "given up"
 	default:

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"harrow/internal/base/hint"
+	"harrow/internal/crash/sanitizer"
 	"harrow/internal/flow/plan"
+	"harrow/internal/flow/report"
 	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
@@ -237,8 +239,12 @@ func (s *scheduler) verdict(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(harnesses) > 0 { // one that fails on every input may have met a real bug
+	if len(harnesses) > 0 { // one that fails on every input may have met a real bug, and that is a result
 		if err := s.Conclude(ctx); err != nil {
+			return err
+		}
+		rows, err := report.Findings(ctx, s.ws)
+		if err != nil || s.trouble == "" && len(report.Failing(rows, sanitizer.Low, false)) > 0 {
 			return err
 		}
 	}

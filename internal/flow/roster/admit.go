@@ -25,7 +25,7 @@ type Verdict struct {
 
 // Examine puts a draft through admission, and changes nothing that is stored. h need not be stored either.
 func (r Roster) Examine(ctx context.Context, h harness.Harness, draft harness.Draft) (*harness.Candidate, error) {
-	c, err := r.examine(ctx, h, draft)
+	c, err := r.examine(ctx, h, draft, false)
 	if err != nil {
 		return nil, err
 	}
@@ -35,11 +35,12 @@ func (r Roster) Examine(ctx context.Context, h harness.Harness, draft harness.Dr
 	return c, nil
 }
 
-func (r Roster) examine(ctx context.Context, h harness.Harness, draft harness.Draft) (*harness.Candidate, error) {
+func (r Roster) examine(ctx context.Context, h harness.Harness, draft harness.Draft, hasty bool) (*harness.Candidate, error) {
 	rig, err := r.ws.Rig(ctx, h.Revise(draft.Code))
 	if err != nil {
 		return nil, err
 	}
+	rig.Hasty = hasty
 	exam := harness.Exam{Draft: draft, Entry: h.Target.Entry}
 	if exam.Inherited, err = r.inheritance(ctx, h, rig); err != nil {
 		return nil, err
@@ -70,12 +71,12 @@ func (r Roster) inheritance(ctx context.Context, h harness.Harness, rig harness.
 
 // audition examines a draft, stores it as a revision, and lets decide say what becomes of it.
 // Inputs that failed go to triage either way.
-func (r Roster) audition(ctx context.Context, harnessID int, draft harness.Draft, decide func(*harness.Candidate) (Verdict, error)) (v Verdict, err error) {
+func (r Roster) audition(ctx context.Context, harnessID int, draft harness.Draft, hasty bool, decide func(*harness.Candidate) (Verdict, error)) (v Verdict, err error) {
 	h, err := r.ws.Store.Harness(ctx, harnessID)
 	if err != nil {
 		return v, err
 	}
-	c, err := r.examine(ctx, h, draft)
+	c, err := r.examine(ctx, h, draft, hasty)
 	if err != nil {
 		return v, err
 	}
@@ -107,15 +108,15 @@ func (r Roster) revisionOf(ctx context.Context, h harness.Harness, code harness.
 	return r.ws.Store.AddRevision(ctx, h.ID, code)
 }
 
-// Submit tries a draft, and puts it to use if it passes. As soon as it can be fuzzed, opening is
-// asked for a round, which does not wait for the coverage build. Settle measures that round.
-func (r Roster) Submit(ctx context.Context, harnessID int, draft harness.Draft, opening func() Spec) (Verdict, error) {
-	return r.audition(ctx, harnessID, draft, func(c *harness.Candidate) (v Verdict, err error) {
-		if spec := opening(); spec.Duration > 0 {
+// Submit tries a draft, and puts it to use if it passes. If opening has a duration, that round runs
+// as soon as the draft links, and waits for no other variant of the library. Settle measures it.
+func (r Roster) Submit(ctx context.Context, harnessID int, draft harness.Draft, opening Spec) (Verdict, error) {
+	return r.audition(ctx, harnessID, draft, opening.Duration > 0, func(c *harness.Candidate) (v Verdict, err error) {
+		if opening.hasty = true; opening.Duration > 0 {
 			if err := r.install(ctx, c); err != nil {
 				return v, err
 			}
-			result, err := r.fuzz(ctx, spec, nil)
+			result, err := r.fuzz(ctx, opening, nil)
 			if v.Seconds = result.Seconds; err != nil {
 				return v, err
 			}
@@ -132,7 +133,7 @@ func (r Roster) Submit(ctx context.Context, harnessID int, draft harness.Draft, 
 // Challenge tries a draft for a harness that is in use, fuzzes it for trial.Duration if there is
 // any, and puts it to use only if the project's coverage is then higher with it.
 func (r Roster) Challenge(ctx context.Context, draft harness.Draft, trial Spec) (Verdict, error) {
-	return r.audition(ctx, trial.Harness, draft, func(c *harness.Candidate) (v Verdict, err error) {
+	return r.audition(ctx, trial.Harness, draft, false, func(c *harness.Candidate) (v Verdict, err error) {
 		if trial.Kind = round.Trial; trial.Duration > 0 {
 			result, err := r.run(ctx, trial, c)
 			if v.Seconds = result.Seconds; err != nil {
@@ -214,7 +215,7 @@ func (r Roster) switchOver(ctx context.Context, h harness.Harness, c *harness.Ca
 	if h.Format == "" || h.CorpusSize == 0 { // what was guessed before any measurement gives way
 		h.Format = format
 	}
-	h.State, h.Reason, h.RevisionID, h.BuildKey = harness.Admitted, "", c.Revision.ID, c.Library.Key
+	h.State, h.Reason, h.Lapsed, h.RevisionID, h.BuildKey = harness.Admitted, "", false, c.Revision.ID, c.Library.Key
 	return r.ws.Store.Atomically(ctx, func(q *store.Queries) error {
 		return errors.Join(q.SaveTokens(ctx, h.ID, harness.MinedTokens, dict.Merge(harness.MaxTokens, c.Mined)),
 			q.AddTokens(ctx, h, harness.ProjectTokens, c.Draft.Tokens), q.SaveStanding(ctx, h))

@@ -2,6 +2,8 @@ package roster
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/cover"
@@ -66,4 +68,18 @@ func (r Roster) projectWith(ctx context.Context, rig harness.Rig, own cover.Repo
 	}
 	with, err = rig.Together(ctx, profile, admitted)
 	return campaign.Coverage.V, with, err
+}
+
+// Survey replays a harness's corpus with the checks that are too slow to fuzz with, and hands triage what they find.
+func (r Roster) Survey(ctx context.Context, harnessID int) error {
+	defer r.turn(harnessID)()
+	h, rig, err := r.inUse(ctx, harnessID)
+	if err != nil {
+		return err
+	}
+	suspects, unrun, err := rig.Survey(ctx)
+	if err == nil && unrun > 0 {
+		err = r.ws.Note(ctx, h.Name, fmt.Sprintf("%d inputs of its corpus were not checked for misaligned and stray pointers, which took too long", unrun))
+	}
+	return errors.Join(err, r.suspect(ctx, rig.Revision.ID, 0, store.FromReplay, suspects))
 }

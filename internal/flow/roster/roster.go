@@ -44,23 +44,28 @@ func (r Roster) Ready(ctx context.Context, h harness.Harness) bool {
 	return err == nil && h.BuildKey == library.Key && (h.State != harness.Admitted || r.ws.Box.Exists(harness.Profile(library, h.Name)))
 }
 
-// SetAside takes a harness out of use until the build changes, with the reason. Its corpus stays.
-func (r Roster) SetAside(ctx context.Context, harnessID int, state harness.State, reason string) error {
-	return r.setAside(ctx, harnessID, state, reason, r.ws.BuildKey())
+// Retire takes a harness out of use, with the reason. Its corpus stays.
+func (r Roster) Retire(ctx context.Context, harnessID int, reason string) error {
+	return r.setAside(ctx, harnessID, harness.Harness{State: harness.Retired, Reason: reason, BuildKey: r.ws.BuildKey()})
+}
+
+// Reject takes a harness out of use until the build changes. lapsed says that the user has reason to count on it.
+func (r Roster) Reject(ctx context.Context, harnessID int, reason string, lapsed bool) error {
+	return r.setAside(ctx, harnessID, harness.Harness{State: harness.Rejected, Reason: reason, Lapsed: lapsed, BuildKey: r.ws.BuildKey()})
 }
 
 // PutOff rejects a harness for a reason that may be the machine's, so the next run tries it again.
 func (r Roster) PutOff(ctx context.Context, harnessID int, reason string) error {
-	return r.setAside(ctx, harnessID, harness.Rejected, reason, "")
+	return r.setAside(ctx, harnessID, harness.Harness{State: harness.Rejected, Reason: reason, Lapsed: true})
 }
 
-func (r Roster) setAside(ctx context.Context, harnessID int, state harness.State, reason, buildKey string) error {
+func (r Roster) setAside(ctx context.Context, harnessID int, standing harness.Harness) error {
 	h, err := r.ws.Store.Harness(ctx, harnessID)
 	if err != nil {
 		return err
 	}
-	h.State, h.Reason, h.BuildKey = state, reason, buildKey
-	return r.ws.Store.SaveStanding(ctx, h)
+	standing.ID, standing.RevisionID, standing.Format = h.ID, h.RevisionID, h.Format
+	return r.ws.Store.SaveStanding(ctx, standing)
 }
 
 // Prune deletes the binaries of all revisions but those in use.

@@ -20,6 +20,8 @@ type Spec struct {
 	Kind     round.Kind
 	Duration time.Duration
 	Without  []round.Aid
+
+	hasty bool // as for a harness.Rig
 }
 
 // Result is a round that has fuzzed.
@@ -80,6 +82,7 @@ func (r Roster) order(ctx context.Context, spec Spec, rival *harness.Candidate) 
 	if err != nil {
 		return round.Order{}, err
 	}
+	rig.Hasty = spec.hasty
 	order := round.Order{Rig: rig, Kind: spec.Kind, Duration: spec.Duration, Seeds: r.corpus(h.Name), Format: h.Format, Without: spec.Without}
 	if rival != nil {
 		order.Rig.Revision, order.Seeds = rival.Revision, rival.Inputs

@@ -39,7 +39,7 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 	if request.Rejection != nil && request.Rejection.Draft.Source == h.Source {
 		return plan.HarnessProposal{}, nil
 	}
-	samples, err := r.ws.Samples()
+	samples, err := r.ws.Samples(ctx)
 	if err != nil {
 		return plan.HarnessProposal{}, err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/crash/finding"
 	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/harness"
@@ -21,27 +22,31 @@ import (
 	"harrow/internal/state/workspace"
 )
 
-// progress follows a campaign through the database, like any other reader. It writes a line
-// for each event on standard error, and on a terminal keeps a live line below them.
-type progress struct {
-	ws   *workspace.Workspace
-	out  io.Writer
-	told map[string]bool // events, by a key of their own
-	live atomic.Pointer[string]
+// follower follows a campaign through the database, like any other reader. It writes a line
+// for each event on standard error, and on a terminal keeps a live line below them. Without one, the
+// live line is written whenever nothing else has been for a while.
+type follower struct {
+	ws       *workspace.Workspace
+	out      io.Writer
+	told     map[string]bool // events, by a key of their own
+	live     atomic.Pointer[string]
+	tasks    tasks
+	spoke    time.Time // when the last line was written
+	terminal bool
 }
 
-// showProgress starts following. Call stop before printing anything else.
-func (a *app) showProgress(ctx context.Context, ws *workspace.Workspace) (stop func(), err error) {
-	ctx = context.WithoutCancel(ctx)
-	g := &progress{ws: ws, out: io.Discard, told: map[string]bool{}}
+// showProgress starts following, also the tasks of the context that it returns. Call stop before printing anything else.
+func (a *app) showProgress(ctx context.Context, ws *workspace.Workspace) (followed context.Context, stop func(), err error) {
+	g := &follower{ws: ws, out: io.Discard, told: map[string]bool{}, terminal: term.IsTerminal(int(a.stderr.Fd()))}
+	followed, ctx = progress.With(ctx, g.tasks.listen), context.WithoutCancel(ctx)
 	if err := g.look(ctx); err != nil { // what is stored already is no news
-		return nil, err
+		return nil, nil, err
 	}
 	g.out = a.stderr
 	g.tell("start", "fetch: "+ws.Origin.Location)
 	g.live.Store(new("fetch"))
 	clearLine := func() {}
-	if term.IsTerminal(int(a.stderr.Fd())) {
+	if g.terminal {
 		clearLine = g.keepLiveLine()
 	}
 	stopping, stopped := make(chan struct{}), make(chan struct{})
@@ -56,14 +61,14 @@ func (a *app) showProgress(ctx context.Context, ws *workspace.Workspace) (stop f
 			_ = g.look(ctx) // the campaign meets any trouble with the database too, and reports it
 		}
 	}()
-	return func() {
+	return followed, func() {
 		close(stopping)
 		<-stopped
 		clearLine()
 	}, nil
 }
 
-func (g *progress) keepLiveLine() (clearLine func()) {
+func (g *follower) keepLiveLine() (clearLine func()) {
 	screen := mpb.New(mpb.WithOutput(g.out), mpb.WithRefreshRate(250*time.Millisecond))
 	bar := screen.AddSpinner(0, mpb.BarWidth(1), mpb.BarRemoveOnComplete(),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return *g.live.Load() })))
@@ -74,10 +79,32 @@ func (g *progress) keepLiveLine() (clearLine func()) {
 	}
 }
 
-func (g *progress) tell(key, text string) {
+func (g *follower) tell(key, text string) {
 	if !g.told[key] {
 		g.told[key] = true
-		_, _ = fmt.Fprintln(g.out, report.Line(text)) // progress is for show
+		g.write(text)
+	}
+}
+
+// write indents all lines but the first, so that a project's output cannot pass for ours.
+func (g *follower) write(text string) {
+	g.spoke = time.Now()
+	_, _ = fmt.Fprintln(g.out, strings.ReplaceAll(report.Printable(text), "\n", "\n    ")) // progress is for show
+}
+
+// quietFuzzing is how long rounds may go on without a line about them.
+const quietFuzzing = 30 * time.Second
+
+// update renews the live line.
+func (g *follower) update(status workspace.Status, open int) {
+	text, quiet := liveText(status, open), quietTime
+	if task := g.tasks.text(time.Now()); task != "" {
+		text = string(status.Stage) + " · " + task
+	} else if status.Progress.Cores > 0 {
+		quiet = quietFuzzing
+	}
+	if g.live.Store(&text); !g.terminal && time.Since(g.spoke) >= quiet {
+		g.write(text)
 	}
 }
 
@@ -85,11 +112,11 @@ var stageTexts = map[store.Stage]string{
 	store.StageBuild:     "build: running the project's own build",
 	store.StageIndex:     "index: reading the public API",
 	store.StageHarnesses: "harnesses: building and trying them",
-	store.StageFuzz:      "fuzz: starting rounds",
+	store.StageFuzz:      "fuzz: the harnesses take turns",
 	store.StageAnalyse:   "analyse: judging what was found",
 }
 
-func (g *progress) look(ctx context.Context) error {
+func (g *follower) look(ctx context.Context) error {
 	status, err := g.ws.Status(ctx)
 	if err != nil {
 		return err
@@ -115,6 +142,9 @@ func (g *progress) look(ctx context.Context) error {
 		g.tell(text, text)
 	}
 	for _, r := range rounds {
+		if r.State == round.Fuzzing && r.ID == rounds[0].ID {
+			g.tell("first round", "fuzz: the first round has begun")
+		}
 		if r.State == round.Done && !g.told[fmt.Sprint("round ", r.ID)] {
 			h, err := g.ws.Store.Harness(ctx, r.HarnessID)
 			if err != nil {
@@ -127,7 +157,7 @@ func (g *progress) look(ctx context.Context) error {
 		g.tell(fmt.Sprint(f.ID, f.Status), fmt.Sprintf("finding %s is %s: %s in %s", f.ID, f.Status, f.Class, f.Function))
 	}
 	open := slices.DeleteFunc(findings, func(f store.Finding) bool { return f.Status != finding.Open || f.Verdict.ClearsLibrary() })
-	g.live.Store(new(liveText(status, len(open))))
+	g.update(status, len(open))
 	return nil
 }
 

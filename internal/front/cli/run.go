@@ -11,10 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"harrow/internal/base/hint"
-	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/flow/campaign"
-	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/config"
 	"harrow/internal/state/store"
@@ -51,7 +49,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.ref, "ref", "", "the branch, tag or commit of a git source")
 	flags.StringVar(&f.compiler, "compiler", "fast", "fast for afl-clang-fast, or lto for afl-clang-lto")
 	flags.StringVar(&f.config, "config", "", "a configuration `file` to lay over the project's harrow.yaml")
-	flags.StringVar(&f.failOn, "fail-on", "none", "exit with 3 if an open finding has this `severity` or more: low, medium, high or critical")
+	flags.StringVar(&f.failOn, "fail-on", "none", "exit with 3 if an open finding has this `severity` or more (low, medium, high or critical), else with 1 if the run is incomplete")
 	flags.BoolVar(&f.onlyNew, "only-new", false, "with --fail-on, count only what this campaign found or reopened")
 	flags.StringSliceVar(&f.without, "without", nil, fmt.Sprintf("ways to better inputs to leave out, as a `list` from %s", round.Aids))
 	f.machine.addTo(command)
@@ -162,66 +160,10 @@ func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags)
 		return err
 	}
 	options.Planner = planner
-	stop, err := a.showProgress(ctx, ws)
+	ctx, stop, err := a.showProgress(ctx, ws)
 	if err != nil {
 		return err
 	}
 	defer stop()
 	return campaign.Run(ctx, ws, options)
-}
-
-// maxListed is how many findings the closing summary lists.
-const maxListed = 10
-
-// conclude prints the summary and applies --fail-on.
-func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, spelling string, f runFlags) error {
-	status, err := ws.Status(ctx)
-	if err != nil {
-		return err
-	}
-	status.State = store.Finished // the lock that makes it "running" is our own
-	rows, err := report.Findings(ctx, ws)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		err = printJSON(a, struct {
-			workspace.Status
-			Findings []report.Row `json:"findings"`
-			Report   string       `json:"report"`
-		}{status, rows, report.CampaignFile(ws)})
-	} else {
-		a.summarize(status, rows, a.reference(spelling))
-		a.say("Campaign report: %s", report.CampaignFile(ws))
-	}
-	if f.failOn == "none" || err != nil {
-		return err
-	}
-	severity, err := sanitizer.ParseSeverity(f.failOn)
-	if failing := report.Failing(rows, severity, f.onlyNew); len(failing) > 0 {
-		return statusError{fmt.Errorf("%s reached --fail-on=%s", count(len(failing), "open finding"), f.failOn), exitFindings}
-	}
-	return err
-}
-
-func (a *app) summarize(status workspace.Status, rows []report.Row, reference string) {
-	a.say("\n%s: %s in %s of fuzzing.", report.Line(status.Name), count(int(status.Progress.Execs), "execution"), seconds(status.Progress.Seconds))
-	a.say("Coverage: %s", coverageText(status.Coverage))
-	if status.CostUSD > 0 {
-		a.say("Cost: $%.2f", status.CostUSD)
-	}
-	open := slices.DeleteFunc(slices.Clone(rows), func(r report.Row) bool { return r.Status != finding.Open || r.Verdict.ClearsLibrary() })
-	a.say("\n%s.", count(len(open), "open finding"))
-	var table [][]string
-	for _, r := range open[:min(maxListed, len(open))] {
-		table = append(table, []string{r.ID.String(), string(r.Severity), string(r.Verdict), r.Title, r.Position()})
-	}
-	a.table(table)
-	if rest := len(rows) - len(table); rest > 0 {
-		a.say("All %d, with those that are fixed or not the library's: harrow findings %s", len(rows), reference)
-	}
-	a.say("")
-	if len(open) > 0 {
-		a.say("Read the first: harrow findings %s %s", reference, open[0].ID)
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,7 @@ func (a *app) showStatus(s workspace.Status) {
 		facts = append(facts, []string{"Failure", fmt.Sprintf("%.300s", s.Failure)})
 	}
 	a.table(facts)
+	a.sayMissing(s, math.MaxInt)
 	if len(s.Harnesses) == 0 {
 		return
 	}

@@ -168,7 +168,7 @@ func (d *desk) keep(w work) error {
 func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) {
 	draft := w.draft
 	if w.RevisionID == 0 { // otherwise its corpus has what the samples gave
-		samples, err := d.ws.Samples()
+		samples, err := d.ws.Samples(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -29,6 +29,9 @@ func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
 		d.say("%s (%s, %s): %.1f%% of lines, %d inputs, %d rounds. %s",
 			h.Name, h.State, h.Origin, h.Coverage.LinePercent(), h.CorpusSize, len(h.Rounds), cmp.Or(h.Reason, h.Why))
 	}
+	for _, shortfall := range status.Incomplete {
+		d.say("Incomplete: %s", shortfall.Detail)
+	}
 	return d.sayFindings(ctx)
 }
 

@@ -1,4 +1,4 @@
-// Package afl runs afl-fuzz, afl-cmin and afl-tmin, and reads what they leave behind.
+// Package afl runs afl-fuzz and afl-tmin, and reads what they leave behind.
 package afl
 
 import (
@@ -49,7 +49,7 @@ func (f *Failure) Error() string { return f.Reason }
 // on they would all bind the same core.
 var toolEnv = []string{
 	"AFL_NO_UI=1", "AFL_SKIP_CPUFREQ=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1", "AFL_NO_AFFINITY=1",
-	"AFL_FAST_CAL=1", "AFL_ALLOW_TMP=1", "AFL_NO_CRASH_README=1", "AFL_FORKSRV_INIT_TMOUT=30000",
+	"AFL_FAST_CAL=1", "AFL_NO_CRASH_README=1", "AFL_FORKSRV_INIT_TMOUT=30000",
 }
 
 func timeoutArgs() []string { return []string{"-t", fmt.Sprint(InputTimeout.Milliseconds())} }
@@ -81,12 +81,15 @@ func (r Runner) Fuzz(ctx context.Context, job Job) (time.Duration, error) {
 	if job.CmpLog {
 		args = append(args, "-c", "0", "-l", "2")
 	}
+	if job.Program.MaxLen > 0 {
+		args = append(args, "-G", fmt.Sprint(job.Program.MaxLen))
+	}
 	if job.Schedule != "" {
 		args = append(args, "-p", job.Schedule)
 	}
 	result, err := r.Box.Run(ctx, sandbox.Command{
 		Args:     append(args, "--", r.Box.FilePath(job.Program.Binary)),
-		Env:      slices.Concat(toolEnv, job.Program.FuzzEnv(), job.Env, []string{"HARROW_COUNTER=" + r.Box.FilePath(counter)}),
+		Env:      slices.Concat(toolEnv, job.Program.FuzzEnv(), job.Env, []string{"HARROW_COUNTER=" + r.Box.FilePath(counter), "HARROW_BINARY=" + r.Box.FilePath(job.Program.Binary)}),
 		Read:     read,
 		Write:    []sandbox.Dir{job.Output},
 		Limits:   limits(job.Duration),

@@ -5,7 +5,8 @@ package driver
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
+	"embed"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -15,8 +16,8 @@ import (
 	"harrow/internal/library/build"
 )
 
-//go:embed c/driver.c
-var source []byte
+//go:embed c
+var sources embed.FS
 
 // HeapLimitMB caps the live heap of one input, and any single allocation.
 const HeapLimitMB = 2048
@@ -26,12 +27,16 @@ const DefaultTimeout = 5 * time.Second
 
 // Install puts the driver's source into the workspace, and returns it ready for linking.
 func Install(box *sandbox.Box) (build.Source, error) {
-	file := sandbox.Dir("work/driver").File("harrow_driver.c")
-	installed := build.Source{File: file, Plain: true, Flags: []string{"-fno-omit-frame-pointer"}}
-	if present, err := box.ReadFile(file, int64(len(source))); err == nil && bytes.Equal(present, source) {
-		return installed, nil
+	const dir sandbox.Dir = "work/driver"
+	parts, err := sources.ReadDir("c")
+	for _, part := range parts {
+		text, _ := sources.ReadFile("c/" + part.Name()) // it has just been listed
+		file := dir.File(part.Name())
+		if present, failure := box.ReadFile(file, int64(len(text))); failure != nil || !bytes.Equal(present, text) {
+			err = errors.Join(err, box.WriteFile(file, text))
+		}
 	}
-	return installed, box.WriteFile(file, source)
+	return build.Source{File: dir.File("driver.c"), Plain: true, Flags: []string{"-fno-omit-frame-pointer"}}, err
 }
 
 // Program is a harness binary and the terms on which it runs.
@@ -39,6 +44,24 @@ type Program struct {
 	Binary  sandbox.File  `json:"binary"`
 	Known   []string      `json:"known,omitempty"`   // file:line of undefined behaviour that is passed, to reach what lies behind
 	Timeout time.Duration `json:"timeout,omitempty"` // CPU time per input; default DefaultTimeout
+	// Lenient has UBSan's checks of pointers, in a binary that has them, end no run. See Outcome.Noticed.
+	Lenient bool    `json:"lenient,omitempty"`
+	Earlier History `json:"earlier,omitzero"`
+	Terms
+}
+
+// Terms are what a harness written for libFuzzer may ask for in its options.
+type Terms struct {
+	MaxLen     int  `json:"max_len,omitempty"`     // longer inputs are cut; 0 for no limit
+	ASCII      bool `json:"ascii,omitempty"`       // it only gets printable characters and white space
+	Leaks      bool `json:"leaks,omitempty"`       // it is known to leak, so leaks are not looked for
+	ReturnNull bool `json:"return_null,omitempty"` // an allocation that is too large fails, and is no fault
+}
+
+// History is what a process runs before the input of a replay: Runs inputs, going round Inputs.
+type History struct {
+	Inputs [][]byte `json:"inputs,omitempty"`
+	Runs   int      `json:"runs,omitempty"`
 }
 
 // Runner runs programs in a workspace.
@@ -64,7 +87,7 @@ func (p Program) replayEnv(symbolizer string, leaks bool) []string {
 	env := p.env(common+":exitcode=77:handle_abort=1:handle_sigill=1:handle_sigtrap=1:detect_stack_use_after_return=1:"+
 		"detect_leaks=1:leak_check_at_exit=0:print_legend=0",
 		common+":print_stacktrace=1:report_error_type=1:print_summary=1", common)
-	if leaks {
+	if leaks && !p.Leaks {
 		env = append(env, "HARROW_LEAKS=1")
 	}
 	return append(env, fmt.Sprintf("HARROW_TIMEOUT_MS=%d", p.timeout().Milliseconds()))
@@ -76,12 +99,20 @@ func (p Program) env(asan, ubsan, lsan string) []string {
 		known.WriteString("/" + strings.TrimPrefix(place, "/") + "\n")
 	}
 	return []string{
-		fmt.Sprintf("ASAN_OPTIONS=%s:detect_odr_violation=0:allocator_may_return_null=0:max_allocation_size_mb=%d", asan, HeapLimitMB),
+		fmt.Sprintf("ASAN_OPTIONS=%s:detect_odr_violation=0:allocator_may_return_null=%d:max_allocation_size_mb=%d", asan, bit(p.ReturnNull), HeapLimitMB),
 		"UBSAN_OPTIONS=" + ubsan,
 		"LSAN_OPTIONS=" + lsan,
 		fmt.Sprintf("HARROW_HEAP_MB=%d", HeapLimitMB),
+		fmt.Sprint("HARROW_MAX_LEN=", p.MaxLen), fmt.Sprint("HARROW_ASCII=", bit(p.ASCII)), fmt.Sprint("HARROW_LENIENT=", bit(p.Lenient)),
 		"HARROW_KNOWN=" + known.String(),
 	}
+}
+
+func bit(on bool) int {
+	if on {
+		return 1
+	}
+	return 0
 }
 
 // passedMark follows the report of each known fault that the driver passed.

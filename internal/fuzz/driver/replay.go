@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/fuzz/corpus"
 )
 
 // Outcome is how one input ended.
@@ -14,6 +15,11 @@ type Outcome struct {
 	Status int           // 0 if nothing went wrong; 128+n for signal n
 	Log    string        // the sanitizer's report; empty for a clean run
 	CPU    time.Duration // known for screened inputs that ran clean
+	// Features are the edges that a screened input took, if they were asked for. One that the
+	// harness refuses, by returning -1, has none.
+	Features []corpus.Feature
+	// Noticed says that a Lenient program met a check of pointers, at a place that no earlier input of the batch had.
+	Noticed bool
 }
 
 // Failed reports whether the input crashed, hung, leaked or was stopped.
@@ -22,7 +28,11 @@ func (o Outcome) Failed() bool { return o.Status != 0 }
 // Leaked reports whether the input ran to its end, but lost memory.
 func (o Outcome) Leaked() bool { return o.Status == leakStatus }
 
-const leakStatus = 76
+// The driver's statuses.
+const (
+	noticedStatus = 75
+	leakStatus    = 76
+)
 
 // targetLimits bound a process that runs inputs. Harnesses need no files and few threads.
 func targetLimits(runTime time.Duration) sandbox.Limits {
@@ -43,7 +53,7 @@ func (r Runner) Replay(ctx context.Context, p Program, input []byte) (outcome Ou
 	if err := r.Box.WriteFile(file, input); err != nil {
 		return Outcome{}, err
 	}
-	result, err := r.Box.Run(ctx, sandbox.Command{
+	result, err := r.run(ctx, p, sandbox.Command{
 		Args:   []string{r.Box.FilePath(p.Binary), "run", r.Box.FilePath(file)},
 		Env:    p.replayEnv(r.Tools.Symbolizer, true),
 		Read:   []sandbox.Dir{p.Binary.Dir, dir},
@@ -54,6 +64,35 @@ func (r Runner) Replay(ctx context.Context, p Program, input []byte) (outcome Ou
 		return Outcome{}, err
 	}
 	return stopped(result), nil
+}
+
+// run runs a command of the driver's, with the program's history at hand.
+func (r Runner) run(ctx context.Context, p Program, command sandbox.Command) (result sandbox.Result, err error) {
+	if p.Earlier.Runs == 0 {
+		return r.Box.Run(ctx, command)
+	}
+	dir, err := r.Box.Scratch("earlier")
+	if err != nil {
+		return result, err
+	}
+	defer r.Box.Discard(dir, &err)
+	for i, input := range p.Earlier.Inputs {
+		if err := r.Box.WriteFile(dir.File(fmt.Sprint(i)), input); err != nil {
+			return result, err
+		}
+	}
+	command.Read = append(command.Read, dir)
+	command.Env = append(command.Env, "HARROW_EARLIER="+r.Box.Path(dir),
+		fmt.Sprint("HARROW_EARLIER_COUNT=", len(p.Earlier.Inputs)), fmt.Sprint("HARROW_EARLIER_RUNS=", p.Earlier.Runs))
+	return r.Box.Run(ctx, command)
+}
+
+// Mutates reports whether the harness brings a mutator of its own.
+func (r Runner) Mutates(ctx context.Context, p Program) (bool, error) {
+	result, err := r.Box.Run(ctx, sandbox.Command{
+		Args: []string{r.Box.FilePath(p.Binary), "mutate"}, Env: p.FuzzEnv(), Read: []sandbox.Dir{p.Binary.Dir}, Limits: targetLimits(p.patience()),
+	})
+	return result.OK(), err
 }
 
 // stopped turns a failed command into an outcome. Where the watchdog ended it, the log says so

@@ -3,6 +3,7 @@ package driver
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -12,15 +13,17 @@ import (
 	"time"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/fuzz/corpus"
 )
 
 // Batch is many inputs to run quickly: without symbols, and with a new process only after a failure.
 type Batch struct {
-	Inputs []sandbox.File
-	Leaks  bool          // check for leaks; of many inputs that lose as many blocks, only the first few fail
-	Budget time.Duration // stop early after this long; 0 for no limit
-	Env    []string
-	Write  []sandbox.Dir
+	Inputs   []sandbox.File
+	Leaks    bool          // check for leaks; of many inputs that lose as many blocks, only the first few fail
+	Features bool          // note the edges that each takes, in a binary that AFL++ has instrumented
+	Budget   time.Duration // stop early after this long; 0 for no limit
+	Env      []string
+	Write    []sandbox.Dir
 }
 
 // StartError is a harness that dies before it runs any input.
@@ -32,6 +35,9 @@ func (e *StartError) Error() string {
 
 // maxLog is the most that the driver sends for one input.
 const maxLog = 64 << 10
+
+// maxFeatures is the most that it sends of those.
+const maxFeatures = 1 << 17
 
 // Screen runs the batch and returns an outcome per input, in order: fewer if the budget ran out.
 // An input that takes the whole process down costs only itself.
@@ -78,9 +84,9 @@ func (r Runner) screen(ctx context.Context, p Program, batch Batch, inputs []san
 		_, _ = io.Copy(io.Discard, verdicts) // a pipe that we close ourselves cannot fail
 		decoded <- outcomes
 	}()
-	result, err := r.Box.Run(ctx, sandbox.Command{
+	result, err := r.run(ctx, p, sandbox.Command{
 		Args:   []string{r.Box.FilePath(p.Binary), "screen"},
-		Env:    append(p.replayEnv("", batch.Leaks), batch.Env...),
+		Env:    slices.Concat(p.replayEnv("", batch.Leaks), batch.Env, []string{fmt.Sprint("HARROW_FEATURES=", bit(batch.Features))}),
 		Read:   read,
 		Write:  batch.Write,
 		Stdin:  strings.NewReader(paths.String()),
@@ -96,19 +102,30 @@ func decodeOutcomes(from io.Reader, most int) []Outcome {
 	reader := bufio.NewReader(from)
 	var outcomes []Outcome
 	for len(outcomes) < most {
-		var status, microseconds, size int
+		var status, microseconds, size, features int
 		line, err := reader.ReadSlice('\n')
 		if err != nil {
 			break
 		}
-		if _, err := fmt.Sscanf(string(line), "%d %d %d", &status, &microseconds, &size); err != nil || size < 0 || size > maxLog {
+		_, err = fmt.Sscanf(string(line), "%d %d %d %d", &status, &microseconds, &size, &features)
+		if err != nil || size < 0 || size > maxLog || features < 0 || features > maxFeatures {
 			break
 		}
-		log := make([]byte, size)
-		if _, err := io.ReadFull(reader, log); err != nil {
+		record := make([]byte, size+4*features)
+		if _, err := io.ReadFull(reader, record); err != nil {
 			break
 		}
-		outcomes = append(outcomes, Outcome{status, finalReport(string(log)), time.Duration(microseconds) * time.Microsecond})
+		outcome := Outcome{Status: status, Log: finalReport(string(record[:size])), CPU: time.Duration(microseconds) * time.Microsecond}
+		if status == noticedStatus {
+			outcome.Status, outcome.Noticed = 0, true
+		}
+		if features > 0 {
+			outcome.Features = make([]corpus.Feature, features)
+			for i := range features {
+				outcome.Features[i] = corpus.Feature(binary.NativeEndian.Uint32(record[size+4*i:]))
+			}
+		}
+		outcomes = append(outcomes, outcome)
 	}
 	return outcomes
 }

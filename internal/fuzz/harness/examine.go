@@ -104,7 +104,12 @@ func (c *Candidate) examine(ctx context.Context) error {
 	if _, err := c.Inputs.AddEach(corpus.Of(seeds)); err != nil {
 		return err
 	}
-	s, err := c.screen(ctx, program, c.Inputs)
+	// Seeds are plenty and alike, so they must each bring an edge. A corpus has earned its detail.
+	detail := corpus.Edges
+	if inherited > 0 {
+		detail = corpus.Counts
+	}
+	s, err := c.screen(ctx, program, c.Inputs, detail)
 	if err != nil {
 		return err
 	}
@@ -115,12 +120,7 @@ func (c *Candidate) examine(ctx context.Context) error {
 		c.reject("it crashes or hangs on every input").Crash = s.firstLog
 		return nil
 	}
-	if err := c.Inputs.Remove(slices.Concat(s.failed, s.slow)); err != nil {
-		return err
-	}
-	// Seeds are plenty and alike, so they must each bring an edge. A corpus has earned its detail.
-	_, err = c.minimize(ctx, program, c.Inputs, inherited == 0)
-	return err
+	return c.Inputs.Remove(slices.Concat(s.failed, s.redundant()))
 }
 
 // probes are payloads for when there is no sample: a few plain ones, and each token up front.

@@ -44,6 +44,7 @@ type Harness struct {
 	Origin     Origin
 	State      State
 	Reason     string // why it is rejected or retired
+	Lapsed     bool   // it is rejected, though the user has reason to count on it
 	Target     synth.Target
 	RevisionID int    // the one in use; 0 for none
 	BuildKey   string // of the library that it was last checked against
@@ -73,13 +74,6 @@ type Code struct {
 	Terms    Terms
 }
 
-// Terms are what a project's own harness expects of the fuzzer, beyond its file.
-type Terms struct {
-	Helpers []string `json:"helpers,omitempty"` // files of the project to compile with it
-	MaxLen  int      `json:"max_len,omitempty"` // of an input; 0 for no limit of its own
-	Leaks   bool     `json:"leaks,omitempty"`   // it is known to leak, so leaks are not looked for
-}
-
 // fingerprint is equal for code that builds the same.
 func (c Code) fingerprint() string {
 	return corpus.Name(fmt.Appendf(nil, "%q %q %q %q %q", c.Source, c.Language, c.Flags, c.File, c.Terms.Helpers))
@@ -87,8 +81,7 @@ func (c Code) fingerprint() string {
 
 // Same reports whether two pieces of code build the same, and read their inputs alike.
 func (c Code) Same(other Code) bool {
-	return c.fingerprint() == other.fingerprint() && c.Layout.SameShape(other.Layout) &&
-		c.Terms.MaxLen == other.Terms.MaxLen && c.Terms.Leaks == other.Terms.Leaks
+	return c.fingerprint() == other.fingerprint() && c.Layout.SameShape(other.Layout) && c.Terms.Terms == other.Terms.Terms
 }
 
 // Revision is a harness's code at one time. One that is not stored has no ID.

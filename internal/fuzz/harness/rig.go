@@ -8,6 +8,7 @@ import (
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/afl"
+	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
 	"harrow/internal/library/built"
@@ -18,11 +19,14 @@ type Rig struct {
 	Library  *built.Library
 	Revision Revision
 	Known    []string // file:line of undefined behaviour that has a finding, and is passed
+	// Hasty runs it on the Checked variant, which is slower but compiles several times sooner. That
+	// variant's further checks end no run.
+	Hasty bool
 }
 
 // SourceFile is where the code is compiled from, and so how stack traces name it.
 func (c Code) SourceFile() sandbox.File {
-	return sandbox.Dir("work/revisions").Join(c.fingerprint()).File("harness" + c.Language.Extension())
+	return sandbox.Dir("work/revisions").Join(corpus.Name([]byte(c.Source))).File("harness" + c.Language.Extension())
 }
 
 // Sources returns what to compile for the code, had it lain in file.
@@ -32,10 +36,10 @@ func (c Code) Sources(lib *built.Library, file sandbox.File) []build.Source {
 		return []build.Source{own}
 	}
 	// The project's own harness may include its neighbours and the library's insides.
-	own.Internal, own.Flags = true, slices.Concat(c.Flags, []string{"-iquote", lib.Box.Path(lib.Tree.Root().Join(path.Dir(c.File)))})
+	own.Internal, own.OwnMain, own.Flags = true, true, slices.Concat(c.Flags, []string{"-iquote", lib.Box.Path(lib.Tree.Root().Join(path.Dir(c.File)))})
 	sources := []build.Source{own}
 	for _, helper := range c.Terms.Helpers {
-		own.File = lib.Tree.Root().File(helper)
+		own.File, own.Helper = lib.Tree.Root().File(helper), true
 		sources = append(sources, own)
 	}
 	return sources
@@ -43,7 +47,7 @@ func (c Code) Sources(lib *built.Library, file sandbox.File) []build.Source {
 
 func binariesDir(lib *built.Library) sandbox.Dir { return built.ProgramsDir(lib.Tree).Join("bin") }
 
-// Binary returns NAME.afl, NAME.cov or NAME.cmplog. A fault in the revision is a *build.CompileError.
+// Binary returns NAME.afl, NAME.cov and so on. A fault in the revision is a *build.CompileError.
 func (r Rig) Binary(ctx context.Context, variant build.Variant) (sandbox.File, error) {
 	lib, code := r.Library, r.Revision.Code
 	binary := binariesDir(lib).Join(code.fingerprint()).File(r.Revision.Harness + "." + string(variant))
@@ -55,8 +59,12 @@ func (r Rig) Binary(ctx context.Context, variant build.Variant) (sandbox.File, e
 
 // Program returns the fuzzing binary, on the terms on which it is fuzzed.
 func (r Rig) Program(ctx context.Context) (driver.Program, error) {
-	binary, err := r.Binary(ctx, build.Fuzz)
-	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * afl.InputTimeout}, err
+	variant := build.Fuzz
+	if r.Hasty {
+		variant = build.Checked
+	}
+	binary, err := r.Binary(ctx, variant)
+	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * afl.InputTimeout, Lenient: r.Hasty, Terms: r.Revision.Terms.Terms}, err
 }
 
 // Driver returns what runs the rig's programs outside afl-fuzz.

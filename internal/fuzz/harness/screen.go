@@ -1,12 +1,14 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/gob"
 	"slices"
-	"strings"
 	"time"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
@@ -15,61 +17,101 @@ import (
 
 // screening is what running a folder of inputs under the sanitizers showed.
 type screening struct {
-	clean, slow []sandbox.File // slow ones would time out in afl-fuzz
-	failed      []sandbox.File
-	leaked      []sandbox.File // also among clean: a leak does not hinder fuzzing
-	firstLog    string
-	complete    bool // every input was run
+	clean, failed []sandbox.File
+	leaked        []sandbox.File // also among clean: a leak does not hinder fuzzing
+	firstLog      string
+	unrun         int // for lack of time
+
+	essential []corpus.Reach // of the clean ones
 }
 
-// screenBudget keeps a folder full of hanging inputs from holding up the campaign.
-const screenBudget = 2 * time.Minute
+const (
+	// screenBudget keeps a folder full of hanging inputs from holding up the campaign.
+	screenBudget = 2 * time.Minute
+	// screenBatch bounds the features that are held at once.
+	screenBatch = 2000
+	// maxRemembered is the largest file of features.
+	maxRemembered = 256 << 20
+)
 
-// maxPassedList is room for the names of millions of inputs.
-const maxPassedList = 64 << 20
-
-// screen runs those of the inputs that this binary has not passed before. A list of them lies
-// beside it, and goes when it goes.
-func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.Corpus) (screening, error) {
-	var s screening
-	all, err := inputs.Files()
+// screen runs the inputs, the smallest first. The features of those that were essential last
+// time lie beside the binary, so only new ones run.
+func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.Corpus, detail corpus.Detail) (s screening, err error) {
+	entries, err := inputs.Box.Files(inputs.Dir, ".")
 	if err != nil {
 		return s, err
 	}
-	list := program.Binary.Dir.File("passed")
-	text, _ := inputs.Box.ReadFile(list, maxPassedList) // without it, every input is run
-	passed := slices.Sorted(strings.FieldsSeq(string(text)))
-	var files []sandbox.File
-	for _, file := range all {
-		if _, ok := slices.BinarySearch(passed, file.Name); ok {
-			s.clean = append(s.clean, file)
-		} else {
-			files = append(files, file)
+	slices.SortStableFunc(entries, func(a, b sandbox.Entry) int { return cmp.Compare(a.Size, b.Size) })
+	memory := program.Binary.Dir.File(program.Binary.Name + ".reach")
+	known := recall(inputs.Box, memory)
+	entries = slices.DeleteFunc(entries, func(e sandbox.Entry) bool {
+		reach, ran := known[e.Name]
+		if ran {
+			s.clean, s.essential = append(s.clean, e.File), append(s.essential, reach)
 		}
+		return ran
+	})
+
+	task := progress.Begin(ctx, "running the inputs of "+r.Revision.Harness, len(entries))
+	defer task.End()
+	deadline := time.Now().Add(screenBudget)
+	s.unrun = len(entries)
+	for batch := range slices.Chunk(entries, screenBatch) {
+		outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: sandbox.FilesOf(batch), Leaks: true, Features: true, Budget: max(1, time.Until(deadline))})
+		if err != nil {
+			return s, err
+		}
+		for i, outcome := range outcomes {
+			s.add(batch[i], outcome)
+		}
+		s.essential, s.unrun = corpus.Essential(s.essential, detail), s.unrun-len(outcomes)
+		task.Set(len(entries)-s.unrun, len(entries), "")
 	}
-	outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: files, Leaks: true, Budget: screenBudget})
-	if err != nil {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(s.essential); err != nil {
 		return s, err
 	}
-	s.complete = len(outcomes) == len(files)
-	for i, outcome := range outcomes {
-		switch file := files[i]; {
-		case outcome.Leaked():
-			s.leaked = append(s.leaked, file)
-		case outcome.Failed():
-			s.failed, s.firstLog = append(s.failed, file), cmp.Or(s.firstLog, outcome.Log)
-		case outcome.CPU > afl.InputTimeout/2:
-			s.slow = append(s.slow, file)
-		default:
-			s.clean = append(s.clean, file)
-		}
+	return s, inputs.Box.WriteFile(memory, encoded.Bytes())
+}
+
+// recall reads what an earlier screening left. Without it, every input is run.
+func recall(box *sandbox.Box, memory sandbox.File) map[string]corpus.Reach {
+	var all []corpus.Reach
+	if encoded, err := box.ReadFile(memory, maxRemembered); err != nil || gob.NewDecoder(bytes.NewReader(encoded)).Decode(&all) != nil {
+		return nil
 	}
-	var names strings.Builder
-	for _, file := range s.clean {
-		names.WriteString(file.Name + "\n")
+	known := map[string]corpus.Reach{}
+	for _, reach := range all {
+		known[reach.Name] = reach
 	}
-	s.clean = append(s.clean, s.leaked...)
-	return s, inputs.Box.WriteFile(list, []byte(names.String()))
+	return known
+}
+
+func (s *screening) add(input sandbox.Entry, outcome driver.Outcome) {
+	switch {
+	case outcome.Leaked():
+		s.leaked = append(s.leaked, input.File)
+	case outcome.Failed():
+		s.failed, s.firstLog = append(s.failed, input.File), cmp.Or(s.firstLog, outcome.Log)
+		return
+	case outcome.CPU > afl.InputTimeout/2: // it would time out in afl-fuzz, so it adds nothing there
+		outcome.Features = nil
+	}
+	s.clean = append(s.clean, input.File)
+	s.essential = append(s.essential, corpus.Reach{Name: input.Name, Size: input.Size, Features: outcome.Features})
 }
 
 func (s screening) suspects() []sandbox.File { return slices.Concat(s.failed, s.leaked) }
+
+// redundant lists the clean inputs that add nothing. If the harness refuses them all, one stays
+// for afl-fuzz to start from.
+func (s screening) redundant() []sandbox.File {
+	if len(s.essential) == 0 {
+		return s.clean[min(1, len(s.clean)):]
+	}
+	needed := map[string]bool{}
+	for _, reach := range s.essential {
+		needed[reach.Name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(s.clean), func(f sandbox.File) bool { return needed[f.Name] })
+}

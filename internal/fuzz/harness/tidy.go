@@ -2,11 +2,12 @@ package harness
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"iter"
+	"slices"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
-	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/usage/layout"
@@ -46,32 +47,44 @@ func (r Rig) Tidy(ctx context.Context, suspect func([]sandbox.File) error) (warn
 	}
 	box, name := r.Library.Box, r.Revision.Harness
 	inputs := Corpus(box, name)
-	s, err := r.screen(ctx, program, inputs)
+	s, err := r.screen(ctx, program, inputs, corpus.Counts)
 	if err != nil {
 		return "", err
+	}
+	if s.unrun > 0 {
+		warning = fmt.Sprintf("%d inputs of the corpus were kept without a replay, which took too long", s.unrun)
 	}
 	if err := suspect(s.suspects()); err != nil || len(s.clean) == 0 {
-		return "", err
+		return warning, err
 	}
-	if err := errors.Join(shelve(Shelf(box, name), s.failed), inputs.Remove(s.failed)); err != nil {
-		return "", err
+	if err := shelve(Shelf(box, name), s.failed); err != nil {
+		return warning, err
 	}
-	if !s.complete {
-		return "the corpus was kept whole, since replaying it took too long", nil
-	}
-	return r.minimize(ctx, program, inputs, false)
+	return warning, inputs.Remove(slices.Concat(s.failed, s.redundant()))
 }
 
-// minimize drops the inputs that add nothing. If afl-cmin fails, all stay, and warning says so.
-func (r Rig) minimize(ctx context.Context, program driver.Program, inputs corpus.Corpus, edgesOnly bool) (warning string, err error) {
-	redundant, err := r.AFL().Redundant(ctx, program, inputs, edgesOnly)
-	if failure, ok := errors.AsType[*afl.Failure](err); ok {
-		return "the corpus was kept whole, since " + failure.Reason, nil
-	}
+// Survey replays the corpus with the checks that are too slow to fuzz with. It returns an input
+// for each place at which one fires, and those that fail only without optimization. unrun counts
+// the inputs that there was no time for.
+func (r Rig) Survey(ctx context.Context) (suspects []sandbox.File, unrun int, err error) {
+	r.Hasty = true
+	program, err := r.Program(ctx)
 	if err != nil {
-		return "", err
+		return nil, 0, err
 	}
-	return "", inputs.Remove(redundant)
+	inputs, err := Corpus(r.Library.Box, r.Revision.Harness).Files()
+	if err != nil {
+		return nil, 0, err
+	}
+	defer progress.Begin(ctx, "checking the pointers in the corpus of "+r.Revision.Harness, 0).End()
+	program.Timeout *= 4
+	outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: inputs, Budget: screenBudget})
+	for i, outcome := range outcomes {
+		if outcome.Noticed || outcome.Failed() {
+			suspects = append(suspects, inputs[i])
+		}
+	}
+	return suspects, len(inputs) - len(outcomes), err
 }
 
 // Converted turns inputs of one layout into inputs of another.

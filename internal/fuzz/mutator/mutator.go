@@ -26,6 +26,7 @@ const (
 	Tokens Name = "tokens" // puts dictionary tokens into the payload
 	Splice Name = "splice" // embeds slices of other inputs of the corpus in the payload
 	Calls  Name = "calls"  // edits the trailer of choices
+	Own    Name = "own"    // asks the harness's LLVMFuzzerCustomMutator
 )
 
 // Choose returns the mutators for a harness with this format and layout.
@@ -55,7 +56,7 @@ const maxShares = 50
 
 const formatShare = 25
 
-var defaultShares = map[Name]int{Tokens: 10, Splice: 8, Calls: 20}
+var defaultShares = map[Name]int{Tokens: 10, Splice: 8, Calls: 20, Own: maxShares}
 
 // Env returns the variables that make afl-fuzz load the libraries. The command must also be
 // able to read their folder and that of the tokens. No libraries need no variables.

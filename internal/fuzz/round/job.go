@@ -99,6 +99,13 @@ func (j *Job) addAids(ctx context.Context, order Order, dir sandbox.Dir) (err er
 	names := slices.DeleteFunc(mutator.Choose(order.Format, j.settings.Layout), func(name mutator.Name) bool {
 		return slices.Contains(order.Without, Aid(name))
 	})
+	if order.Rig.Revision.File != "" { // it knows its inputs better than any of ours
+		if own, err := order.Rig.Driver().Mutates(ctx, j.fuzz.Program); err != nil {
+			return err
+		} else if own {
+			names = []mutator.Name{mutator.Own}
+		}
+	}
 	j.libraries, err = mutator.Build(ctx, box, j.runner.Tools, MutatorsDir, names)
 	return err
 }

@@ -5,6 +5,7 @@ package built
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -38,6 +39,10 @@ type Refusal struct {
 	Reason string       `json:"reason"`
 	Output string       `json:"output,omitempty"` // its most telling lines
 	Log    string       `json:"log,omitempty"`    // the host path of them all
+}
+
+func (r Refusal) String() string {
+	return fmt.Sprintf("the %s build failed: %s", r.Recipe.System, r.Reason)
 }
 
 // New returns a recorded library, ready to be linked with the builder that recorded it.

@@ -1,11 +1,13 @@
 package source
 
 import (
+	"bytes"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/base/sandbox"
 )
 
@@ -20,7 +22,7 @@ type Harness struct {
 const maxHarnessBytes = 1 << 20
 
 var (
-	comment         = regexp.MustCompile(`(?s)/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"`)
+	aflMacro        = regexp.MustCompile(`\b__AFL_(LOOP|INIT|FUZZ_INIT)\s*\(`)
 	entryDefinition = regexp.MustCompile(`\bLLVMFuzzerTestOneInput\s*\([^;{}]*\)\s*(try\s*)?\{`)
 	seedFolder      = regexp.MustCompile(`(?i)(^|[_.-])(corpus|corpora|seeds?|inputs?|in|testcases)($|[_.-])`)
 	fuzzFolder      = regexp.MustCompile(`(?i)^(.*/)?[^/]*(fuzz|harness)[^/]*`)
@@ -28,25 +30,66 @@ var (
 	boilerplate = regexp.MustCompile(`fuzz(ers?|ing)?|harness|target|seeds?|corpus|corpora|inputs?|testcases|^in$|[^a-z0-9]`)
 )
 
-// Harnesses finds the files that define LLVMFuzzerTestOneInput. Each gets the seed folders
+// DefinesEntry reports whether the source defines LLVMFuzzerTestOneInput.
+func DefinesEntry(text []byte) bool {
+	return bytes.Contains(text, []byte("LLVMFuzzerTestOneInput")) && entryDefinition.MatchString(ctext.Code(string(text)))
+}
+
+// IsSeedArchive reports whether the file is a corpus as OSS-Fuzz packs it.
+func IsSeedArchive(name string) bool { return strings.HasSuffix(name, "_seed_corpus.zip") }
+
+// AFLPrograms lists the fuzzing programs that are written for AFL alone: they loop in a main of
+// their own, and have no function to which an input could be handed.
+func AFLPrograms(box *sandbox.Box, root sandbox.Dir) (names []string, err error) {
+	files, err := box.Files(root, ".")
+	for _, f := range files {
+		if IsCode(f.Name) && !IsVendored(f.Name) {
+			text, _ := box.ReadFile(f.File, maxHarnessBytes) // one that is too large is no harness
+			if bytes.Contains(text, []byte("__AFL_")) && !bytes.Contains(text, []byte("LLVMFuzzerTestOneInput")) && aflMacro.MatchString(ctext.Code(string(text))) {
+				names = append(names, f.Name)
+			}
+		}
+	}
+	return names, err
+}
+
+// OptionsFile returns the harness's .options file, or "": the one beside it, or else any of its name.
+func (h Harness) OptionsFile(box *sandbox.Box, root sandbox.Dir) (string, error) {
+	name := Stem(h.File) + ".options"
+	if beside := path.Join(path.Dir(h.File), name); box.Exists(root.File(beside)) {
+		return beside, nil
+	}
+	found, err := Glob(box, root, []string{Anywhere(name)})
+	if len(found) == 0 {
+		return "", err
+	}
+	return found[0].Name, err
+}
+
+// Anywhere returns the pattern for files of this name in any folder.
+func Anywhere(name string) string { return "**/" + quoteGlob(path.Base(name)) }
+
+// Harnesses finds the files that define LLVMFuzzerTestOneInput. Each gets the seeds
 // and dictionaries that are named after it, or else those nearby that no other harness claims.
 func Harnesses(box *sandbox.Box, root sandbox.Dir) ([]Harness, error) {
 	files, err := box.Files(root, ".")
 	if err != nil {
 		return nil, err
 	}
-	var targets, dictionaries []string
+	var targets, dictionaries, archives []string
 	for _, f := range files {
 		switch {
 		case IsVendored(f.Name):
 		case path.Ext(f.Name) == ".dict" && f.Size > 0:
 			dictionaries = append(dictionaries, f.Name)
+		case IsSeedArchive(f.Name):
+			archives = append(archives, f.Name)
 		case IsCode(f.Name) && f.Size <= maxHarnessBytes:
 			text, err := box.ReadFile(f.File, maxHarnessBytes)
 			if err != nil {
 				return nil, err
 			}
-			if entryDefinition.Match(text) && entryDefinition.Match(comment.ReplaceAll(text, nil)) {
+			if DefinesEntry(text) {
 				targets = append(targets, f.Name)
 			}
 		}
@@ -56,7 +99,7 @@ func Harnesses(box *sandbox.Box, root sandbox.Dir) ([]Harness, error) {
 	for _, target := range targets {
 		harnesses = append(harnesses, Harness{
 			File:         target,
-			Seeds:        belonging(target, targets, folders),
+			Seeds:        slices.Concat(belonging(target, targets, archives), belonging(target, targets, folders)),
 			Dictionaries: belonging(target, targets, dictionaries),
 		})
 	}

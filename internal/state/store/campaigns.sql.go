@@ -79,6 +79,18 @@ func (q *Queries) AddAction(ctx context.Context, arg AddActionParams) error {
 	return err
 }
 
+const addNote = `-- name: AddNote :exec
+INSERT INTO actions (campaign_id, harness, author, kind, reason, gaps, outcome, gain, created_at)
+SELECT c.id, ?1, '', 'note', ?2, 'null', '', 0, ?3 FROM campaigns AS c
+WHERE c.id = (SELECT MAX(l.id) FROM campaigns AS l)
+  AND NOT EXISTS (SELECT 1 FROM actions AS a WHERE a.campaign_id = c.id AND a.kind = 'note' AND a.harness = ?1 AND a.reason = ?2)
+`
+
+func (q *Queries) AddNote(ctx context.Context, harness string, reason string, createdAt time.Time) error {
+	_, err := q.db.ExecContext(ctx, addNote, harness, reason, createdAt)
+	return err
+}
+
 const campaignActions = `-- name: CampaignActions :many
 SELECT id, campaign_id, harness, author, kind, reason, gaps, outcome, gain, created_at FROM actions WHERE campaign_id = ? ORDER BY id
 `

@@ -87,12 +87,13 @@ func (q *Queries) saveDictionary(ctx context.Context, harnessID int, origin harn
 }
 
 const saveStanding = `-- name: saveStanding :exec
-UPDATE harnesses SET state = ?, reason = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?
+UPDATE harnesses SET state = ?, reason = ?, lapsed = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?
 `
 
 type saveStandingParams struct {
 	State      harness.State
 	Reason     string
+	Lapsed     bool
 	RevisionID int
 	BuildKey   string
 	Format     mutator.Format
@@ -103,6 +104,7 @@ func (q *Queries) saveStanding(ctx context.Context, arg saveStandingParams) erro
 	_, err := q.db.ExecContext(ctx, saveStanding,
 		arg.State,
 		arg.Reason,
+		arg.Lapsed,
 		arg.RevisionID,
 		arg.BuildKey,
 		arg.Format,
@@ -112,7 +114,7 @@ func (q *Queries) saveStanding(ctx context.Context, arg saveStandingParams) erro
 }
 
 const selectAdmittedHarnesses = `-- name: selectAdmittedHarnesses :many
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE state = 'admitted' ORDER BY id
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses WHERE state = 'admitted' ORDER BY id
 `
 
 func (q *Queries) selectAdmittedHarnesses(ctx context.Context) ([]harnessRow, error) {
@@ -136,6 +138,7 @@ func (q *Queries) selectAdmittedHarnesses(ctx context.Context) ([]harnessRow, er
 			&i.Format,
 			&i.CorpusSize,
 			&i.Coverage,
+			&i.Lapsed,
 		); err != nil {
 			return nil, err
 		}
@@ -178,7 +181,7 @@ func (q *Queries) selectDictionaries(ctx context.Context, harnessID int) ([]dict
 }
 
 const selectHarness = `-- name: selectHarness :one
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE id = ?
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses WHERE id = ?
 `
 
 func (q *Queries) selectHarness(ctx context.Context, id int) (harnessRow, error) {
@@ -196,12 +199,13 @@ func (q *Queries) selectHarness(ctx context.Context, id int) (harnessRow, error)
 		&i.Format,
 		&i.CorpusSize,
 		&i.Coverage,
+		&i.Lapsed,
 	)
 	return i, err
 }
 
 const selectHarnessNamed = `-- name: selectHarnessNamed :one
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses WHERE name = ?
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses WHERE name = ?
 `
 
 func (q *Queries) selectHarnessNamed(ctx context.Context, name string) (harnessRow, error) {
@@ -219,12 +223,13 @@ func (q *Queries) selectHarnessNamed(ctx context.Context, name string) (harnessR
 		&i.Format,
 		&i.CorpusSize,
 		&i.Coverage,
+		&i.Lapsed,
 	)
 	return i, err
 }
 
 const selectHarnesses = `-- name: selectHarnesses :many
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage FROM harnesses ORDER BY id
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses ORDER BY id
 `
 
 func (q *Queries) selectHarnesses(ctx context.Context) ([]harnessRow, error) {
@@ -248,6 +253,7 @@ func (q *Queries) selectHarnesses(ctx context.Context) ([]harnessRow, error) {
 			&i.Format,
 			&i.CorpusSize,
 			&i.Coverage,
+			&i.Lapsed,
 		); err != nil {
 			return nil, err
 		}

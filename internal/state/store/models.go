@@ -181,6 +181,7 @@ type harnessRow struct {
 	Format     mutator.Format
 	CorpusSize int
 	Coverage   TotalsJSON
+	Lapsed     bool
 }
 
 type revisionRow struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/source"
 	"harrow/internal/state/config"
@@ -15,20 +16,18 @@ func (ws *Workspace) Fetch(ctx context.Context) error {
 	if err := ws.Box.Remove(sandbox.ScratchDir); err != nil { // left by a process that was killed
 		return err
 	}
+	defer progress.Begin(ctx, "fetching the source", 0).End()
 	snapshot, err := source.Fetch(ctx, ws.Box, ws.Origin, ws.Settings.Ref, SourceDir)
 	if err != nil {
 		return err
 	}
-	ws.Snapshot = snapshot
-	if err := ws.save(context.WithoutCancel(ctx)); err != nil {
-		return err
-	}
+	ctx = context.WithoutCancel(ctx) // the folder has changed, and the database must follow
 	user, err := ws.userConfig()
-	if err != nil {
-		return err
+	if ws.configure(user); err == nil && ws.Settings.Ref == "" {
+		snapshot, ws.withheld, err = source.AddNamed(ctx, ws.Box, ws.Origin, SourceDir, snapshot, ws.Config.Aids())
 	}
-	ws.configure(user)
-	return ws.misconfigured
+	ws.Snapshot = snapshot
+	return errors.Join(err, ws.save(ctx), ws.misconfigured)
 }
 
 func (ws *Workspace) userConfig() (config.Project, error) {

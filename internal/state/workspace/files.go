@@ -4,16 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"harrow/internal/base/sandbox"
-	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/library/built"
 	"harrow/internal/library/source"
 )
 
 const (
-	// maxSeed keeps out samples that would slow every execution.
-	maxSeed = 256 << 10
 	// maxHeld bounds all samples together, and all sources, since they are held in memory.
 	maxHeld = 32 << 20
 )
@@ -77,50 +73,4 @@ func (ws *Workspace) reachable(ctx context.Context, entry []string) (names []str
 func (ws *Workspace) MinedTokens(ctx context.Context, entry []string) ([]dict.Token, error) {
 	sources, err := ws.Sources(ctx, entry)
 	return dict.Mine(sources), err
-}
-
-// Samples reads the project's likely inputs: those that match the patterns or the
-// configuration's, then those that look like inputs.
-func (ws *Workspace) Samples(patterns ...string) ([][]byte, error) {
-	named, err := source.Glob(ws.Box, SourceDir, slices.Concat(patterns, ws.Config.Seeds))
-	if err != nil {
-		return nil, err
-	}
-	guessed, err := source.Samples(ws.Box, SourceDir)
-	if err != nil {
-		return nil, err
-	}
-	room := int64(maxHeld)
-	entries := slices.DeleteFunc(slices.Concat(named, guessed), func(e sandbox.Entry) bool {
-		if e.Size > min(room, maxSeed) {
-			return true
-		}
-		room -= e.Size
-		return false
-	})
-	return corpus.Load(ws.Box, sandbox.FilesOf(entries))
-}
-
-// Dictionaries reads the dictionaries that match the patterns or the configuration's. Lines
-// that cannot be read are passed over, with a note.
-func (ws *Workspace) Dictionaries(ctx context.Context, patterns ...string) ([]dict.Token, error) {
-	entries, err := source.Glob(ws.Box, SourceDir, slices.Concat(patterns, ws.Config.Dictionaries))
-	if err != nil {
-		return nil, err
-	}
-	var all []dict.Token
-	for _, entry := range entries {
-		text, err := ws.Box.ReadFile(entry.File, int64(maxHeld/len(entries)))
-		if err == nil {
-			var tokens []dict.Token
-			tokens, err = dict.Parse(text)
-			all = append(all, tokens...)
-		}
-		if err != nil {
-			if err := ws.Note(ctx, "", entry.Name+": "+err.Error()); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return all, nil
 }

@@ -7,27 +7,30 @@ import (
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
+	"harrow/internal/library/build"
 	"harrow/internal/state/store"
 )
 
 // Status is the JSON of `harrow status`. Programs rely on its fields.
 type Status struct {
-	ID        string              `json:"id"`
-	Name      string              `json:"name"`
-	Source    string              `json:"source"`
-	Commit    string              `json:"commit"`
-	Dirty     bool                `json:"dirty"` // the source differed from the commit
-	Campaign  int                 `json:"campaign"`
-	State     store.CampaignState `json:"state"`
-	Stage     store.Stage         `json:"stage"`
-	Failure   string              `json:"failure,omitempty"`
-	Planner   string              `json:"planner"`
-	CostUSD   float64             `json:"cost_usd"`
-	StartedAt time.Time           `json:"started_at,omitzero"`
-	EndedAt   time.Time           `json:"ended_at,omitzero"`
-	Progress  Progress            `json:"progress"`
-	Coverage  cover.Totals        `json:"coverage"`
-	Harnesses []HarnessStatus     `json:"harnesses"`
+	ID         string              `json:"id"`
+	Name       string              `json:"name"`
+	Source     string              `json:"source"`
+	Commit     string              `json:"commit"`
+	Dirty      bool                `json:"dirty"` // the source differed from the commit
+	Campaign   int                 `json:"campaign"`
+	State      store.CampaignState `json:"state"`
+	Stage      store.Stage         `json:"stage"`
+	Failure    string              `json:"failure,omitempty"`
+	Planner    string              `json:"planner"`
+	CostUSD    float64             `json:"cost_usd"`
+	StartedAt  time.Time           `json:"started_at,omitzero"`
+	EndedAt    time.Time           `json:"ended_at,omitzero"`
+	Progress   Progress            `json:"progress"`
+	Coverage   cover.Totals        `json:"coverage"`
+	Harnesses  []HarnessStatus     `json:"harnesses"`
+	Incomplete []Shortfall         `json:"incomplete"`
+	LeftOut    []build.Omission    `json:"left_out"` // of the build, whether or not that makes the run incomplete
 }
 
 // Progress describes the last campaign's fuzzing. Seconds are core-seconds.
@@ -99,13 +102,15 @@ func (ws *Workspace) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	return Status{
+	status := Status{
 		ID: ws.ID, Name: ws.Name, Source: ws.Origin.Location, Commit: campaign.Snapshot.V.Commit, Dirty: campaign.Snapshot.V.Dirty,
 		Campaign: campaign.ID, State: campaign.State, Stage: campaign.Stage, Failure: campaign.Failure, Planner: campaign.Planner,
 		CostUSD: cost, StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
 		Progress:  ProgressOf(campaign, harnesses, rounds),
 		Harnesses: harnessStatuses(harnesses, rounds),
-	}, nil
+	}
+	err = ws.missing(ctx, &status, harnesses, rounds)
+	return status, err
 }
 
 func harnessStatuses(harnesses []harness.Harness, rounds []round.Round) []HarnessStatus {

@@ -15,7 +15,7 @@ func (ws *Workspace) Log(ctx context.Context, a store.Action) error {
 	})
 }
 
-// Note tells the user something, on the terminal and on the timeline.
+// Note tells the user something, on the terminal and on the timeline, once a campaign.
 func (ws *Workspace) Note(ctx context.Context, harness, text string) error {
-	return ws.Log(ctx, store.Action{Harness: harness, Kind: store.Note, Reason: text})
+	return ws.Store.AddNote(ctx, harness, text, time.Now())
 }

@@ -53,6 +53,7 @@ type Workspace struct {
 	turns   turn.Taker
 	// misconfigured is why the snapshot's own configuration cannot be read. Nothing is built until it can.
 	misconfigured error
+	withheld      []source.Withheld // from the last fetch, though the configuration names them
 
 	library cached[built.Library]
 	index   cached[api.Index]

@@ -5,3 +5,5 @@ ALTER TABLE analyses ADD COLUMN refused TEXT NOT NULL DEFAULT 'null';
 ALTER TABLE revisions ADD COLUMN terms TEXT NOT NULL DEFAULT '{}';
 -- A correction becomes a claim, whose source decides what it may override.
 UPDATE corrections SET correction = json_set(correction, '$.basis', IIF(author = 'builtin', 'measured', 'model'));
+-- A rejected harness that should have been fuzzed makes a run incomplete.
+ALTER TABLE harnesses ADD COLUMN lapsed BOOLEAN NOT NULL DEFAULT FALSE;

@@ -41,3 +41,9 @@ SELECT * FROM actions ORDER BY id;
 
 -- name: CampaignActions :many
 SELECT * FROM actions WHERE campaign_id = ? ORDER BY id;
+
+-- name: AddNote :exec
+INSERT INTO actions (campaign_id, harness, author, kind, reason, gaps, outcome, gain, created_at)
+SELECT c.id, @harness, '', 'note', @reason, 'null', '', 0, @created_at FROM campaigns AS c
+WHERE c.id = (SELECT MAX(l.id) FROM campaigns AS l)
+  AND NOT EXISTS (SELECT 1 FROM actions AS a WHERE a.campaign_id = c.id AND a.kind = 'note' AND a.harness = @harness AND a.reason = @reason);

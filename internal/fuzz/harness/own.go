@@ -1,0 +1,118 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"harrow/internal/base/ctext"
+	"harrow/internal/base/sandbox"
+	"harrow/internal/fuzz/driver"
+	"harrow/internal/library/build"
+	"harrow/internal/library/source"
+)
+
+// Terms are what a project's own harness needs, beyond its file.
+type Terms struct {
+	Helpers []string `json:"helpers,omitempty"` // files of the project to compile with it
+	driver.Terms
+}
+
+// Apply takes in the lines of an .options file. It returns the dictionaries that they name, and
+// the options that would change a run under libFuzzer and do not here.
+func (t *Terms) Apply(options []source.Option) (dictionaries, ignored []string) {
+	for _, option := range options {
+		number, err := strconv.Atoi(option.Value)
+		switch key := option.Key; {
+		case key == "dict":
+			dictionaries = append(dictionaries, option.Value)
+		case key == "close_fd_mask": // a harness's output is never kept
+		case key == "max_len" && err == nil && number >= 0:
+			t.MaxLen = number
+		case key == "only_ascii" && err == nil:
+			t.ASCII = number != 0
+		case key == "detect_leaks" && err == nil:
+			t.Leaks = number == 0
+		case key == "allocator_may_return_null" && err == nil:
+			t.ReturnNull = number != 0
+		default:
+			ignored = append(ignored, key+" = "+option.Value)
+		}
+	}
+	return dictionaries, ignored
+}
+
+// maxHelperDepth bounds how often a helper may need another.
+const maxHelperDepth = 5
+
+// FindHelpers links a project's own harness until nothing is missing, each time with the files
+// that define what the linker asked for. It returns those, though the harness may still not build.
+func (r Rig) FindHelpers(ctx context.Context) ([]string, error) {
+	helpers := &r.Revision.Terms.Helpers
+	for range maxHelperDepth {
+		_, err := r.Program(ctx)
+		failure, failed := errors.AsType[*build.CompileError](err)
+		if !failed {
+			return *helpers, err
+		}
+		more, err := r.definers(failure.Undefined)
+		if len(more) == 0 || err != nil {
+			return *helpers, err
+		}
+		*helpers = slices.Concat(*helpers, more)
+	}
+	return *helpers, nil
+}
+
+// definers lists, for each of the symbols, the nearest file outside the library that seems to define it.
+func (r Rig) definers(symbols []string) (found []string, err error) {
+	if len(symbols) == 0 {
+		return nil, nil
+	}
+	entries, err := r.Library.Box.Files(r.Library.Tree.Source, ".")
+	files := slices.DeleteFunc(sandbox.FilesOf(entries), func(f sandbox.File) bool {
+		return !source.IsCode(f.Name) || f.Name == r.Revision.File || slices.Contains(r.Revision.Terms.Helpers, f.Name) ||
+			slices.ContainsFunc(r.Library.Units, func(u build.Unit) bool { return u.File == f.Name })
+	})
+	slices.SortStableFunc(files, func(a, b sandbox.File) int {
+		return distance(r.Revision.File, a.Name) - distance(r.Revision.File, b.Name)
+	})
+	var wanted []*regexp.Regexp
+	for _, symbol := range symbols {
+		wanted = append(wanted, definitionOf(symbol))
+	}
+	for _, file := range files {
+		if len(wanted) == 0 {
+			break
+		}
+		text, _ := r.Library.ReadSource(file.Name) // what cannot be read defines nothing
+		code, before := []byte(ctext.Code(string(text))), len(wanted)
+		if !source.DefinesEntry(code) {
+			wanted = slices.DeleteFunc(wanted, func(definition *regexp.Regexp) bool { return definition.Match(code) })
+		}
+		if len(wanted) < before {
+			found = append(found, file.Name)
+		}
+	}
+	return found, err
+}
+
+// definitionOf matches the definition of a function, or of a variable outside any function.
+func definitionOf(symbol string) *regexp.Regexp {
+	name, _, _ := strings.Cut(symbol, "(")
+	name = regexp.QuoteMeta(name[strings.LastIndex(name, ":")+1:])
+	return regexp.MustCompile(`(?m)\b` + name + `\s*\([^;{}()]*(\([^;{}]*\))?[^;{}()]*\)[^;{}()]*(:[^;{}]*)?\{|^[^\s#e][^;(){}\n]*\b` + name + `\b[^;(){}\n]*[=;]`)
+}
+
+// distance counts the steps between two files' folders.
+func distance(a, b string) int {
+	from, to := strings.Split("/"+path.Dir(a), "/"), strings.Split("/"+path.Dir(b), "/")
+	for len(from) > 0 && len(to) > 0 && from[0] == to[0] {
+		from, to = from[1:], to[1:]
+	}
+	return len(from) + len(to)
+}
