@@ -9,7 +9,11 @@
 // Zero is the neutral choice everywhere, so any sample file plus zeros is a valid input.
 package layout
 
-import "slices"
+import (
+	"slices"
+
+	"harrow/internal/usage/prog"
+)
 
 // Version is the encoding of a trailer.
 type Version int
@@ -29,6 +33,9 @@ type Layout struct {
 	Modulus  int     `json:"modulus,omitempty"`   // a slot's first byte modulo this is the call's number
 	Calls    []Call  `json:"calls,omitempty"`
 	Stages   []Stage `json:"stages,omitempty"` // those that take a Number
+
+	// Grammar is what the harness was printed from. One that has none is only source.
+	Grammar *prog.Grammar `json:"grammar,omitempty"`
 }
 
 // Stage is a slot's worth of options. Its first byte modulo Choices picks a way by its number.
@@ -93,6 +100,20 @@ func (l Layout) Split(input []byte) (payload, trailer []byte) {
 		return nil, nil
 	}
 	return input[:cut], input[cut:]
+}
+
+// Program returns what a generated harness runs on an input. There is none without a grammar, or
+// if the input is shorter than the trailer.
+func (l Layout) Program(input []byte) (prog.Program, bool) {
+	if l.Grammar == nil || len(input) < l.TrailerSize() {
+		return prog.Program{}, false
+	}
+	payload, trailer := l.Split(input)
+	slots := make([][]byte, l.Slots)
+	for i := range slots {
+		slots[i] = l.slot(trailer, i)
+	}
+	return l.Grammar.Decode(payload, trailer[:l.Options], slots), true
 }
 
 // Steps decodes the calls that an input makes, in order.

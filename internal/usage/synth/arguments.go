@@ -2,48 +2,72 @@ package synth
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
+	"harrow/internal/usage/prog"
 )
 
-// argument returns the expression to pass, and adds what it needs to the call.
-func (c *call) argument(p *contract.Param) string {
+// argument returns the value to pass, and adds what it needs to the call.
+func (c *call) argument(p *contract.Param) prog.Value {
 	c.free = when(isFree(*p) || p.Kind == contract.Filled && slices.ContainsFunc(c.g.Record(p.Object).Fields, isFree), p.Name)
 	defer func() { c.free = "" }()
+	if p.Kind == contract.Number && p.Type.Base == api.Bool && c.g.classes {
+		if p.Usual == "true" {
+			return prog.Not(c.choice(2))
+		}
+		return c.choice(2)
+	}
+	v := c.ofKind(p)
+	if p.Usual != "" {
+		v = either(c.choice(2), v, prog.Constant(c.g.short(p.Usual), c.g.typeOf(p.Type)))
+	}
+	if p.Nullable && c.g.classes && v.Op != prog.OpNull && p.Kind != contract.Handle {
+		v = either(c.choice(2), v, prog.Null)
+	}
+	return v
+}
+
+func (c *call) ofKind(p *contract.Param) prog.Value {
+	if strings.HasPrefix(p.Type.Name, "std::") && p.Type.Base == api.Standard && p.Kind != contract.Null {
+		return c.standard(p)
+	}
 	switch p.Kind {
 	case contract.Handle:
-		return c.handle(p)
+		if given, ok := c.given[p.Object]; ok && !c.g.classes {
+			return given
+		}
+		return c.g.shelf.pick(c, p)
 	case contract.New:
 		return c.receiver(p)
 	case contract.Bytes, contract.Output:
-		return c.g.cast(p.Type.Spelling, c.spans[p.Name]+".data")
+		return prog.Make(prog.OpStart, c.spans[p.Name])
 	case contract.Length, contract.End, contract.Inside:
 		return c.measure(p)
 	case contract.Text:
 		return c.text(p)
 	case contract.Block:
-		return c.g.cast(p.Type.Spelling, "as_block("+c.content(p)+")")
+		return prog.Make(prog.OpBlock, c.content(p))
 	case contract.File, contract.Descriptor, contract.Path:
 		return c.file(p)
 	case contract.Source, contract.Sink, contract.Callback:
 		return c.callback(p)
 	case contract.Filled:
-		return when(p.Type.Pointers == 0, "*") + c.g.filler(c.g.Record(p.Object)) + "(" + c.bytes(recordBytes) + ")"
+		return c.record(p)
 	case contract.Out:
 		return c.out(p)
 	case contract.Last:
-		return p.Values[1]
+		return c.g.constant(p, p.Values[1])
 	case contract.Choice, contract.Flags:
-		return c.constant(p)
+		return c.constants(p)
 	case contract.Number:
 		return c.number(p)
 	default:
-		return "NULL"
+		return prog.Null
 	}
 }
 
@@ -54,184 +78,222 @@ func isFree(p contract.Param) bool {
 }
 
 // content returns the span that a parameter's bytes come from.
-func (c *call) content(p *contract.Param) string {
+func (c *call) content(p *contract.Param) prog.Value {
 	switch {
-	case c.input != "" && p == cmp.Or(c.f.Input(), c.f.Param(contract.Text, contract.Block)):
+	case c.staged() && p == cmp.Or(c.f.Input(), c.f.Param(contract.Text, contract.Block)):
 		return c.input
 	case c.plain:
-		return "payload"
+		return prog.Bytes(nil)
 	}
-	return "any_bytes(" + c.bytes(2) + ")"
+	return c.hole(prog.Make(prog.OpAnyBytes, c.g.second()), 2)
 }
 
 func (c *call) declareSpan(p *contract.Param) {
-	if c.spans[p.Name] != "" {
+	if _, ok := c.spans[p.Name]; ok {
 		return
 	}
-	name := c.local(p.Name)
-	c.spans[p.Name] = name
 	if p.Kind == contract.Output {
-		c.before.add("byte_span %s = any_room(%s);", name, c.byte())
-		if c.input == "" && !c.plain && p == product(c.f) && slices.ContainsFunc(c.g.calls, readsBack) {
-			c.passOn = name
+		c.spans[p.Name] = c.local(p.Name, prog.Make(prog.OpRoom, c.choice(256)))
+		if !c.staged() && !c.plain && p == product(c.f) && slices.ContainsFunc(c.g.calls, readsBack) {
+			c.passOn = c.spans[p.Name]
 		}
 		return
 	}
-	c.before.add("byte_span %s = exact_copy(%s);", name, c.content(p))
+	c.spans[p.Name] = c.local(p.Name, prog.Make(prog.OpBuffer, c.content(p)))
 	if v := c.g.validator; v != nil && v != c.f && p.Type.Name == v.Params[1].Type.Name {
-		check := c.g.newCall(v, "")
-		check.spans[v.Params[1].Name] = name
-		c.before.add("if (%s) return;", check.failed(check.invoke()))
+		check := c.g.newCall(v)
+		check.spans[v.Params[1].Name] = c.spans[p.Name]
+		c.before = append(c.before, prog.Step{Value: check.invoke(), Else: []prog.Step{leave}})
 	}
-}
-
-// pointee spells what a pointer points to.
-func pointee(t api.Type) string {
-	if spelling, ok := strings.CutSuffix(unqualified(t.Spelling), "*"); ok {
-		return strings.TrimSpace(spelling)
-	}
-	return "__typeof__(*(" + t.Spelling + ")0)"
 }
 
 var endward = []string{"range", "limit", "stop"}
 
 // measure returns a buffer's length or end, or a position in it.
-func (c *call) measure(p *contract.Param) string {
-	buffer, span := c.f.Params[slices.IndexFunc(c.f.Params, func(q contract.Param) bool { return q.Name == p.Of })], c.spans[p.Of]
+func (c *call) measure(p *contract.Param) prog.Value {
+	buffer := c.f.Params[slices.IndexFunc(c.f.Params, func(q contract.Param) bool { return q.Name == p.Of })]
+	span, ok := c.spans[p.Of]
+	measured := func(op prog.Op) prog.Value {
+		v := prog.Make(op, span)
+		if !buffer.Type.IsBytes() {
+			v.Of = strings.TrimPrefix(c.g.pointee(buffer.Type), "const ")
+		}
+		return v
+	}
 	switch {
-	case span == "" && p.Kind == contract.Length && p.Type.Pointers == 0:
-		return "0"
-	case span == "":
-		return "NULL"
-	case p.Kind == contract.End && buffer.Type.IsBytes():
-		return c.g.cast(p.Type.Spelling, span+".end")
+	case !ok && p.Kind == contract.Length && p.Type.Pointers == 0:
+		return prog.Int(0)
+	case !ok:
+		return prog.Null
 	case p.Kind == contract.End:
-		return fmt.Sprintf("(%s)%s.data + %[2]s.size / sizeof *(%[1]s)0", p.Type.Spelling, span)
+		return measured(prog.OpEnd)
 	case p.Kind == contract.Inside:
-		usual, other := ".data", ".end"
+		usual, other := prog.Make(prog.OpStart, span), prog.Make(prog.OpEnd, span)
 		if slices.Contains(endward, p.Name) {
 			usual, other = other, usual
 		}
-		return c.g.cast(p.Type.Spelling, fmt.Sprintf("(%s & 1 ? %s%s : %[2]s%[4]s)", c.byte(), span, other, usual))
+		return either(c.choice(2), other, usual)
 	}
-	length := span + ".size"
-	if !buffer.Type.IsBytes() {
-		length += " / sizeof(" + strings.TrimPrefix(pointee(buffer.Type), "const ") + ") % 256"
-	}
-	if p.Min != nil {
-		c.before.add("if (%s < %d) return;", length, *p.Min)
+	length := measured(prog.OpSize)
+	if p.Min != nil && *p.Min > 0 {
+		c.before = append(c.before, prog.When(prog.Make(prog.OpLess, length, prog.Int(*p.Min)), leave))
 	}
 	if p.Max != nil {
-		c.before.add("if (%s > %d) return;", length, *p.Max)
+		c.before = append(c.before, prog.When(prog.Make(prog.OpLess, prog.Int(*p.Max), length), leave))
 	}
-	if p.Type.Pointers == 0 {
+	if c.g.typeOf(p.Type).Class == prog.Integer {
 		return length
 	}
-	name := c.outLocal(p)
-	c.before.add("*%s = %s;", name, length)
-	return name
+	return c.holding(p, length)
 }
 
-func (c *call) text(p *contract.Param) string {
-	var text string
-	switch content := c.input != "" && p == c.f.Input(); {
-	case len(p.Values) > 0 && !content && (c.input != "" || !c.f.Parses):
-		text = "ONE_OF(" + c.g.list(p) + ", " + c.byte() + ")"
-	case content || c.plain:
-		text = "as_text(" + c.content(p) + ")"
-	default:
-		text = "any_text(" + c.bytes(2) + ")"
-	}
-	if p.Type.Name != "char" || !p.Type.Const && len(p.Values) > 0 {
-		return "(" + unqualified(p.Type.Spelling) + ")" + text
-	}
-	return text
+// holding returns a pointer to a new variable with a value.
+func (c *call) holding(p *contract.Param, v prog.Value) prog.Value {
+	spelling := c.g.pointee(p.Type)
+	place := c.local(p.Name, prog.Value{Op: prog.OpNew, Of: spelling})
+	c.before = append(c.before, store(place, prog.PointerTo(spelling).Spelling, "", prog.Type{Spelling: spelling, Class: prog.Integer}, v))
+	return place
 }
 
-func (c *call) file(p *contract.Param) string {
-	writes := c.f.Emits || c.f.Role == contract.Attach && (c.g.side == contract.Writer || c.g.isSink(c.f.Object))
-	content := `span_of("", 0)`
+func store(pointer prog.Value, spelling, field string, t prog.Type, v prog.Value) prog.Step {
+	return prog.Eval(prog.Value{Op: prog.OpStore, Name: field, Of: spelling, Type: t, Args: []prog.Value{pointer, v}})
+}
+
+func (c *call) text(p *contract.Param) prog.Value {
+	if content := c.staged() && p == c.f.Input(); len(p.Values) > 0 && !content && (c.staged() || !c.f.Parses) {
+		return c.oneOf(p)
+	}
+	if c.staged() && p != c.f.Input() && !c.plain {
+		return prog.Make(prog.OpText, c.hole(prog.Make(prog.OpAnyBytes, c.g.second()), 2))
+	}
+	return prog.Make(prog.OpText, c.content(p))
+}
+
+func (c *call) file(p *contract.Param) prog.Value {
+	writes, content := c.f.Emits || c.f.Role == contract.Attach && (c.g.side == contract.Writer || c.g.isSink(c.f.Object)), prog.Bytes(nil)
 	if !writes {
 		content = c.content(p)
 	}
-	file := "as_file(" + content + ")"
 	switch {
 	case p.Kind == contract.Descriptor:
-		return "as_descriptor(" + content + ")"
+		return prog.Make(prog.OpDescriptor, content)
 	case p.Kind == contract.Path:
-		return "as_path(" + content + ")"
+		return prog.Make(prog.OpPath, content)
 	case writes:
-		file = "output_file()"
+		return prog.Make(prog.OpOutFile)
 	}
-	if !p.IsTaken() {
-		return file
+	return prog.Make(prog.OpFile, content)
+}
+
+// standard returns a string, a vector or a stream.
+func (c *call) standard(p *contract.Param) prog.Value {
+	switch t := p.Type; {
+	case p.Kind == contract.Out:
+		return c.g.construct(strings.TrimRight(t.Spelling, " *&"), prog.Delete)
+	case t.Name == "std::ostream":
+		return prog.Make(prog.OpOutStream)
+	case t.Name == "std::istream":
+		return prog.Make(prog.OpStream, c.content(p))
+	case p.Kind == contract.Path:
+		text := prog.Param{Name: p.Name, Type: prog.Type{Spelling: "const char *", Class: prog.Pointer, Target: "char", Const: true}}
+		return c.g.builtIn(prog.Function{
+			ID: "new std::string of text", Name: "std::string", Form: prog.Constructor, Params: []prog.Param{text},
+			Result: prog.PointerTo("std::string"), Noun: "name", Release: prog.Delete,
+		}, c.file(p))
+	case t.Name == "std::string_view":
+		return prog.Make(prog.OpView, prog.Make(prog.OpBuffer, c.content(p)))
+	case t.Name == api.Vector && t.Element.Base == api.Standard:
+		return prog.Make(prog.OpWords, c.content(p))
+	case t.Name == api.Vector:
+		return prog.Value{Op: prog.OpVector, Of: c.g.short(t.Element.Spelling), Args: []prog.Value{prog.Make(prog.OpBuffer, c.content(p))}}
 	}
-	c.passed[p] = c.local(p.Name)
-	c.before.add("FILE *%s = %s;", c.passed[p], file)
-	return c.passed[p]
+	return prog.Make(prog.OpString, c.content(p))
 }
 
 // receiver returns the place for a new object.
-func (c *call) receiver(p *contract.Param) string {
+func (c *call) receiver(p *contract.Param) prog.Value {
 	o := c.g.Object(p.Object)
-	c.made = "made"
-	if p.Type.Pointers == 2 {
-		c.before.add("%s = NULL;", declare(o.Pointer, c.made))
-		return "&" + c.made
+	if p.Type.Pointers != 2 {
+		c.made = c.local("made", prog.Value{Op: prog.OpNew, Of: pointee(o.Pointer), Int: int64(o.InPlace)})
+		return c.made
 	}
-	c.before.add("%s = (%s)zeroed(%ssizeof *made);", declare(o.Pointer, c.made), o.Pointer, when(o.InPlace > 1, fmt.Sprint(o.InPlace, " * ")))
-	return c.made
+	place := c.local("made", prog.Value{Op: prog.OpNew, Of: o.Pointer})
+	c.made = prog.Value{Op: prog.OpField, Of: prog.PointerTo(o.Pointer).Spelling, Type: pointerTo(o), Args: []prog.Value{place}}
+	return place
 }
 
-func (c *call) out(p *contract.Param) string {
-	if p.Release == "" && len(p.Values) == 0 {
-		return "NEW_OUT(" + unqualified(p.Type.Spelling) + ")"
-	}
-	name := c.outLocal(p)
-	if len(p.Values) > 0 {
-		c.before.add("*%s = %s;", name, p.Values[0])
-	} else {
-		c.after.add("%s(*%s);", p.Release, name)
-	}
-	return name
+func pointerTo(o *contract.Object) prog.Type {
+	return prog.Type{Spelling: o.Pointer, Class: prog.Pointer}
 }
 
-func (c *call) outLocal(p *contract.Param) string {
-	name, spelling := c.local(p.Name), unqualified(p.Type.Spelling)
-	c.before.add("%s = NEW_OUT(%s);", declare(spelling, name), spelling)
-	return name
+func (c *call) out(p *contract.Param) prog.Value {
+	switch {
+	case len(p.Values) > 0:
+		return c.holding(p, prog.Constant(p.Values[0], wordType))
+	case p.Type.Reference && p.Type.Pointers == 0 && !p.Type.HasScalarBase():
+		return c.g.construct(c.g.pointee(p.Type), prog.Delete)
+	}
+	return prog.Value{Op: prog.OpNew, Of: c.g.pointee(p.Type)}
 }
 
-func (c *call) constant(p *contract.Param) string {
+// wordType holds any integer constant.
+var wordType = prog.Type{Spelling: "int64_t", Class: prog.Integer, Bits: 64}
+
+func (g *generator) constant(p *contract.Param, spelling string) prog.Value {
+	return prog.Constant(g.short(spelling), g.elementType(p))
+}
+
+func (g *generator) elementType(p *contract.Param) prog.Type {
+	switch p.Kind {
+	case contract.Flags:
+		return prog.Type{Spelling: "uint64_t", Class: prog.Integer, Bits: 64, Unsigned: true}
+	case contract.Text:
+		return prog.Type{Spelling: "const char *", Class: prog.Pointer, Target: "char", Const: true}
+	default:
+		return g.typeOf(p.Type)
+	}
+}
+
+func (c *call) constants(p *contract.Param) prog.Value {
 	switch {
 	case p.Kind == contract.Flags && c.plain:
-		return "0"
+		return prog.Int(0)
 	case p.Kind == contract.Flags:
-		return c.g.cast(p.Type.Spelling, "SOME_OF("+c.g.list(p)+", "+c.bytes((min(len(p.Values), 64)+7)/8)+")")
+		return c.hole(prog.Named(prog.OpSomeOf, c.g.list(p)), (min(len(p.Values), maxValues)+7)/8)
 	case p.Object != "" && c.g.main(p.Object) != "":
-		return c.g.main(p.Object)
-	case len(p.Values) == 1 || c.plain:
-		return p.Values[0]
+		return prog.Var(c.g.main(p.Object))
+	case len(p.Values) == 1:
+		return c.g.constant(p, p.Values[0])
 	}
-	return "ONE_OF(" + c.g.list(p) + ", " + c.byte() + ")"
+	return c.oneOf(p)
 }
 
-// list defines the array of a parameter's values.
+func (c *call) oneOf(p *contract.Param) prog.Value {
+	if c.plain {
+		return c.g.constant(p, p.Values[0])
+	}
+	return c.hole(prog.Named(prog.OpOneOf, c.g.list(p)), 1)
+}
+
+const maxValues = 64
+
+// list adds a parameter's values to the grammar, unless they are there, and returns their name.
 func (g *generator) list(p *contract.Param) string {
-	element := "const " + unqualified(p.Type.Spelling)
-	switch {
-	case p.Kind == contract.Flags:
-		element = "const uint64_t"
-	case p.Kind == contract.Text:
-		element = "const char *const"
-	case strings.Contains(p.Type.Spelling, "*"):
-		element = unqualified(p.Type.Spelling) + "const"
+	list := prog.List{Type: g.elementType(p)}
+	for _, value := range p.Values[:min(len(p.Values), maxValues)] {
+		list.Values = append(list.Values, g.short(value))
 	}
-	values := p.Values[:min(len(p.Values), 64)]
-	return g.define(snake(p.Name)+"_values", fmt.Sprintf("static %s %s[] = {%s};", element, placeholder, strings.Join(values, ", ")))
+	for _, other := range g.grammar.Lists {
+		if other.Type == list.Type && slices.Equal(other.Values, list.Values) {
+			return other.Name
+		}
+	}
+	list.Name = g.fresh(ctext.Snake(p.Name) + "_values")
+	g.grammar.Lists = append(g.grammar.Lists, list)
+	return list.Name
 }
 
-func (c *call) number(p *contract.Param) string {
+func (c *call) number(p *contract.Param) prog.Value {
 	low, high := int64(0), int64(math.MaxUint8)
 	if p.Min != nil {
 		low, high = *p.Min, max(*p.Min, *p.Min+math.MaxUint8)
@@ -239,50 +301,54 @@ func (c *call) number(p *contract.Param) string {
 	if p.Max != nil {
 		low, high = min(low, *p.Max), *p.Max
 	}
-	unbounded, from := p.Min == nil && p.Max == nil, when(low != 0, fmt.Sprint(low, " + "))
-	var number string
-	switch count := uint64(high-low) + 1; {
+	switch count, unbounded := uint64(high-low)+1, p.Min == nil && p.Max == nil; {
 	case c.plain || count == 1:
-		number = fmt.Sprint(low)
+		return prog.Int(low)
 	case unbounded && p.Type.Base == api.Real:
-		number = "any_real(" + c.bytes(2) + ")"
+		return c.hole(prog.Make(prog.OpFraction), 2)
 	case unbounded || count == 0:
-		number = "any_number(" + c.bytes(2) + ")"
-	case count == 256:
-		number = from + c.byte()
-	case count < 256:
-		number = fmt.Sprintf("%s%s %% %d", from, c.byte(), count)
+		return c.hole(prog.Make(prog.OpNumber), 2)
+	case count <= 256:
+		return c.hole(prog.Value{Op: prog.OpChoice, Int: low, Count: count}, 1)
 	default:
-		number = fmt.Sprintf("%s(int64_t)((uint64_t)any_number(%s) %% %du)", from, c.bytes(2), count)
+		return c.hole(prog.Value{Op: prog.OpNumber, Int: low, Count: count}, 2)
 	}
-	if p.Type.Base == api.Enumerated {
-		return "(" + unqualified(p.Type.Spelling) + ")(" + number + ")"
-	}
-	return number
 }
 
 // recordBytes is how many choices the fields of a struct share.
 const recordBytes = 8
 
-// filler defines the function that makes a struct for the library to read.
-func (g *generator) filler(r *contract.Record) string {
-	body := code{fmt.Sprintf("%s *made = NEW_OUT(%[1]s *);", r.Spelling)}
-	c := g.newCall(g.Function(r.Preset), "")
-	c.next, c.size = 0, recordBytes
-	preset := c.f != nil && c.f.Obstacle() == ""
+// record returns a struct for the library to read.
+func (c *call) record(p *contract.Param) prog.Value {
+	g, r := c.g, c.g.Record(p.Object)
+	spelling := g.short(r.Spelling)
+	made, pointer := c.local(p.Name, prog.Value{Op: prog.OpNew, Of: spelling}), prog.PointerTo(spelling)
+	filler, filled := c.follower(g.Function(r.Preset)), made
+	if !c.plain {
+		filler.next, filler.size, filler.locals = 0, recordBytes, map[string]bool{}
+		filled = prog.Var(filler.name("made"))
+	}
+	var steps []prog.Step
+	preset := filler.f != nil && filler.f.Obstacle() == ""
 	if preset {
-		c.fixed[&c.f.Params[0]] = "made"
-		body.add("%s", c.discard(c.invoke()))
+		filler.fixed[&filler.f.Params[0]] = filled
+		steps = append(steps, prog.Eval(filler.invoke()))
+	} else {
+		filler.f = c.f
 	}
 	for i := range r.Fields {
 		field := &r.Fields[i]
-		assignment := fmt.Sprintf("made->%s = %s;", field.Name, c.argument(field))
-		if preset && field.Kind != contract.Callback { // zero keeps the default
-			body.when(fmt.Sprintf("arg[%d]", c.next-1), assignment)
-		} else {
-			body.add("%s", assignment)
+		switch set := store(filled, pointer.Spelling, field.Name, g.typeOf(field.Type), filler.argument(field)); {
+		case !preset || field.Kind == contract.Callback:
+			steps = append(steps, set)
+		case !c.plain: // zero keeps the default
+			steps = append(steps, prog.When(prog.Value{Op: prog.OpChoice, Count: 256, At: max(filler.next-1, 0)}, set))
 		}
 	}
-	body.add("return made;")
-	return g.define("fill_"+snake(r.Name), function(r.Spelling+" *"+placeholder+"(const uint8_t *arg)", body))
+	if steps = append(filler.before, steps...); !c.plain {
+		rule := prog.Routine{Name: "fill_" + ctext.Snake(r.Name), Params: []prog.Variable{{Name: filled.Name, Type: pointer}}, Steps: steps}
+		steps = []prog.Step{run(c.hole(g.rule(rule, 0, made), recordBytes))}
+	}
+	c.before = append(c.before, steps...)
+	return made
 }

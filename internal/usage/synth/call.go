@@ -1,280 +1,269 @@
 package synth
 
 import (
-	"fmt"
+	"cmp"
+	"reflect"
 	"slices"
-	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/prog"
 )
 
 // call is one call being written.
 type call struct {
 	g     *generator
 	f     *contract.Function
-	input string // the span that its input is; empty lets the fuzzer choose
-	plain bool   // it has no choices to go by
+	input prog.Value // the span that its input is, in a stage; otherwise the fuzzer chooses
+	plain bool       // it has no choices to go by
 
-	next    int             // the first byte of arg that nothing uses yet
-	size    int             // of arg
+	next    int             // the first of its choices that nothing uses yet
+	size    int             // of its choices
 	free    string          // the parameter at hand, if its number is left to the fuzzer
 	numbers []layout.Number // which bytes of arg those got
-	locals  []string
-	needs   []string // conditions without which it is skipped
-	before  code
-	after   code
-	gave    code // what follows if the library took its arguments
+	locals  map[string]bool
 
-	given  map[string]string          // objects that are not in the harness's variables
-	fixed  map[*contract.Param]string // arguments that are settled already
-	passed map[*contract.Param]string // the variables that objects came from
-	spans  map[string]string          // by the name of a buffer parameter
-	passOn string                     // the span of output that later calls get to read
-	made   string                     // the local that receives a new object
+	needs      []prog.Value // conditions without which it is skipped
+	impossible bool         // nothing gives one of its objects
+	before     []prog.Step
+	after      []prog.Step
+
+	given  map[string]prog.Value          // objects that are not on the shelf
+	fixed  map[*contract.Param]prog.Value // arguments that are settled already
+	spans  map[string]prog.Value          // by the name of a buffer parameter
+	passOn prog.Value                     // the output that later calls get to read
+	made   prog.Value                     // the object that it makes through a parameter
 }
 
-func (g *generator) newCall(f *contract.Function, input string) *call {
+func (g *generator) newCall(f *contract.Function) *call {
 	return &call{
-		g: g, f: f, input: input, next: 1, size: slotSize,
-		given: map[string]string{}, fixed: map[*contract.Param]string{}, passed: map[*contract.Param]string{}, spans: map[string]string{},
+		g: g, f: f, next: 1, size: slotSize, locals: map[string]bool{},
+		given: map[string]prog.Value{}, fixed: map[*contract.Param]prog.Value{}, spans: map[string]prog.Value{},
 	}
 }
 
-// take reserves bytes of choices. A call with too many parameters uses some twice.
-func (c *call) take(count int) int {
-	if c.next+count > c.size {
+func (g *generator) plainCall(f *contract.Function) *call {
+	c := g.newCall(f)
+	c.plain = true
+	return c
+}
+
+// follower returns a call that shares c's scope and goes on with its choices.
+func (c *call) follower(f *contract.Function) *call {
+	next := c.g.newCall(f)
+	next.next, next.size, next.locals, next.plain = c.next, c.size, c.locals, c.plain
+	return next
+}
+
+func (c *call) staged() bool { return c.input.Op != "" }
+
+// hole reserves bytes of choices for a value. A call with too many parameters uses some twice.
+func (c *call) hole(v prog.Value, bytes int) prog.Value {
+	if c.next+bytes > c.size {
 		c.next = 1
 	}
 	if c.free != "" {
-		c.numbers = append(c.numbers, layout.Number{Param: c.free, At: c.next - 1, Size: count})
+		c.numbers = append(c.numbers, layout.Number{Param: c.free, At: c.next - 1, Size: bytes})
 	}
-	c.next += count
-	return c.next - count
+	v.At = c.next
+	c.next += bytes
+	return v
 }
 
-func (c *call) bytes(count int) string {
+// choice returns a number below count, which is at most 256.
+func (c *call) choice(count uint64) prog.Value {
 	if c.plain {
-		return fmt.Sprintf("(const uint8_t *)zeroed(%d)", count)
+		return prog.Int(0)
 	}
-	return offset("arg", c.take(count))
+	return c.hole(prog.Value{Op: prog.OpChoice, Count: count}, 1)
 }
 
-func (c *call) byte() string {
-	if c.plain {
-		return "0"
+// bit returns a choice between two, which a stage does not have.
+func (c *call) bit() prog.Value {
+	if c.staged() {
+		return prog.Int(0)
 	}
-	return fmt.Sprintf("arg[%d]", c.take(1))
+	return c.choice(2)
 }
 
-func (c *call) bit() string {
-	if c.plain || c.input != "" {
-		return "0"
+// either returns a value that depends on a condition.
+func either(condition, then, otherwise prog.Value) prog.Value {
+	if condition.Op == prog.OpInt && condition.Int == 0 {
+		return otherwise
 	}
-	return c.byte() + " & 1"
+	return prog.Make(prog.OpIf, condition, then, otherwise)
 }
 
-var reserved = strings.Fields("arg choices payload noted made object owned rest piece last failed i close free new delete class this template operator private public")
-
-// local names a variable after a parameter.
-func (c *call) local(name string) string {
-	name = snake(name)
-	for name == "" || slices.Contains(c.locals, name) || slices.Contains(reserved, name) || c.g.Function(name) != nil || name[0] <= '9' {
-		name = "my_" + name
+// name returns a name for a local variable.
+func (c *call) name(hint string) string {
+	name := cmp.Or(ctext.Snake(hint), "value")
+	for c.locals[name] || c.g.taken[name] || name == prog.Second {
+		name += "_"
 	}
-	c.locals = append(c.locals, name)
+	c.locals[name] = true
 	return name
 }
 
-func (c *call) require(condition string) {
-	if !slices.Contains(c.needs, condition) {
+// local declares a variable before the call.
+func (c *call) local(hint string, v prog.Value) prog.Value {
+	name := c.name(hint)
+	c.before = append(c.before, prog.Let(name, v))
+	return prog.Var(name)
+}
+
+func (c *call) require(condition prog.Value) {
+	if !slices.ContainsFunc(c.needs, func(other prog.Value) bool { return reflect.DeepEqual(other, condition) }) {
 		c.needs = append(c.needs, condition)
 	}
 }
 
-// invoke returns the call as an expression.
-func (c *call) invoke() string {
+// invoke returns the call as a value, and adds what its arguments need.
+func (c *call) invoke() prog.Value {
 	for i := range c.f.Params { // a length may come before its buffer
-		if p := &c.f.Params[i]; p.Kind == contract.Bytes || p.Kind == contract.Output {
+		if p := &c.f.Params[i]; (p.Kind == contract.Bytes || p.Kind == contract.Output) && p.Type.Base != api.Standard {
 			c.declareSpan(p)
 		}
 	}
-	arguments := make([]string, len(c.f.Params))
-	for i := range c.f.Params {
+	d := c.g.describe(c.f)
+	invocation := prog.Named(prog.OpCall, d.ID)
+	for i, param := range d.Params {
 		p := &c.f.Params[i]
-		if arguments[i] = c.fixed[p]; arguments[i] == "" {
-			arguments[i] = c.argument(p)
+		argument, ok := c.fixed[p]
+		if !ok {
+			argument = c.argument(p)
 		}
+		if (param.Passing != prog.Lent || param.Free != "") && argument.Root() == "" {
+			argument = c.local(p.Name, argument)
+		}
+		invocation.Args = append(invocation.Args, argument)
 	}
-	if c.f.Shadowed {
-		return "(" + c.f.Name + ")(" + strings.Join(arguments, ", ") + ")"
-	}
-	return c.f.Name + "(" + strings.Join(arguments, ", ") + ")"
+	return invocation
 }
 
-// succeeded turns a call into a condition. It is empty if the result does not tell.
-func (c *call) succeeded(invocation string) string {
-	switch success := c.f.Result.Success; success {
-	case "":
-		return ""
-	case "!= 0", "!= NULL":
-		return invocation
+// tells reports whether the call's result is a status.
+func (c *call) tells() bool {
+	d := c.g.describe(c.f)
+	return d.Tells() && c.f.Result.Ownership == ""
+}
+
+// steps makes the call, and shelves what it gives. onFailure follows if its status says so.
+func (c *call) steps(onFailure ...prog.Step) []prog.Step {
+	s := prog.Eval(c.invoke())
+	if c.tells() {
+		s.Else = onFailure
+	}
+	switch keep := c.g.shelf.keeper(c); {
+	case keep == nil:
+	case c.made.Op != "":
+		s.Then = []prog.Step{keep(c.made)}
+	case c.isSimple():
+		s = keep(s.Value)
 	default:
-		return invocation + " " + success
+		s.Name = c.name("made")
+		return []prog.Step{s, keep(prog.Var(s.Name))}
 	}
+	return []prog.Step{s}
 }
 
-func (c *call) failed(invocation string) string {
-	operator, value, _ := strings.Cut(c.f.Result.Success, " ")
-	if operator == "!=" {
-		return "!" + invocation
-	}
-	return invocation + " " + map[string]string{"==": "!=", ">=": "<"}[operator] + " " + value
+// isSimple reports whether the call may stand within a value.
+func (c *call) isSimple() bool {
+	d := c.g.describe(c.f)
+	return d.Free == "" && !slices.ContainsFunc(d.Params, func(p prog.Param) bool { return p.Passing != prog.Lent || p.Free != "" })
 }
 
-// discard makes a statement of a call whose result is of no further use.
-func (c *call) discard(invocation string) string {
-	switch r := c.f.Result; {
-	case r.Release != "":
-		return r.Release + "(" + invocation + ");"
-	case r.Type.Pointers > 0 || r.Type.IsScalar() && r.Type.Base != api.Enumerated:
-		return "NOTE(" + invocation + ");"
-	case r.Type.Base == api.Enumerated:
-		return "NOTE((int)" + invocation + ");"
-	}
-	return invocation + ";"
-}
+// make returns all the steps of a call whose result is of no further use.
+func (c *call) make() []prog.Step { return c.finish(prog.Eval(c.invoke())) }
 
-// statements makes the call and deals with its result. onFailure runs if the result says so.
-func (c *call) statements(onFailure ...string) code { return c.result(c.invoke(), onFailure...) }
-
-func (c *call) result(invocation string, onFailure ...string) code {
-	result := c.f.Result
-	var onSuccess code
-	for i := range c.f.Params {
-		if p := &c.f.Params[i]; p.IsTaken() && c.passed[p] != "" {
-			gone := code{fmt.Sprintf("hand_over(%s, %s);", map[bool]string{true: "owned_memory", false: "owned_objects"}[p.Kind == contract.File], c.passed[p])}
-			if p.Kind == contract.Handle {
-				gone.add("%s = NULL;", c.passed[p])
-			}
-			if p.Transfer == contract.Taken || result.Success == "" {
-				c.gave = append(c.gave, gone...)
-			} else {
-				onSuccess = append(onSuccess, gone...)
-			}
-		}
+// finish puts what the arguments need around the steps.
+func (c *call) finish(steps ...prog.Step) []prog.Step {
+	c.g.numbers[place{c.f.ID, c.staged()}] = c.numbers
+	if c.passOn.Op != "" {
+		damaged := c.hole(prog.Value{Op: prog.OpChoice, Count: 256}, 2)
+		damage := damaged
+		damage.At++
+		c.after = append(c.after, prog.Eval(prog.Make(prog.OpPassOn, c.g.second(), c.passOn, damaged, damage)))
 	}
-	if c.made != "" {
-		onSuccess = append(onSuccess, c.keep(c.f.Gives(), c.made))
-	}
-	var lines code
-	if result.Ownership == contract.Owned && result.Object != "" {
-		if len(c.gave)+len(onSuccess) == 0 {
-			return append(code{c.keep(result.Object, invocation)}, c.forgotten()...)
-		}
-		lines.add("%s = %s;", declare(c.g.Object(result.Object).Pointer, "made"), invocation)
-		if lines = append(lines, c.gave...); len(onSuccess) > 0 {
-			lines.when("made", onSuccess...)
-		}
-		return slices.Concat(lines, c.forgotten(), code{c.keep(result.Object, "made")})
-	}
-	switch tells := result.Success != "" && result.Ownership == ""; {
-	case result.Ownership == contract.Borrowed && result.Object != "" && !c.f.Frees && len(onSuccess) == 0:
-		lines.add("%s", c.lend(result.Object, invocation))
-	case result.Success != "" && result.Release == "" && len(onSuccess) > 0:
-		lines.when(c.succeeded(invocation), onSuccess...)
-		if len(onFailure) > 0 {
-			lines.add("else %s", onFailure[0])
-		}
-	case tells && len(onFailure) > 0:
-		lines.when(c.failed(invocation), onFailure...)
-	default:
-		lines = append(code{c.discard(invocation)}, onSuccess...)
-	}
-	return slices.Concat(lines, c.gave, c.forgotten())
-}
-
-func (c *call) forgotten() code {
-	if !c.f.Frees || c.f.Role != contract.Use && c.f.Role != contract.Step && c.f.Role != contract.Create {
+	switch steps = slices.Concat(c.before, steps, c.after); {
+	case c.impossible:
 		return nil
+	case len(c.needs) == 0:
+		return steps
+	case len(steps) == 1 || c.plain:
+		return []prog.Step{prog.When(prog.Join(prog.OpAnd, c.needs...), steps...)}
 	}
-	return c.g.forgetParts()
+	var missing []prog.Value
+	for _, condition := range c.needs {
+		missing = append(missing, prog.Not(condition))
+	}
+	return slices.Insert(steps, 0, prog.When(prog.Join(prog.OpOr, missing...), leave))
 }
 
-// finish puts what the arguments need around the statements.
-func (c *call) finish(statements ...string) code {
-	c.g.numbers[place{c.f.ID, c.input != ""}] = c.numbers
-	var lines code
-	if len(c.needs) > 0 && len(c.before)+len(statements)+len(c.after) == 1 && !strings.HasPrefix(statements[0], "if") {
-		lines.when(strings.Join(c.needs, " && "), statements...)
-		return lines
+// slotCall writes a call that the input lists, and says whether the shelf must be renewed after it.
+func (g *generator) slotCall(f *contract.Function) (steps []prog.Step, changes bool) {
+	if !g.classes && g.isChild(f) {
+		return g.child(f), false
 	}
-	if len(c.needs) > 0 {
-		missing := make([]string, len(c.needs))
-		for i, condition := range c.needs {
-			missing[i] = strings.TrimPrefix("!"+condition, "!!")
-		}
-		lines.when(strings.Join(missing, " || "), "return;")
-	}
-	if c.passOn != "" {
-		c.after.add("pass_on(%s, %s);", c.passOn, c.bytes(2))
-	}
-	return slices.Concat(lines, c.before, statements, c.after)
-}
-
-// slotCall writes a call that the input lists.
-func (g *generator) slotCall(f *contract.Function) code {
-	if g.isChild(f) {
-		return g.child(f)
-	}
-	c := g.newCall(f, "")
-	var onFailure code
-	writes := g.isSink(f.Object) || f.Object == g.root && g.side == contract.Writer
+	c := g.newCall(f)
+	var onFailure []prog.Step
 	switch {
+	case g.classes:
 	case f.Role == contract.Step && g.hasStage(contract.Drive, f.Object):
-		c.require(g.stepping())
-		onFailure.add("%s = 0;", g.stepping())
-	case f.Role == contract.Use && f.Changes && writes && f.Result.Type.Pointers == 0:
-		onFailure.add("%s = NULL;", g.main(f.Object)) // a writer that has failed is only fit to be destroyed
+		c.require(prog.Var(g.stepping()))
+		onFailure = append(onFailure, prog.Set(g.stepping(), prog.Int(0)))
+	case f.Role == contract.Use && f.Changes && g.writes(f.Object) && f.Result.Type.Pointers == 0:
+		onFailure = append(onFailure, g.drop(f.Object)) // a writer that has failed is only fit to be destroyed
 	}
 	c.order()
-	return c.finish(c.statements(onFailure...)...)
+	changes = f.Frees && f.Role != contract.Configure
+	if pools, ok := g.shelf.(*pools); ok && changes && len(pools.homes(f)) > 0 && !pools.lasts(f) {
+		made := prog.Let(c.name("made"), c.invoke()) // a part, which must not be forgotten with the older ones
+		return c.finish(slices.Concat([]prog.Step{made}, pools.renew(), []prog.Step{pools.keeper(c)(prog.Var(made.Name))})...), false
+	}
+	return c.finish(c.steps(onFailure...)...), changes
 }
 
-func (g *generator) stepping() string { return g.variable("int", "stepping", "0") }
+func (g *generator) stepping() string { return g.counter("stepping") }
 
 // order keeps a call from coming too early, or twice.
 func (c *call) order() {
-	called := func(id string) string { return c.g.variable("int", "called_"+snake(id), "0") }
-	var earlier []string
+	called := func(id string) string { return c.g.counter("called_" + ctext.Snake(id)) }
+	var earlier []prog.Value
 	for _, id := range c.f.After {
-		earlier = append(earlier, called(id))
+		earlier = append(earlier, prog.Var(called(id)))
 	}
-	if len(earlier) == 1 {
-		c.require(earlier[0])
-	} else if len(earlier) > 1 {
-		c.require("(" + strings.Join(earlier, " || ") + ")")
+	if len(earlier) > 0 {
+		c.require(prog.Join(prog.OpOr, earlier...))
 	}
+	var marks []string
 	if c.f.Once && c.f.Role == contract.Create { // whichever makes it
-		c.require("!" + called("create "+c.f.Object))
-		c.after.add("%s = 1;", called("create "+c.f.Object))
+		marks = append(marks, called("create "+c.f.Object))
 	} else if c.f.Once {
-		c.require("!" + called(c.f.ID))
+		marks = append(marks, called(c.f.ID))
 	}
-	if c.f.Once && c.f.Role != contract.Create || slices.ContainsFunc(c.g.calls, func(f *contract.Function) bool { return slices.Contains(f.After, c.f.ID) }) {
-		c.after.add("%s = 1;", called(c.f.ID))
+	if c.f.Once {
+		c.require(prog.Not(prog.Var(marks[0])))
+	}
+	if slices.ContainsFunc(c.g.calls, func(f *contract.Function) bool { return slices.Contains(f.After, c.f.ID) }) {
+		marks = append(marks, called(c.f.ID))
+	}
+	for _, mark := range slices.Compact(marks) {
+		c.after = append(c.after, prog.Set(mark, prog.Int(1)))
 	}
 	c.balance()
 }
 
 // balance counts what is open, so that nothing is closed too often.
 func (c *call) balance() {
-	depth := func(opener string) string { return c.g.variable("int", noun(opener)+"_depth", "0") }
+	depth := func(opener string) string { return c.g.counter(ctext.Snake(api.Unqualified(opener)) + "_depth") }
+	add := func(name string, n int64) prog.Step {
+		return prog.Set(name, prog.Make(prog.OpSum, prog.Var(name), prog.Int(n)))
+	}
 	if c.f.Closes != "" {
-		c.require(depth(c.f.Closes))
-		c.before.add("%s--;", depth(c.f.Closes))
+		c.require(prog.Var(depth(c.f.Closes)))
+		c.before = append(c.before, add(depth(c.f.Closes), -1))
 	} else if slices.ContainsFunc(c.g.calls, func(f *contract.Function) bool { return f.Closes == c.f.Name }) {
-		c.after.add("%s++;", depth(c.f.Name))
+		c.after = append(c.after, add(depth(c.f.Name), 1))
 	}
 }

@@ -1,67 +1,64 @@
 package synth
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
+	"harrow/internal/base/ctext"
+	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
+	"harrow/internal/usage/prog"
 )
 
-// callback defines a function that supplies the input, or reads what it is shown.
-func (c *call) callback(p *contract.Param) string {
-	inner := c.g.newCall(c.f, "")
-	names, parameters := map[string]string{}, make([]string, len(p.Params))
-	for i, q := range p.Params {
-		names[q.Name] = inner.local(q.Name)
-		parameters[i] = declare(q.Type.Spelling, names[q.Name])
-	}
-	var body code
-	count := "0" // of the bytes handled
-	for _, q := range p.Params {
-		switch name := names[q.Name]; {
-		case q.Kind == contract.Length && p.Kind == contract.Source && p.Raise != "":
-			body.add(`if (read_input(%s, %s) < (size_t)%[2]s) %s(%s, "end of input");`, names[q.Of], name, p.Raise, names[p.Params[0].Name])
-		case q.Kind == contract.Length && p.Kind == contract.Source:
-			count = fmt.Sprintf("read_input(%s, %s)", names[q.Of], name)
-		case q.Kind == contract.Length:
-			body.add("touch_bytes(%s, %s);", names[q.Of], name)
-			count = name
-		case q.Kind == contract.Text:
-			body.add("touch_text(%s);", name)
-		case q.Kind == contract.Out && p.Kind != contract.Callback:
-			body.add("*%s = %s;", name, count)
-			count = "0"
-		case q.Release != "" && c.f != c.g.Function(q.Release):
-			body = append(body, c.g.releaseGiven(q, name)...)
-		}
-	}
-	result := p.Type.Signature.Result.Spelling
-	if p.Kind == contract.Source {
-		c.before.add("unread_input = %s;", c.content(p))
-		if strings.HasPrefix(count, "read_input") && (result == "void" || len(p.Values) > 0) {
-			body.add("%s;", count)
-		}
-	}
-	if result != "void" {
-		body.add("return %s;", append(slices.Clone(p.Values), count)[0])
-	}
-	name := p.Name
+// callback adds a routine that supplies the input, or reads what it is shown.
+func (c *call) callback(p *contract.Param) prog.Value {
+	inner, result := c.g.plainCall(c.f), p.Type.Signature.Result
+	r, params := prog.Routine{Name: p.Name, Result: prog.Type{Spelling: c.g.short(result.Spelling)}}, map[string]prog.Value{}
 	if len(p.Type.Aliases) > 0 {
-		name = p.Type.Aliases[0]
+		r.Name = api.Unqualified(p.Type.Aliases[0])
 	}
-	signature := declare(result, placeholder) + "(" + cmp.Or(strings.Join(parameters, ", "), "void") + ")"
-	return c.g.define("on_"+snake(name), function(signature, body))
+	for _, q := range p.Params {
+		params[q.Name] = prog.Var(inner.name(q.Name))
+		r.Params = append(r.Params, prog.Variable{Name: params[q.Name].Name, Type: prog.Type{Spelling: c.g.short(q.Type.Spelling)}})
+	}
+	count := prog.Int(0) // of the bytes handled
+	for _, q := range p.Params {
+		switch given := params[q.Name]; {
+		case q.Kind == contract.Length && p.Kind == contract.Source && p.Raise != "":
+			raise := c.g.apply(p.Raise, params[p.Params[0].Name], prog.Value{Op: prog.OpLiteral, Data: []byte("end of input")})
+			r.Steps = append(r.Steps, prog.When(prog.Make(prog.OpLess, prog.Make(prog.OpRead, params[q.Of], given), given), prog.Eval(raise)))
+		case q.Kind == contract.Length && p.Kind == contract.Source:
+			count = prog.Make(prog.OpRead, params[q.Of], given)
+		case q.Kind == contract.Length:
+			r.Steps, count = append(r.Steps, prog.Eval(prog.Make(prog.OpTouch, params[q.Of], given))), given
+		case q.Kind == contract.Text:
+			r.Steps = append(r.Steps, prog.Eval(prog.Make(prog.OpTouch, given)))
+		case q.Kind == contract.Out && p.Kind != contract.Callback:
+			r.Steps, count = append(r.Steps, store(given, "", "", prog.Type{}, count)), prog.Int(0)
+		case q.Release != "" && c.f != c.g.Function(q.Release):
+			r.Steps = append(r.Steps, inner.releaseGiven(q, given)...)
+		}
+	}
+	if p.Kind == contract.Source {
+		c.before = append(c.before, prog.Eval(prog.Make(prog.OpSupply, prog.Make(prog.OpFile, c.content(p)))))
+	}
+	if count.Op == prog.OpRead && (result.Spelling == "void" || len(p.Values) > 0) {
+		r.Steps = append(r.Steps, prog.Eval(count))
+	}
+	if len(p.Values) > 0 {
+		count = prog.Constant(c.g.short(p.Values[0]), r.Result)
+	}
+	if result.Spelling != "void" {
+		r.Steps = append(r.Steps, prog.Step{Action: prog.Leave, Value: count})
+	}
+	r.Name = "on_" + ctext.Snake(r.Name)
+	return prog.Named(prog.OpCallback, c.g.define(&c.g.grammar.Routines, r))
 }
 
 // releaseGiven frees an object that a callback has been made the owner of.
-func (g *generator) releaseGiven(p contract.Param, name string) code {
-	destructor := g.Function(p.Release)
+func (c *call) releaseGiven(p contract.Param, object prog.Value) []prog.Step {
+	destructor := c.g.Function(p.Release)
 	if destructor == nil || destructor.Obstacle() != "" {
 		return nil
 	}
-	c := g.newCall(destructor, "")
-	c.plain, c.given[destructor.Object] = true, name
-	return code{c.invoke() + ";"}
+	release := c.follower(destructor)
+	release.given[destructor.Object] = object
+	return release.regardless()
 }

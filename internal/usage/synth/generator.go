@@ -2,30 +2,31 @@ package synth
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
-	"strings"
 
+	"harrow/internal/base/ctext"
+	"harrow/internal/library/api"
 	"harrow/internal/library/build"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/prog"
 )
 
-// The functions that make the input's calls.
+// The rules that make the input's calls.
 const (
 	earlyCalls = "call_before_input"
 	lateCalls  = "call_after_input"
 )
 
-// generator writes the source of a plan.
+// generator writes the grammar of a plan.
 type generator struct {
 	*plan
-	state       code              // variables of the whole harness
-	reset       code              // what each input starts with
-	definitions []string          // lists, callbacks and the like, each before its first use
-	defined     map[string]string // their names, by their content
-	taken       map[string]bool   // names
-	variables   map[string]*variables
-	numbers     map[place][]layout.Number
+	layout  layout.Layout
+	grammar *prog.Grammar
+	shelf   shelf
+	taken   map[string]bool // names
+	numbers map[place][]layout.Number
 }
 
 // place is where a function is called: in a stage, or else in a slot.
@@ -34,8 +35,30 @@ type place struct {
 	staged   bool
 }
 
-func newGenerator(p *plan) *generator {
-	return &generator{plan: p, defined: map[string]string{}, taken: map[string]bool{}, variables: map[string]*variables{}, numbers: map[place][]layout.Number{}}
+// shelf is where a harness keeps the objects that calls choose from. It sees to it that no call
+// gets an object that may be gone, and that none comes to contain itself.
+type shelf interface {
+	// pick returns the object to pass.
+	pick(c *call, p *contract.Param) prog.Value
+	// keeper returns what shelves the object that a call gives, or nil if no call wants it.
+	keeper(c *call) func(object prog.Value) prog.Step
+	// renew returns what must follow a call that may have ended the parts of objects.
+	renew() []prog.Step
+}
+
+func newGenerator(p *plan, l layout.Layout) *generator {
+	g := &generator{plan: p, layout: l, taken: map[string]bool{}, numbers: map[place][]layout.Number{}}
+	p.calls = slices.DeleteFunc(p.calls, func(f *contract.Function) bool {
+		return !slices.ContainsFunc(l.Calls, func(c layout.Call) bool { return c.Function == f.ID && c.Disabled == "" })
+	})
+	lib := &prog.Library{CXX: p.Language == build.CXX, Includes: p.Includes, Flags: p.Flags, Namespace: p.namespace()}
+	g.grammar = &prog.Grammar{Program: prog.Program{Library: lib}, Subject: p.subject()}
+	if p.classes {
+		g.shelf = newPools(g)
+	} else {
+		g.shelf = newVariables(g)
+	}
+	return g
 }
 
 // fresh returns a name that nothing else in the harness has.
@@ -48,71 +71,113 @@ func (g *generator) fresh(name string) string {
 	return unique
 }
 
-// placeholder stands for the name in the text of a definition.
-const placeholder = "\x00"
-
-// define adds a definition, unless there is an equal one, and returns its name.
-func (g *generator) define(name, text string) string {
-	if _, ok := g.defined[text]; !ok {
-		g.defined[text] = g.fresh(name)
-		g.definitions = append(g.definitions, strings.ReplaceAll(text, placeholder, g.defined[text]))
-	}
-	return g.defined[text]
-}
-
-// variable adds a variable that is zero when an input starts, unless it is there.
-func (g *generator) variable(spelling, name, zero string) string {
-	if line := "static " + declare(spelling, name) + ";"; !slices.Contains(g.state, line) {
-		g.state = append(g.state, line)
-		g.reset.add("%s = %s;", name, zero)
-	}
-	return name
-}
-
-// cast converts untyped memory, which only C does unasked.
-func (g *generator) cast(spelling, expression string) string {
-	if g.Language == build.CXX {
-		return "(" + unqualified(spelling) + ")" + expression
-	}
-	return expression
-}
-
-// body returns all of a harness between its helpers and its entry point.
-func (g *generator) body(l layout.Layout) string {
-	if g.classes {
-		return g.classBody(l)
-	}
-	g.declareObjects(l)
-	var functions []string
-	early, late := g.callSwitch(l, true), g.callSwitch(l, false)
-	everySlot := func(name string, cases code) (loop code) {
-		if len(cases) > 0 {
-			functions = append(functions, switchFunction(name, "arg[0]", cases))
-			loop.add("for (int at = OPTION_BYTES; at < CHOICE_BYTES%s; at += SLOT_BYTES)", when(g.root != "" && !g.mayLoseRoot(), " && "+g.main(g.root)))
-			loop.add("    %s(choices + at);", name)
+// define adds a routine or a rule, unless there is one that differs only in name, and returns its name.
+func (g *generator) define(all *[]prog.Routine, r prog.Routine) string {
+	name := r.Name
+	for _, other := range *all {
+		if r.Name = other.Name; reflect.DeepEqual(r, other) {
+			return r.Name
 		}
-		return loop
 	}
-	run, configured := g.start(l), false
+	r.Name = g.fresh(name)
+	*all = append(*all, r)
+	return r.Name
+}
+
+// rule adds a rule, and returns its application to the choices from an offset on.
+func (g *generator) rule(r prog.Routine, at int, args ...prog.Value) prog.Value {
+	return prog.Value{Op: prog.OpApply, Name: g.define(&g.grammar.Rules, r), At: at, Args: args}
+}
+
+func run(applied prog.Value) prog.Step { return prog.Step{Action: prog.Run, Value: applied} }
+
+var (
+	leave     = prog.Step{Action: prog.Leave}
+	breakLoop = prog.Step{Action: prog.Break}
+	intType   = prog.Type{Spelling: "int", Class: prog.Integer, Bits: 32}
+)
+
+// variable adds a shared variable, unless it is there, and returns its name.
+func (g *generator) variable(v prog.Variable) string {
+	if g.grammar.Variable(v.Name) == nil {
+		g.grammar.Variables, g.taken[v.Name] = append(g.grammar.Variables, v), true
+	}
+	return v.Name
+}
+
+func (g *generator) counter(name string) string {
+	return g.variable(prog.Variable{Name: name, Type: intType})
+}
+
+func (g *generator) second() prog.Value {
+	return prog.Var(g.variable(prog.Variable{Name: prog.Second, Type: prog.Type{Spelling: "byte_span", Class: prog.Span}}))
+}
+
+// write returns the layout with its grammar: the library's start, the stages, and the input's calls.
+func (g *generator) write() layout.Layout {
+	steps, early := g.start(), g.earlyAt()
 	for i, s := range g.stages {
-		if s.role != contract.Create && !configured {
-			run, configured = append(run, everySlot(earlyCalls, early)...), true
+		if i == early {
+			steps = append(steps, g.slots(earlyCalls, true)...)
 		}
-		name, definition := g.stage(s)
-		functions = append(functions, definition)
-		run.add("%s(%s);", name, offset("choices", optionsOf(i, l)))
-		if s.role == contract.Create {
-			run = append(run, g.prepare(s.object)...)
-		} else if s.object == g.root && g.root != "" && (i+1 < len(g.stages) || g.mayLoseRoot()) && strings.Contains(definition, g.main(g.root)+" = NULL") {
-			run.add("if (!%s) return;", g.main(g.root))
+		steps = append(steps, g.stage(i, s)...)
+	}
+	if early == len(g.stages) {
+		steps = append(steps, g.slots(earlyCalls, true)...)
+	}
+	g.grammar.Steps = append(steps, g.slots(lateCalls, false)...)
+	g.layout.Grammar = g.grammar
+	g.locateNumbers(&g.layout)
+	return g.layout
+}
+
+// earlyAt returns the stage before which options are set: the first that gives input to what is made by then.
+func (g *generator) earlyAt() int {
+	for i, s := range g.stages {
+		if s.role != contract.Create && i >= g.entry {
+			return i
 		}
 	}
-	if !configured {
-		run = append(run, everySlot(earlyCalls, early)...)
+	return len(g.stages)
+}
+
+// attempt lets an exception end only some steps, in a harness of classes.
+func (g *generator) attempt(step prog.Step, thrown ...prog.Step) prog.Step {
+	if !g.classes {
+		return step
 	}
-	run = append(run, everySlot(lateCalls, late)...)
-	functions = append(functions, function("void run_input(const uint8_t *choices)", append(g.reset, run...)))
-	return strings.TrimSpace(strings.Join(slices.Concat([]string{g.state.String()}, g.definitions, functions), "\n\n"))
+	return prog.Step{Action: prog.Try, Then: []prog.Step{step}, Else: thrown}
+}
+
+// slots makes the early or the late calls that the input lists.
+func (g *generator) slots(name string, early bool) []prog.Step {
+	choose, renews := prog.Step{Action: prog.Choose, Value: prog.Value{Op: prog.OpChoice, Count: maxCalls + 1}}, false
+	for _, call := range g.layout.Calls {
+		if call.Disabled != "" || call.Early != early {
+			continue
+		}
+		steps, changes := g.slotCall(g.Function(call.Function))
+		if changes = changes && len(g.shelf.renew()) > 0; !changes {
+			steps = append(steps, leave)
+		}
+		choose.Cases, renews = append(choose.Cases, prog.Case{Number: call.Number, Function: call.Function, Steps: steps}), renews || changes
+	}
+	if len(choose.Cases) == 0 {
+		return nil
+	}
+	rule, thrown := prog.Routine{Name: name, Steps: []prog.Step{choose}}, g.shelf.renew()
+	if renews {
+		rule.Comment = "A call that may have ended the parts of an object ends in break, and any other in return."
+		rule.Steps = append(rule.Steps, g.shelf.renew()...)
+	}
+	if early {
+		thrown = nil
+	}
+	each := g.attempt(run(g.rule(rule, 0)), thrown...)
+	if root := g.main(g.root); root != "" && !g.mayLoseRoot() {
+		each = prog.When(prog.Var(root), each)
+	}
+	return []prog.Step{{Action: prog.EachSlot, Then: []prog.Step{each}}}
 }
 
 // locateNumbers tells the layout what the written calls make of their choices.
@@ -133,70 +198,57 @@ func (g *generator) locateNumbers(l *layout.Layout) {
 	}
 }
 
-func offset(pointer string, by int) string {
-	if by == 0 {
-		return pointer
-	}
-	return fmt.Sprint(pointer, " + ", by)
-}
-
-func switchFunction(name, selector string, cases code) string {
-	return function("void "+name+"(const uint8_t *arg)", slices.Concat(code{"switch (" + selector + ") {"}, cases, code{"}"}))
-}
-
-func (g *generator) callSwitch(l layout.Layout, early bool) (cases code) {
-	for _, call := range l.Calls {
-		if call.Disabled == "" && call.Early == early {
-			cases.addCase(call.Number, g.slotCall(g.Function(call.Function)))
-		}
-	}
-	return cases
-}
-
 // start sets up the library, and picks what the whole input must agree on.
-func (g *generator) start(l layout.Layout) (run code) {
-	var once code
+func (g *generator) start() (steps []prog.Step) {
+	var once []prog.Step
 	for _, f := range g.with(contract.Setup, "") {
-		switch {
+		switch c := g.plainCall(f); {
 		case len(f.Params) == 0:
-			once = slices.Insert(once, 0, f.Name+"();")
+			once = append(c.make(), once...)
 		case f.Once && len(f.Params) == 1 && len(f.Params[0].Values) > 1:
-			once.add("for (size_t i = 0; i < COUNT_OF(%s); i++) %s(%[1]s[i]);", g.list(&f.Params[0]), f.Name)
+			list := g.list(&f.Params[0])
+			c.fixed[&f.Params[0]] = prog.Named(prog.OpItem, list)
+			once = append(once, prog.Step{Action: prog.EachItem, Name: list, Then: c.make()})
 		default:
-			once = append(once, g.setup(f)...)
+			once = append(once, c.make()...)
 		}
 	}
 	if len(once) > 0 {
-		g.state = append(g.state, "static int library_started;")
-		run.when("!library_started", append(once, "library_started = 1;")...)
+		started := g.variable(prog.Variable{Name: "library_started", Type: intType, Lasting: true})
+		steps = append(steps, prog.When(prog.Not(prog.Var(started)), append(once, prog.Set(started, prog.Int(1)))...))
 	}
-	if g.validator != nil && g.variables[g.validator.Params[0].Object] != nil {
+	if g.validator != nil {
 		shared := &g.validator.Params[0]
-		run.add("%s = ONE_OF(%s, choices[%d]);", g.main(shared.Object), g.list(shared), l.Options-slotSize)
+		steps = append(steps, prog.Set(g.main(shared.Object), prog.Value{Op: prog.OpOneOf, Name: g.list(shared), At: g.layout.Options - slotSize}))
 	}
-	return run
+	return steps
 }
 
-// setup calls a function that needs no choices.
-func (g *generator) setup(f *contract.Function) code {
-	c := g.newCall(f, "")
-	c.plain = true
-	return c.finish(c.discard(c.invoke()))
-}
-
-// prepare follows the making of an object.
-func (g *generator) prepare(object string) (run code) {
-	name := g.main(object)
-	if object == g.root {
-		run.add("if (!%s) return;", name)
-		if jump := g.Object(object).Jump; jump != "" {
-			run.add("if (setjmp(%s(%s))) return;", jump, name)
-		}
+// prepare follows the making of an object of C.
+func (g *generator) prepare(object string) (steps []prog.Step) {
+	if o := g.Object(object); object == g.root && o.Jump != "" {
+		steps = append(steps, prog.Step{Action: prog.Catch, Value: prog.Value{Op: prog.OpJump, Name: o.Jump, Of: o.Pointer, Args: []prog.Value{prog.Var(g.main(object))}}})
 	}
 	for _, f := range g.with(contract.Setup, object) {
 		if len(f.Takes()) == 1 {
-			run = append(run, g.setup(f)...)
+			steps = append(steps, g.plainCall(f).make()...)
 		}
 	}
-	return run
+	return steps
+}
+
+// noun names an object in the harness.
+func (g *generator) noun(object string) string {
+	if o := g.Object(object); o != nil && o.Class == nil {
+		return ctext.Snake(o.Variable)
+	}
+	return ctext.Snake(api.Unqualified(object))
+}
+
+// minimal returns the layout of a harness that only calls its entry.
+func (g *generator) minimal() layout.Layout {
+	c := g.plainCall(g.entries()[0])
+	c.input = prog.Make(prog.OpPayload)
+	g.grammar.Steps = c.make()
+	return layout.Layout{Grammar: g.grammar}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/base/hint"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
@@ -22,6 +23,7 @@ type plan struct {
 
 	stages    []stage
 	calls     []*contract.Function
+	spare     []*contract.Function // the calls for which it has no room
 	validator *contract.Function
 	entry     int // of the stages for classes, the one that takes the payload
 }
@@ -62,6 +64,7 @@ func newPlan(model *contract.Model, target Target) (*plan, error) {
 	p.findScope()
 	p.findStages()
 	p.findCalls()
+	p.limitCalls()
 	if p.root != "" && !p.hasStage(contract.Create, p.root) {
 		return nil, hint.Wrap(fmt.Errorf("%w: nothing that can be called makes a %s", ErrUncallable, p.root), "give its constructor the role create in harrow.yaml")
 	}
@@ -114,7 +117,9 @@ func (p *plan) destructor(object string) *contract.Function {
 		return nil
 	}
 	return slices.MaxFunc(all, func(a, b *contract.Function) int {
-		own := func(f *contract.Function) int { return strings.Count(snake(f.Name), "ref") - f.Params[0].Type.Pointers }
+		own := func(f *contract.Function) int {
+			return strings.Count(ctext.Snake(f.Name), "ref") - f.Params[0].Type.Pointers
+		}
 		return cmp.Or(cmp.Compare(own(a), own(b)), cmp.Compare(len(b.Takes()), len(a.Takes())), cmp.Compare(a.Lines, b.Lines))
 	})
 }
@@ -177,7 +182,7 @@ func (p *plan) onlyWrites() bool {
 
 func (p *plan) addStage(role contract.Role, object string, ways []*contract.Function) {
 	if len(ways) > 0 && !p.hasStage(role, object) {
-		p.stages = append(p.stages, stage{role, object, ways})
+		p.stages = append(p.stages, stage{role, object, ways[:min(len(ways), maxCalls)]})
 	}
 }
 
@@ -287,7 +292,7 @@ const (
 	slots    = 16
 	// manySlots is for a writer, which does nothing without a long sequence of calls.
 	manySlots = 24
-	maxCalls  = 255
+	maxCalls  = 255 // of one harness, since a byte picks among them; also the ways of a stage
 )
 
 // layout numbers the calls. Those of previous keep their numbers, even if they are gone.
@@ -296,7 +301,7 @@ func (p *plan) layout(previous layout.Layout) layout.Layout {
 	if p.side == contract.Writer {
 		l.Slots = manySlots
 	}
-	if previous.Version == l.Version && previous.SlotSize == l.SlotSize && previous.Modulus == l.Modulus && previous.Options > slotSize && previous.Options%slotSize == 0 {
+	if previous.SlotSize == l.SlotSize && previous.Options > slotSize && previous.Options%slotSize == 0 {
 		l.Options, l.Slots = previous.Options, previous.Slots
 	}
 	next := 1
@@ -309,11 +314,7 @@ func (p *plan) layout(previous layout.Layout) layout.Layout {
 		}
 		l.Calls, next = append(l.Calls, call), max(next, old.Number+1)
 	}
-	wanted := slices.Clone(p.calls)
-	if len(wanted) > maxCalls { // then the least code is left out
-		slices.SortStableFunc(wanted, func(a, b *contract.Function) int { return cmp.Compare(b.Lines, a.Lines) })
-	}
-	for _, f := range wanted {
+	for _, f := range p.calls {
 		if next <= maxCalls && !slices.ContainsFunc(l.Calls, func(c layout.Call) bool { return c.Function == f.ID }) {
 			l.Calls = append(l.Calls, layout.Call{Number: next, Function: f.ID})
 			next++

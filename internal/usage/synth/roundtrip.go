@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
 )
@@ -26,7 +27,7 @@ func readsBack(f *contract.Function) bool {
 
 // likeness is the share of two functions' words that they have in common.
 func likeness(a, b *contract.Function) float64 {
-	ours, theirs := strings.Split(snake(a.Name), "_"), strings.Split(snake(b.Name), "_")
+	ours, theirs := strings.Split(ctext.Snake(a.Name), "_"), strings.Split(ctext.Snake(b.Name), "_")
 	shared := slices.DeleteFunc(slices.Clone(ours), func(word string) bool { return !slices.Contains(theirs, word) })
 	return float64(len(shared)) / float64(len(ours)+len(theirs))
 }

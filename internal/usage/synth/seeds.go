@@ -7,31 +7,31 @@ import (
 	"slices"
 	"unicode/utf16"
 
+	"harrow/internal/usage/prog"
+
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
 )
 
-// marker starts the second payload; c/runtime.c looks for it.
-const marker = "\n--8<--\n"
-
 // Every seed is run once, so their number is bounded.
 const (
-	maxLiterals  = 3000
-	maxSeedBytes = 24 << 20
-	smallPayload = 8 << 10 // those up to this size are also tried with other choices
-	seedsPerWay  = 60
-	seedsPerCall = 4
-	randomSeeds  = 600
-	widePayloads = 300
-	orderedSeeds = 200
+	maxLiterals   = 3000
+	maxSeedBytes  = 24 << 20
+	smallPayload  = 8 << 10 // those up to this size are also tried with other choices
+	seedsPerWay   = 60
+	seedsPerStage = 2400
+	seedsPerCall  = 4
+	randomSeeds   = 600
+	widePayloads  = 300
+	orderedSeeds  = 200
 )
 
 // Seeds returns candidate inputs for a target's harness: the samples and the strings of the
 // project's tests as they are, and then some of them with other choices and with calls.
 func Seeds(model *contract.Model, target Target, l layout.Layout, samples [][]byte) [][]byte {
 	s := seeder{layout: l, random: rand.New(rand.NewPCG(1, 2))}
-	literals := s.spread(literalPayloads(model, l.Version != layout.Raw), maxLiterals)
+	literals := s.spread(literalPayloads(model, l.TrailerSize() > 0), maxLiterals)
 	payloads := slices.Concat(samples, literals)
 	if model.UTF16 {
 		payloads = append(payloads, widened(s.spread(literals, widePayloads))...)
@@ -40,7 +40,7 @@ func Seeds(model *contract.Model, target Target, l layout.Layout, samples [][]by
 		s.add(payload, make([]byte, l.TrailerSize()))
 	}
 	p, err := newPlan(model, target)
-	if err != nil || l.Version != layout.Slots || l.SlotSize != slotSize || l.Options <= slotSize {
+	if err != nil || l.SlotSize != slotSize || l.Options <= slotSize {
 		return s.seeds // the layout is not ours, so its choices mean nothing here
 	}
 	s.plan, s.sources = p, [][][]byte{small(samples), small(literals)}
@@ -67,7 +67,7 @@ func literalPayloads(model *contract.Model, divided bool) [][]byte {
 	var payloads [][]byte
 	for _, group := range model.Literals {
 		if len(group) > 1 && divided {
-			payloads = append(payloads, slices.Concat(group[0], []byte(marker), group[1]))
+			payloads = append(payloads, slices.Concat(group[0], []byte(prog.Marker), group[1]))
 		} else {
 			payloads = append(payloads, group[0])
 		}
@@ -82,7 +82,7 @@ func literalPayloads(model *contract.Model, divided bool) [][]byte {
 func widened(payloads [][]byte) [][]byte {
 	var wide [][]byte
 	for i, payload := range payloads {
-		payload, _, _ = bytes.Cut(payload, []byte(marker))
+		payload, _, _ = bytes.Cut(payload, []byte(prog.Marker))
 		order := []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian}[i%2]
 		var encoded []byte
 		for _, unit := range utf16.Encode([]rune("\ufeff" + string(payload))) {
@@ -143,7 +143,7 @@ func (s *seeder) trailer(calls ...layout.Call) []byte {
 func (s *seeder) everyWay() {
 	for i, stage := range s.stages {
 		for way := range s.choices(stage) {
-			for n := range seedsPerWay {
+			for n := range min(seedsPerWay, seedsPerStage/s.choices(stage)) {
 				trailer := s.trailer()
 				options := trailer[optionsOf(i, s.layout):][:slotSize]
 				if options[0] = byte(way); n%2 == 1 || way == 0 {
@@ -183,7 +183,7 @@ func (s *seeder) everyCall() {
 	}
 	calls := append(s.providers(consumer), s.calls[slices.IndexFunc(s.calls, func(c layout.Call) bool { return c.Function == consumer.ID })])
 	for _, seed := range s.seeds {
-		if payload, trailer := s.layout.Split(seed); bytes.Contains(payload, []byte(marker)) && !slices.ContainsFunc(trailer, func(b byte) bool { return b != 0 }) {
+		if payload, trailer := s.layout.Split(seed); bytes.Contains(payload, []byte(prog.Marker)) && !slices.ContainsFunc(trailer, func(b byte) bool { return b != 0 }) {
 			for i, call := range calls[:min(len(calls), s.layout.Slots)] {
 				trailer[s.layout.Options+i*slotSize] = byte(call.Number)
 			}

@@ -1,33 +1,53 @@
 package synth
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"harrow/internal/library/build"
 	"harrow/internal/usage/contract"
+	"harrow/internal/usage/prog"
 )
 
-// stage defines the function that does a stage's job in the way that the input picks.
-func (g *generator) stage(s stage) (name, definition string) {
-	name = "call_entry"
-	if s.object != "" {
-		name = g.fresh(string(s.role) + "_" + snake(g.Object(s.object).Variable))
+// stage does a stage's job in the way that the input picks, and whatever must follow that.
+func (g *generator) stage(i int, s stage) []prog.Step {
+	name, input := "call_entry", prog.Make(prog.OpPayload)
+	if s.object != "" && (!g.classes || i != g.entry) {
+		name = string(s.role) + "_" + g.noun(s.object)
 	}
-	if g.choices(s) == 1 {
-		return name, function("void "+name+"(const uint8_t *arg)", g.way(s.ways[0]))
-	}
-	var cases code
-	for i, f := range s.ways {
-		if f != nil {
-			cases.addCase(i, g.way(f))
+	choose := prog.Step{Action: prog.Choose, Value: prog.Value{Op: prog.OpChoice, Count: uint64(g.choices(s))}}
+	for number, f := range s.ways {
+		if f == nil {
+			continue
 		}
+		c := g.newCall(f)
+		if c.input = input; g.classes && i != g.entry || !g.classes && f.Object != g.root {
+			c.input = prog.Var(prog.Second)
+		}
+		choose.Cases = append(choose.Cases, prog.Case{Number: number, Function: f.ID, Steps: c.way()})
 	}
 	if g.choices(s) > len(s.ways) {
-		cases.addCase(len(s.ways), code{g.stepping() + " = 1;"})
+		choose.Cases = append(choose.Cases, prog.Case{Number: len(s.ways), Steps: []prog.Step{prog.Set(g.stepping(), prog.Int(1))}})
 	}
-	return name, switchFunction(name, fmt.Sprint("arg[0] % ", g.choices(s)), cases)
+	rule := prog.Routine{Name: name, Steps: []prog.Step{choose}}
+	if prog.Contains(rule.Steps, func(v *prog.Value) bool { return v.Op == prog.OpVar && v.Name == prog.Second }) {
+		g.second()
+	}
+	steps := []prog.Step{g.attempt(run(g.rule(rule, optionsOf(i, g.layout))))}
+	if g.classes {
+		if i == g.entry || i > g.entry && slices.ContainsFunc(s.ways, func(f *contract.Function) bool { return f != nil && f.Frees }) {
+			steps = append(steps, g.shelf.renew()...)
+		}
+		return steps
+	}
+	root := g.main(g.root)
+	dropsRoot := prog.Contains(rule.Steps, func(v *prog.Value) bool { return v.Op == prog.OpAssign && v.Name == root })
+	if root != "" && s.object == g.root && (s.role == contract.Create || dropsRoot && (i+1 < len(g.stages) || g.mayLoseRoot())) {
+		steps = append(steps, prog.When(prog.Not(prog.Var(root)), leave))
+	}
+	if s.role == contract.Create {
+		steps = append(steps, g.prepare(s.object)...)
+	}
+	return steps
 }
 
 // choices counts a stage's ways. Instead of driving an object, the input's calls may step through it.
@@ -38,77 +58,86 @@ func (p *plan) choices(s stage) int {
 	return len(s.ways)
 }
 
-func (g *generator) way(f *contract.Function) code {
-	c := g.newCall(f, "payload")
-	if f.Object != g.root {
-		c.input = "second_payload"
-	}
-	c.order()
-	stop := g.main(f.Object) + " = NULL;"
-	switch {
-	case f.Role == contract.Feed && f.Param(contract.Last) != nil && f.Param(contract.Bytes) != nil:
-		return c.finish(c.feedInPieces()...)
+func (c *call) way() []prog.Step {
+	g, f := c.g, c.f
+	switch c.order(); {
+	case g.classes:
+	case g.takesPieces(f):
+		return c.finish(c.feedInPieces())
 	case f.Role == contract.Drive && g.Object(f.Object).Stream != nil:
-		return c.finish(c.pump(g.Object(f.Object).Stream)...)
+		return c.finish(c.pump(g.Object(f.Object).Stream))
 	case f.Role == contract.Pull:
-		return c.finish(c.pull()...)
+		return c.finish(c.pull())
 	case f.Role == contract.Drive || f.Role == contract.Attach || f.Role == contract.Feed && g.hasStage(contract.Drive, f.Object):
-		return c.finish(c.statements(stop)...)
+		return c.finish(c.steps(g.drop(f.Object))...)
 	}
-	return c.finish(c.statements()...)
+	return c.finish(c.steps()...)
 }
 
-// inPieces settles the argument that tells the last piece.
-func (c *call) inPieces() {
-	if last := c.f.Param(contract.Last); last != nil && last.Values[1] == "1" {
-		c.fixed[last] = "rest.size == 0"
-	} else if last != nil {
-		c.fixed[last] = fmt.Sprintf("rest.size ? %s : %s", last.Values[0], last.Values[1])
+// takesPieces reports whether a function may be fed again with what comes next: it is told of the
+// last piece, or it does all the work itself and nothing says that it is to be called once.
+func (p *plan) takesPieces(f *contract.Function) bool {
+	return f.Role == contract.Feed && f.Param(contract.Bytes) != nil &&
+		(f.Param(contract.Last) != nil || !f.Once && f.Gives() == "" && !p.hasStage(contract.Drive, f.Object))
+}
+
+// maxPieces is more than an input is ever cut into.
+const maxPieces = 64
+
+// inPieces settles the argument that tells the last piece, and returns what is yet to be fed.
+func (c *call) inPieces() (rest prog.Value) {
+	rest = c.local("rest", c.input)
+	if last := c.f.Param(contract.Last); last != nil {
+		c.fixed[last] = either(prog.Make(prog.OpSize, rest), c.g.constant(last, last.Values[0]), c.g.constant(last, last.Values[1]))
 	}
-	c.before.add("byte_span rest = %s;", c.input)
+	return rest
+}
+
+func (c *call) nextPiece(rest prog.Value) prog.Step {
+	cut := prog.Make(prog.OpPiece, rest, c.choice(256), prog.Make(prog.OpSize, prog.Make(prog.OpPayload)))
+	return prog.Let(c.name("piece"), prog.Make(prog.OpBuffer, cut))
 }
 
 // inLoop makes a call that ends its loop if it fails. Its arguments are made anew each time.
-func (c *call) inLoop() code {
+func (c *call) inLoop(steps func() []prog.Step) []prog.Step {
 	outerBefore, outerAfter := c.before, c.after
 	c.before, c.after = nil, nil
 	defer func() { c.before, c.after = outerBefore, outerAfter }()
-	invocation := c.invoke()
-	switch {
-	case c.f.Result.Ownership == contract.Owned && c.made == "":
-		return slices.Concat(c.before, c.result(invocation), c.after)
-	case c.f.Result.Success == "":
-		return slices.Concat(c.before, code{c.discard(invocation)}, c.after)
-	case len(c.after) > 0:
-		return slices.Concat(c.before, code{"int failed = " + c.failed(invocation) + ";"}, c.after, code{"if (failed) break;"})
-	}
-	return append(c.before, "if ("+c.failed(invocation)+") break;")
+	made := steps()
+	return slices.Concat(c.before, made, c.after)
 }
 
-func (c *call) feedInPieces() (loop code) {
-	c.inPieces()
-	c.spans[c.f.Param(contract.Bytes).Name] = "piece"
-	body := code{"byte_span piece = next_piece(&rest, " + c.byte() + ");"}
-	loop.nest("do {", append(body, c.inLoop()...), "} while (rest.size > 0);")
-	return loop
+func (c *call) untilFailure() []prog.Step {
+	return c.inLoop(func() []prog.Step { return c.steps(breakLoop) })
+}
+
+func loop(rounds int64, body ...[]prog.Step) prog.Step {
+	return prog.Step{Action: prog.Loop, Value: prog.Int(rounds), Then: slices.Concat(body...)}
+}
+
+func (c *call) feedInPieces() prog.Step {
+	rest := c.inPieces()
+	piece := c.nextPiece(rest)
+	c.spans[c.f.Param(contract.Bytes).Name] = prog.Var(piece.Name)
+	return loop(maxPieces, []prog.Step{piece}, c.untilFailure(), []prog.Step{prog.When(prog.Not(prog.Make(prog.OpSize, rest)), breakLoop)})
 }
 
 // maxRounds bounds the output of a stream, which a small input can make vast.
 const maxRounds = 100
 
-func (c *call) pump(s *contract.Stream) (loop code) {
-	c.inPieces()
-	c.before.add("byte_span room = any_room(%s);", c.byte())
-	field := func(name string) string { return c.g.main(c.f.Object) + "->" + name }
-	assign := func(name, span string) string {
-		return fmt.Sprintf("%s = %s;", field(name), c.g.cast("decltype("+field(name)+")", span+".data"))
+func (c *call) pump(s *contract.Stream) prog.Step {
+	rest := c.inPieces()
+	room := c.local("room", prog.Make(prog.OpRoom, c.choice(256)))
+	stream, spelling, count := prog.Var(c.g.main(c.f.Object)), c.g.Object(c.f.Object).Pointer, prog.Type{Class: prog.Integer}
+	offer := func(start, size string, span prog.Value) []prog.Step {
+		return []prog.Step{
+			store(stream, spelling, start, prog.Type{Class: prog.Pointer}, prog.Make(prog.OpStart, span)),
+			store(stream, spelling, size, count, prog.Make(prog.OpSize, span)),
+		}
 	}
-	var body code
-	body.when(field(s.InSize)+" == 0", "byte_span piece = next_piece(&rest, "+c.byte()+");", assign(s.In, "piece"), field(s.InSize)+" = piece.size;")
-	body = append(body, assign(s.Out, "room"), field(s.OutSize)+" = room.size;")
-	body = append(body, c.inLoop()...)
-	loop.nest(fmt.Sprintf("for (int i = 0; i < %d; i++) {", maxRounds), body, "}")
-	return loop
+	piece, unread := c.nextPiece(rest), prog.Value{Op: prog.OpField, Name: s.InSize, Of: spelling, Type: count, Args: []prog.Value{stream}}
+	refill := prog.When(prog.Not(unread), slices.Insert(offer(s.In, s.InSize, prog.Var(piece.Name)), 0, piece)...)
+	return loop(maxRounds, []prog.Step{refill}, offer(s.Out, s.OutSize, room), c.untilFailure())
 }
 
 // A sequence with an end marker is read to its end, within reason. Of one without, a few items will do.
@@ -123,31 +152,34 @@ func (p *plan) drains(f *contract.Function) bool {
 }
 
 // pull reads item after item, and passes each on to a writer if there is one.
-func (c *call) pull() (loop code) {
-	g, o := c.g, c.g.Object(c.f.Gives())
-	body, count, dispose := c.inLoop(), unmarkedItems, ""
-	if !g.drains(c.f) {
-		dispose = c.keep(o.Name, "made")
-	} else if count = maxItems; g.destructor(o.Name) != nil {
-		dispose = g.release(o.Name, "made")
+func (c *call) pull() prog.Step {
+	g, o, rounds := c.g, c.g.Object(c.f.Gives()), int64(unmarkedItems)
+	body := c.inLoop(func() []prog.Step {
+		s := prog.Step{Value: c.invoke(), Else: []prog.Step{breakLoop}}
+		if c.made.Op == "" {
+			s.Name = c.name("made")
+			c.made = prog.Var(s.Name)
+		}
+		return []prog.Step{s}
+	})
+	var dispose, end []prog.Step
+	if release := g.describe(c.f).Release; !g.drains(c.f) {
+		dispose = append(dispose, g.shelf.keeper(c)(c.made))
+	} else if rounds = maxItems; release != "" {
+		dispose = append(dispose, prog.Eval(prog.Named(prog.OpRelease, release, c.made)))
 	}
 	if g.drains(c.f) {
-		body.add("int last = made->%s == %s;", o.EndField, o.EndValue)
+		marker := prog.Value{Op: prog.OpField, Name: o.EndField, Of: o.Pointer, Type: wordType, Args: []prog.Value{c.made}}
+		last := prog.Let(c.name("last"), prog.Make(prog.OpEqual, marker, prog.Constant(o.EndValue, wordType)))
+		body, end = append(body, last), append(end, prog.When(prog.Var(last.Name), breakLoop))
 	}
 	if forward := g.forwarder(o.Name); forward != nil {
-		writer := g.newCall(forward, "")
-		writer.next, writer.given[o.Name] = c.next, "made"
-		condition := fmt.Sprintf("%s && !(%s)", g.main(forward.Object), writer.bit())
-		body.nest("if ("+condition+") {", writer.statements(g.main(forward.Object)+" = NULL;"), "} else {")
-		body = append(body, "    "+dispose, "}")
-	} else if dispose != "" {
-		body = append(body, dispose)
+		writer := c.follower(forward)
+		writer.given[o.Name] = c.made
+		condition := prog.Make(prog.OpAnd, prog.Var(g.main(forward.Object)), prog.Not(writer.bit()))
+		dispose = []prog.Step{{Action: prog.If, Value: condition, Then: writer.steps(g.drop(forward.Object)), Else: dispose}}
 	}
-	if g.drains(c.f) {
-		body.add("if (last) break;")
-	}
-	loop.nest(fmt.Sprintf("for (int i = 0; i < %d; i++) {", count), body, "}")
-	return loop
+	return loop(rounds, body, dispose, end)
 }
 
 // forwarder finds the function that hands an item to a writer for good.
@@ -161,15 +193,18 @@ func (g *generator) forwarder(item string) *contract.Function {
 }
 
 // child makes an object from the root, feeds it the second payload and destroys it.
-func (g *generator) child(f *contract.Function) code {
-	c := g.newCall(f, "")
-	lines := code{declare(g.Object(g.root).Pointer, "child") + " = " + c.invoke() + ";", "if (!child) return;"}
+func (g *generator) child(f *contract.Function) []prog.Step {
+	c := g.newCall(f)
+	made := prog.Step{Value: c.invoke(), Name: c.name("child"), Else: []prog.Step{leave}}
 	feeders := g.ways(g.root, contract.Feed)
-	feed := g.newCall(feeders[slices.IndexFunc(feeders, func(f *contract.Function) bool { return f != nil })], "second_payload")
-	feed.next, feed.locals, feed.given[g.root] = c.next, c.locals, "child"
-	statement := feed.discard(feed.invoke())
+	feed := c.follower(feeders[slices.IndexFunc(feeders, func(f *contract.Function) bool { return f != nil })])
+	feed.input, feed.given[g.root] = g.second(), prog.Var(made.Name)
+	steps := slices.Concat([]prog.Step{made}, feed.regardless(), feed.after)
+	if release := g.describe(f).Release; release != "" {
+		steps = append(steps, prog.Eval(prog.Named(prog.OpRelease, release, prog.Var(made.Name))))
+	}
 	c.needs = append(c.needs, feed.needs...)
-	return c.finish(slices.Concat(feed.before, lines, code{statement}, feed.after, code{g.release(g.root, "child")})...)
+	return c.finish(steps...)
 }
 
 // isMinimal reports whether the entry takes a buffer, and needs no helpers to be called and cleaned up after.
@@ -197,32 +232,4 @@ func (p *plan) isMinimal() bool {
 		}
 	}
 	return buffers == 1
-}
-
-// minimal writes the statements of a harness that only calls its entry.
-func (g *generator) minimal() string {
-	c := g.newCall(g.entries()[0], "")
-	c.plain = true
-	for i := range c.f.Params {
-		switch p := &c.f.Params[i]; {
-		case p.Kind == contract.Bytes:
-			c.spans[p.Name], c.fixed[p] = "input", when(p.Type.Name != "char", "("+unqualified(p.Type.Spelling)+")")+"input"
-		case p.Kind == contract.End && c.spans[p.Of] != "":
-			c.fixed[p] = when(p.Type.Name != "char", "("+unqualified(p.Type.Spelling)+")") + "(input + size)"
-		case p.Kind == contract.Length && p.Of == c.f.Param(contract.Bytes).Name:
-			c.fixed[p] = "size"
-		}
-	}
-	var lines code
-	if c.f.Result.Ownership == contract.Owned && c.f.Result.Object != "" {
-		o := g.Object(c.f.Result.Object)
-		lines.add("%s = %s;", declare(o.Pointer, "result"), c.invoke())
-		lines.when("result", g.release(o.Name, "result"))
-	} else if statement := c.discard(c.invoke()); strings.HasPrefix(statement, "NOTE(") {
-		lines.add("volatile int nonzero = %s != 0;", strings.TrimSuffix(strings.TrimPrefix(statement, "NOTE("), ");"))
-		lines.add("(void)nonzero;")
-	} else {
-		lines.add("%s", statement)
-	}
-	return lines.indented().String()
 }

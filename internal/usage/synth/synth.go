@@ -1,4 +1,5 @@
-// Package synth turns a library's contract into harnesses and their first inputs.
+// Package synth turns a library's contract into harnesses, which are grammars of Programs, and
+// their first inputs.
 //
 // A harness is built around one object, its root. It goes through stages (make the root, give
 // it its input, drive it), in each of which the input picks one of the functions that can do
@@ -6,14 +7,13 @@
 package synth
 
 import (
-	"embed"
+	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 
-	"harrow/internal/library/api"
+	"harrow/internal/usage/csource"
+
 	"harrow/internal/library/build"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
@@ -29,6 +29,7 @@ type Target struct {
 	Minimal bool     `json:"minimal,omitempty"` // it calls its one entry, and nothing else
 	Extra   []string `json:"extra,omitempty"`   // objects to exercise though unrelated; "" is the functions of none
 	Aim     []string `json:"aim,omitempty"`     // calls that its seeds favour
+	Only    []string `json:"only,omitempty"`    // its share of more calls than one harness holds
 }
 
 // Focus steers the choice of targets.
@@ -45,20 +46,6 @@ type Harness struct {
 	Layout   layout.Layout
 }
 
-//go:embed c
-var files embed.FS
-
-var templates = template.Must(template.ParseFS(files, "c/*.tmpl"))
-
-// page is what the templates are given.
-type page struct {
-	Subject, Linkage string
-	System, Includes []string
-	Layout           layout.Layout
-	Divides          bool
-	Helpers, Body    string
-}
-
 // ErrUncallable means that the contract leaves no way to call a target.
 var ErrUncallable = errors.New("no harness can be written")
 
@@ -68,29 +55,21 @@ func Generate(model *contract.Model, target Target, previous layout.Layout) (Har
 	if err != nil {
 		return Harness{}, err
 	}
-	g := newGenerator(p)
-	name, content := "harness.tmpl", page{Subject: p.subject(), Includes: model.Includes}
-	if model.Language == build.CXX {
-		content.Linkage = `extern "C" `
-	}
+	var l layout.Layout
 	if target.Minimal && p.isMinimal() {
-		name, content.Body = "minimal.tmpl", g.minimal()
+		l = newGenerator(p, l).minimal()
 	} else {
-		content.Layout = p.layout(previous)
-		content.Body = g.body(content.Layout)
-		g.locateNumbers(&content.Layout)
-		if content.Helpers, content.Divides, err = helpersFor(content.Body+when(model.Language == build.CXX, " attempt"), model.Language == build.CXX); err != nil {
-			return Harness{}, err
+		l = newGenerator(p, p.layout(previous)).write()
+	}
+	source, err := csource.Harness(l)
+	for i, origin := range source.Origins {
+		if origin.Case == nil || origin.Definition != earlyCalls && origin.Definition != lateCalls {
+			continue
 		}
-		content.System = systemHeaders(content.Helpers + content.Body)
+		call := &l.Calls[slices.IndexFunc(l.Calls, func(c layout.Call) bool { return c.Number == origin.Case.Number })]
+		call.FirstLine, call.LastLine = cmp.Or(call.FirstLine, i+1), i+1
 	}
-	var source strings.Builder
-	if err := templates.ExecuteTemplate(&source, name, content); err != nil {
-		return Harness{}, err
-	}
-	h := Harness{Source: fold(source.String()), Language: model.Language, Flags: model.Flags, Layout: content.Layout}
-	locateCalls(h.Source, h.Layout.Calls)
-	return h, nil
+	return Harness{Source: source.Text, Language: model.Language, Flags: model.Flags, Layout: l}, err
 }
 
 // Blame returns corrections that drop the functions behind a failed compile or link.
@@ -101,11 +80,8 @@ func Blame(model *contract.Model, harness Harness, lines []int, undefined []stri
 			corrections = append(corrections, contract.Correction{Function: id, Never: why})
 		}
 	}
-	source := strings.Split(harness.Source, "\n")
-	for _, line := range lines {
-		for _, id := range culprits(model, harness.Layout, source, line) {
-			drop(id, "the call does not compile")
-		}
+	for _, id := range culprits(harness, lines) {
+		drop(id, "the call does not compile")
 	}
 	for _, symbol := range undefined {
 		name, _, _ := strings.Cut(symbol, "(")
@@ -118,49 +94,25 @@ func Blame(model *contract.Model, harness Harness, lines []int, undefined []stri
 	return corrections
 }
 
-var (
-	calledName  = regexp.MustCompile(`(\w+)\)?\(`)
-	definedName = regexp.MustCompile(`^(?:static|#define|template) [^=({]*?(\w+)(?:\[\])? ?[(=;{]`)
-)
-
-// culprits returns the functions that a line belongs to: its call, those that it names, or
-// those that need the list or callback which it is a part of.
-func culprits(model *contract.Model, l layout.Layout, source []string, line int) []string {
-	if line < 1 || line > len(source) {
+// culprits returns the functions that lines belong to: that of their production, or those that
+// they call, or those that need the list or routine which they are a part of.
+func culprits(harness Harness, lines []int) (ids []string) {
+	if harness.Layout.Grammar == nil {
 		return nil
 	}
-	if call, ok := l.CallAt(line); ok {
-		return []string{call.Function}
+	source, err := csource.Harness(harness.Layout)
+	if err != nil || source.Text != harness.Source { // it has been edited, so the lines say nothing
+		return nil
 	}
-	first, last := line-1, line
-	for first > 0 && !caseLabel.MatchString(source[first]) && strings.IndexAny(source[first], " }") == 0 {
-		first--
-	}
-	if caseLabel.MatchString(source[first]) {
-		last = caseEnd(source, first)
-	}
-	for _, lines := range [][]string{source[line-1 : line], source[first:last]} {
-		if named := functionsIn(model, strings.Join(lines, "\n")); len(named) > 0 {
-			return named
-		}
-	}
-	var users []string
-	if m := definedName.FindStringSubmatch(source[first]); m != nil && !caseLabel.MatchString(source[first]) {
-		for i := last; i < len(source); i++ {
-			if slices.Contains(identifier.FindAllString(source[i], -1), m[1]) {
-				users = append(users, culprits(model, l, source, i+1)...)
-			}
-		}
-	}
-	return users
-}
-
-func functionsIn(model *contract.Model, text string) []string {
-	var ids []string
-	for _, m := range calledName.FindAllStringSubmatch(text, -1) {
-		for _, f := range model.Functions {
-			if api.Unqualified(f.Name) == m[1] {
-				ids = append(ids, f.ID)
+	for _, line := range lines {
+		switch origin := source.At(line); {
+		case origin.Case != nil:
+			ids = append(ids, origin.Case.Function)
+		case len(origin.Calls) > 0:
+			ids = append(ids, origin.Calls...)
+		default:
+			for _, user := range origin.Users {
+				ids = append(ids, user.Function)
 			}
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"harrow/internal/testbed"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/prog"
 )
 
 // specimen is a library of testdata, with its contract as it comes back from the store.
@@ -214,7 +215,7 @@ func TestRevisions(t *testing.T) {
 		if added := second.Layout.Calls[len(first.Layout.Calls):]; len(added) != 1 || added[0].Function != "tree_letter" || !second.Layout.SameShape(first.Layout) {
 			t.Errorf("added %+v", added)
 		}
-		if strings.Contains(second.Source, "tree_child(") || !regexp.MustCompile(`case 2:\s+keep_node\(tree_read_file`).MatchString(second.Source) {
+		if strings.Contains(second.Source, "tree_child(") || !regexp.MustCompile(`case 2: keep_node\(OWN\(tree_read_file`).MatchString(second.Source) {
 			t.Error(second.Source)
 		}
 		if result := revised.compile(t, second); !result.OK() {
@@ -246,7 +247,7 @@ func TestRevisions(t *testing.T) {
 	})
 	t.Run("seeds", func(t *testing.T) {
 		seeds := Seeds(s.model, target, first.Layout, [][]byte{[]byte("sample")})
-		for _, payload := range []string{"sample", "four five", "one two" + marker + "three"} {
+		for _, payload := range []string{"sample", "four five", "one two" + prog.Marker + "three"} {
 			if !slices.ContainsFunc(seeds, func(seed []byte) bool { return bytes.HasPrefix(seed, []byte(payload)) }) {
 				t.Errorf("no seed starts with %q", payload)
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
 )
@@ -53,7 +54,7 @@ func Targets(model *contract.Model, focus Focus) []Target {
 	}
 	chosen = withOtherDoors(chosen, candidates, total)
 	adoptLeftovers(model, chosen)
-	return aim(chosen, focus.Prefer)
+	return aim(spread(chosen), focus.Prefer)
 }
 
 // withOtherDoors adds the targets whose entry leads into much code, and is called by no
@@ -144,7 +145,7 @@ func candidates(model *contract.Model, focus Focus) []*plan {
 			sides = []contract.Side{contract.Reader, contract.Writer}
 		}
 		for _, side := range sides {
-			add(snake(strings.TrimSuffix(strings.TrimSuffix(api.Unqualified(o.Name), "_s"), "_t")+"_"+string(side)), entriesOf(model, o.Name, side))
+			add(label(strings.TrimSuffix(strings.TrimSuffix(api.Unqualified(o.Name), "_s"), "_t")+"_"+string(side)), entriesOf(model, o.Name, side))
 		}
 	}
 	// An object that only holds data is no root while another takes the payload: it gets its calls there.
@@ -158,7 +159,7 @@ func candidates(model *contract.Model, focus Focus) []*plan {
 		})
 	}
 	if len(parsers) > 0 {
-		add(snake(parsers[0].Name)+"_calls", parsers)
+		add(label(parsers[0].Name)+"_calls", parsers)
 	}
 	return plans
 }
@@ -239,7 +240,7 @@ func aim(chosen []*plan, prefer []string) []Target {
 	}
 	slices.SortStableFunc(targets, func(a, b Target) int { return cmp.Compare(len(b.Aim), len(a.Aim)) })
 	for _, f := range chosen[0].entries() {
-		minimal := Target{Name: snake(f.Name), Entry: []string{f.ID}, Minimal: true, Weight: 1,
+		minimal := Target{Name: label(f.Name), Entry: []string{f.ID}, Minimal: true, Weight: 1,
 			Why: f.Name + " is the main entry point, and a harness of it alone is the fastest way to its bugs."}
 		if p, err := newPlan(chosen[0].Model, minimal); err == nil && p.isMinimal() && f.Parses && (len(prefer) == 0 || slices.Contains(prefer, f.ID)) {
 			if len(chosen) == 1 && len(chosen[0].entries()) == 1 && !slices.ContainsFunc(chosen[0].calls, func(g *contract.Function) bool { return g != f }) {
@@ -249,4 +250,13 @@ func aim(chosen []*plan, prefer []string) []Target {
 		}
 	}
 	return targets
+}
+
+// label turns a name into one for a harness. A first word of one letter joins the next: cJSON gives cjson.
+func label(name string) string {
+	words := ctext.Words(name)
+	if len(words) > 1 && len(words[0]) == 1 && name[1] != '_' {
+		words = slices.Replace(words, 0, 2, words[0]+words[1])
+	}
+	return strings.Join(words, "_")
 }

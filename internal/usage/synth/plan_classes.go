@@ -99,7 +99,7 @@ func (p *plan) planClasses() (*plan, error) {
 	if !slices.ContainsFunc(ways, func(f *contract.Function) bool { return f != nil }) {
 		return nil, hint.Wrap(fmt.Errorf("%w: nothing that can be called makes what %s needs", ErrUncallable, p.entries()[0].Name), "`harrow api` shows the contracts, and harrow.yaml corrects them")
 	}
-	p.entry, p.stages = len(p.stages), append(p.stages, stage{role, p.root, ways})
+	p.entry, p.stages = len(p.stages), append(p.stages, stage{role, p.root, ways[:min(len(ways), maxCalls)]})
 	p.findClassCalls()
 	if p.root != "" && p.readsPayload() {
 		p.addStage(contract.Use, p.root, p.consumers())
@@ -205,8 +205,7 @@ func (p *plan) findClasses() {
 	}
 }
 
-// findClassCalls keeps the calls whose objects some stage or other call can provide. If there are
-// too many, the root's own and those that lead to objects come first, and then the longest.
+// findClassCalls keeps the calls whose objects some stage or other call can provide.
 func (p *plan) findClassCalls() {
 	stateless := p.root == "" || slices.Contains(p.target.Extra, "")
 	candidates := slices.DeleteFunc(slices.Clone(p.Functions), func(f *contract.Function) bool {
@@ -221,20 +220,7 @@ func (p *plan) findClassCalls() {
 		stock := p.stock()
 		p.calls = slices.DeleteFunc(slices.Clone(candidates), func(f *contract.Function) bool { return !stock.serves(f) })
 	}
-	if len(p.calls) <= maxCalls {
-		return
-	}
-	rank := func(f *contract.Function) int {
-		if f.Navigates || f.Role == contract.Create || f.Object == p.root {
-			return 1
-		}
-		return 0
-	}
-	ranked := slices.Clone(p.calls)
-	slices.SortStableFunc(ranked, func(a, b *contract.Function) int {
-		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(b.Lines, a.Lines))
-	})
-	p.calls = slices.DeleteFunc(p.calls, func(f *contract.Function) bool { return slices.Contains(ranked[maxCalls:], f) })
+	p.limitCalls()
 }
 
 // stock says which classes a harness can get objects of, and in what state.

@@ -6,6 +6,7 @@ import (
 
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/prog"
 )
 
 // classProviders picks calls that give f the objects which no stage makes, and open what it closes.
@@ -39,7 +40,7 @@ func (s *seeder) pairs() {
 		return
 	}
 	for range count {
-		first, _, _ := bytes.Cut(s.payload(), []byte(marker))
-		s.add(slices.Concat(first, []byte(marker), s.payload()), s.trailer())
+		first, _, _ := bytes.Cut(s.payload(), []byte(prog.Marker))
+		s.add(slices.Concat(first, []byte(prog.Marker), s.payload()), s.trailer())
 	}
 }
