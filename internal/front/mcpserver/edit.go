@@ -27,10 +27,10 @@ func (e edit) apply(text string) (edited string, line int, err error) {
 }
 
 // shift returns the layout of a harness after an edit at the line, so that a crash in it is
-// still laid to the right call.
+// still laid to the right call. Its grammar no longer says what it does.
 func (e edit) shift(l layout.Layout, line int) layout.Layout {
 	growth := strings.Count(e.New, "\n") - strings.Count(e.Old, "\n")
-	l.Calls = slices.Clone(l.Calls)
+	l.Calls, l.Grammar = slices.Clone(l.Calls), nil
 	for i := range l.Calls {
 		call := &l.Calls[i]
 		if call.FirstLine > line {
