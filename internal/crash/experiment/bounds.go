@@ -81,9 +81,17 @@ func (q *inquiry) bounds(ctx context.Context) {
 		q.note(judge.Fact{Story: judge.VectorRead, Have: size})
 	}
 	handovers := q.handovers()
-	if maker := q.base.Call(q.block.Made); maker != nil || len(handovers) == 0 {
-		if maker != nil {
-			q.note(judge.Fact{Story: judge.OwnBlock, Call: name(libraryCall(maker))})
+	if maker := q.base.Call(q.block.Made); maker != nil {
+		q.note(judge.Fact{Story: judge.OwnBlock, Call: name(libraryCall(maker))})
+		return
+	}
+	if q.toldByCallback() {
+		return
+	}
+	if len(handovers) == 0 {
+		// An access far from a block has strayed there, and says nothing of that block.
+		if q.block.ID > 0 && q.base.Fault.Bits <= q.block.Base+q.block.Size && q.base.Fault.Bits >= q.block.Base {
+			q.note(judge.Fact{Story: judge.Unseen, Call: name(q.focus), Have: int64(q.block.Size)})
 		}
 		return
 	}
@@ -95,6 +103,25 @@ func (q *inquiry) bounds(ctx context.Context) {
 	h := handovers[len(handovers)-1]
 	q.noteRoom(q.either(judge.NoSize, judge.NoSizeOnSome), h, 0)
 	q.ban(h.call)
+}
+
+// toldByCallback: a callback gave the library the block, and stored a length beside it.
+func (q *inquiry) toldByCallback() bool {
+	for _, c := range slices.Backward(q.base.Calls) {
+		addresses := handedOut(c, q.block)
+		if !c.Callback || len(addresses) == 0 {
+			continue
+		}
+		room, told := q.block.Room(addresses[0]), []uint64{c.Result.Bits}
+		for _, after := range c.After {
+			told = append(told, after.First)
+		}
+		if room > 0 && slices.Contains(told, room) {
+			q.note(judge.Fact{Story: judge.TrueSupply, Call: name(c.Within), Other: name(c), Have: int64(room)})
+			return true
+		}
+	}
+	return false
 }
 
 func (q *inquiry) noteRoom(story judge.Story, h handover, told int64) {

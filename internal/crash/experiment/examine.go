@@ -25,7 +25,6 @@ type Case struct {
 	Model   *contract.Model
 	Input   []byte          // best minimized
 	Crash   sanitizer.Crash // with its frames attributed
-	Earlier [][]byte        // the inputs that must run before it, if it passes alone
 	Passing [][]byte        // whole inputs of the harness that do not fail, such as its corpus
 }
 

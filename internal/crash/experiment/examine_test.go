@@ -74,7 +74,7 @@ var chosenCalls = []story{
 	{"a\x03\x63", "b c d", misuse, judge.AskedFor, "99 as `count`", "kit_list_reserve: count at most 0"},
 	{"a\x04\x00", "b c d", misuse, judge.SkippedStep, "with that step put back", "kit_list_lookup: after kit_list_index"},
 	{"a\x05\x00", "b c d", unknown, judge.Unprepared, "Unknown: whether it assumes an earlier call", "kit_list_caption: never"},
-	{"a\x06\x00", "b c d", misuse, judge.Unreleased, "`kit_list_copy`", "kit_list_copy: result owned"},
+	{"a\x06\x00", "b c d", misuse, judge.Unreleased, "`kit_list_twin`", "kit_list_twin: result owned"},
 }
 
 var classes = []story{
@@ -166,7 +166,7 @@ var comment = regexp.MustCompile(`/\*.*?\*/`)
 
 func (k kit) chosen() harness.Revision {
 	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 2, Modulus: 256}
-	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_copy") {
+	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin") {
 		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: cmp.Or(k.names[function], function)})
 	}
 	return k.Generated("fuzz/chosen.c", l)

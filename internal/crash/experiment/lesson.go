@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"slices"
+	"strings"
 
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
@@ -27,7 +28,7 @@ func (q *inquiry) teach(c *trace.Call, lesson contract.Correction) {
 
 // hold keeps a number at a value that passes.
 func (q *inquiry) hold(c *trace.Call, p param, value int64) {
-	if p.Kind == contract.Number {
+	if p.Kind == contract.Number || p.Kind == "" && p.Type.Base == api.Integer {
 		q.teach(c, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Min: &value, Max: &value}}})
 	}
 	q.ban(c)
@@ -38,10 +39,16 @@ func (q *inquiry) hold(c *trace.Call, p param, value int64) {
 func (q *inquiry) ban(c *trace.Call) {
 	hinders := q.Crash.Check == "" && (q.family != sanitizer.Lost || len(q.subject.Revision.Layout.Steps(q.Input)) <= 1)
 	doubtful := !q.settled() && !q.anyPayload() // it may be a bug, and is rare
-	if c == nil || !hinders || doubtful || q.function(c).Role == contract.Destroy || q.index.Usage.Mentions[q.function(c).Name] > 0 {
+	if c == nil || !hinders || doubtful || q.function(c).Role == contract.Destroy || q.exemplified(c) {
 		return
 	}
 	q.teach(c, contract.Correction{Never: q.Facts.Facts[len(q.Facts.Facts)-1].String()})
+}
+
+// exemplified reports whether one of the project's examples or tools calls the function.
+func (q *inquiry) exemplified(c *trace.Call) bool {
+	function := q.function(c).Name
+	return q.index.Usage.Examples[function[strings.LastIndex(function, ":")+1:]] != ""
 }
 
 // mendOwnership corrects who is taken to own the faulted block, which the harness released too soon or once too often.

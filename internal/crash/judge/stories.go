@@ -27,6 +27,8 @@ const (
 	NoSizeOnSome Story = "no-size-on-some"
 	OtherUnits   Story = "other-units"
 	OwnBlock     Story = "librarys-block"
+	TrueSupply   Story = "true-supply"
+	Unseen       Story = "unseen-handover"
 	VectorRead   Story = "vector-read"
 
 	DeadArgument  Story = "dead-argument"
@@ -112,6 +114,8 @@ var meanings = map[Story]meaning{
 	NoSizeOnSome: {in, Unknown, "{call} was given {bytes} as {param} with no length. Unknown: how much room it may take for granted."},
 	OtherUnits:   {in, Unknown, "{call} was given {bytes} as {param} and told {told}, and overruns them on other payloads too. Unknown: what that number counts."},
 	OwnBlock:     {in, Sound, "The overrun block is the library's own, made during {call}."},
+	TrueSupply:   {in, Sound, "The callback {other} gave {call} {bytes} and told it {have}."},
+	Unseen:       {in, Unknown, "{call} overruns {bytes} of the harness's, which no argument led to directly. Unknown: whether it was told their size."},
 	VectorRead:   {out, Unknown, "The read is of one aligned vector of {bytes}, which cannot cross a page. Unknown: whether the bytes outside the block are used."},
 
 	DeadArgument:  {in, Unsound, "{call} was given {param} after {other} had ended its life."},

@@ -9,11 +9,17 @@ var (
 	heapBlock   = regexp.MustCompile(located + `()(\d+)-byte region`)
 	globalBlock = regexp.MustCompile(located + `global variable '(.*?)' defined in .* of size (\d+)`)
 	localBlock  = regexp.MustCompile(`\[(\d+), (\d+)\) '(.*?)'.* <== Memory access at offset (\d+)`)
+	// A long overrun of one variable is said to underflow the next.
+	beforeLocal = regexp.MustCompile(`\[(\d+), (\d+)\) '(.*?)'.*\n.* <== Memory access at offset (\d+) partially underflows`)
 )
 
 // blockOf finds the object that a report places the faulty address at.
 func blockOf(text string) *Block {
-	if m := localBlock.FindStringSubmatch(text); m != nil {
+	m := beforeLocal.FindStringSubmatch(text)
+	if m == nil || m[2] != m[4] {
+		m = localBlock.FindStringSubmatch(text)
+	}
+	if m != nil {
 		start := number(m[1])
 		return &Block{Local, m[3], number(m[2]) - start, number(m[4]) - start}
 	}

@@ -77,7 +77,7 @@ func Learn(index *api.Index, basis Basis, corrections []Correction) []Claim {
 func digest(index *api.Index, function string) string {
 	sum := sha256.New()
 	for _, d := range index.Reach(function) {
-		sum.Write(fmt.Appendln(nil, d.Name, d.Lines()))
+		sum.Write(fmt.Appendln(nil, d.Name, d.Digest))
 	}
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }

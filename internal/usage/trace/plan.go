@@ -6,7 +6,7 @@ import "encoding/binary"
 const Folder = "HARROW_TRACES"
 
 // Ended is the exit status of a plan in which nothing went wrong. Each plan ends its process.
-const Ended = 75
+const Ended = 70
 
 // Plan is one run of a traced program.
 type Plan struct {

@@ -20,7 +20,7 @@ typedef uint64_t word;
 
 /* These mirror plan.go and instrument.go. */
 #define PLAN_MARK 0x6e616c7068637274
-enum { ENDED_STATUS = 75, LEAK_STATUS = 76, USAGE_STATUS = 78 };
+enum { ENDED_STATUS = 70, LEAK_STATUS = 76, USAGE_STATUS = 78 };
 enum { SET_ARGUMENT = 1, SET_FIELD, FILL_NULL, STEP_BEFORE, KEEP_BLOCK };
 enum { OPAQUE, NUMBER, POINTER, RESULT_ROOM };
 struct edit { word action, call, argument, offset, value; };

@@ -115,7 +115,9 @@ int kit_list_first(const kit_list *list) {
     return list->first->key;
 }
 
-kit_list *kit_list_copy(const kit_list *list) { return kit_list_parse((const unsigned char *)list->slots, 1); }
+static kit_list *(*volatile make)(const unsigned char *, size_t) = kit_list_parse;
+
+kit_list *kit_list_twin(const kit_list *list) { return make((const unsigned char *)list->slots, 1); }
 
 void kit_list_free(kit_list *list) {
     for (struct node *node = list->first, *next; node; node = next) {

@@ -34,7 +34,7 @@ void kit_list_index(kit_list *list);
 int kit_list_lookup(const kit_list *list);
 int kit_list_caption(const kit_list *list);
 int kit_list_first(const kit_list *list);
-kit_list *kit_list_copy(const kit_list *list);
+kit_list *kit_list_twin(const kit_list *list);
 void kit_list_free(kit_list *list);
 
 typedef struct { unsigned char *items; size_t used, room; } kit_stack;
