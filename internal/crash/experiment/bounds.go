@@ -42,6 +42,18 @@ func (q *inquiry) faultedBlock() *trace.Block {
 	return nil
 }
 
+// callersBlock reports whether the faulted block is the harness's. The trace tells for what was
+// allocated during it, and the sanitizer's report for a local, or a block from before.
+func (q *inquiry) callersBlock() bool {
+	switch {
+	case q.block != nil && q.block.ID > 0:
+		return q.block.Made == 0
+	case len(q.Crash.Allocated) > 0:
+		return len(q.Crash.Allocated.Of(sanitizer.Project)) == 0
+	}
+	return len(q.handovers()) > 0
+}
+
 // handover is a pointer to the faulted block on its way across the boundary.
 type handover struct {
 	call     *trace.Call
@@ -85,7 +97,7 @@ func (q *inquiry) bounds(ctx context.Context) {
 		q.note(judge.Fact{Story: judge.OwnBlock, Call: name(libraryCall(maker))})
 		return
 	}
-	if q.toldByCallback() {
+	if !q.callersBlock() || q.toldByCallback() {
 		return
 	}
 	if len(handovers) == 0 {

@@ -73,6 +73,9 @@ func (q *inquiry) examine(ctx context.Context) {
 		return
 	}
 	q.describePath()
+	if earlier := q.program.Earlier.Runs; earlier > 0 {
+		q.note(judge.Fact{Story: judge.EarlierInputs, Have: int64(earlier)})
+	}
 	q.trySamples(ctx)
 	// Each check may end the inquiry, by finding that the harness broke the contract.
 	checks := []func(context.Context){q.lifetimes, q.bounds, q.nulls, q.handles, q.stops, q.numbers, q.steps, q.costs}
@@ -199,6 +202,11 @@ func (q *inquiry) note(f judge.Fact) { q.Facts.Facts = append(q.Facts.Facts, f) 
 // settled reports whether the harness has been shown to be at fault.
 func (q *inquiry) settled() bool {
 	return slices.ContainsFunc(q.Facts.Facts, judge.Fact.BlamesHarness)
+}
+
+// explained reports whether anything has been found that is not sound.
+func (q *inquiry) explained() bool {
+	return slices.ContainsFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.State() != judge.Sound })
 }
 
 // about returns a fact on one argument of a call.

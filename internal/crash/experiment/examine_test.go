@@ -17,6 +17,7 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/replay"
+	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/testbed/staged"
 	"harrow/internal/usage/contract"
@@ -49,6 +50,7 @@ var ownHarness = []story{
 	{"w!ab", "a bb ccc", vulnerable, judge.FalseCallback, "`kit_words` gave the callback `on_word` 3 bytes and told it 4.", ""},
 	{"r!ab", "a bb ccc", vulnerable, judge.FalseResult, "`kit_unquote` handed out 4 bytes and gave their length as 7.", ""},
 	{"Db", "a c d", vulnerable, judge.LeftDangling, "`kit_list_delete` ended the life of a block", ""},
+	{"b!a", "a bb ccc", vulnerable, judge.TrueSupply, "The callback `supply` gave `kit_pull` 2 bytes and told it 2.", ""},
 	{"La!", "a bb ccc", vulnerable, judge.NeverHanded, "during `kit_list_parse`", ""},
 
 	{"l9ab", "1 2a 3ab", misuse, judge.FalseLength, "`kit_sum` was given 3 bytes as `data` and told 9.", ""},
@@ -65,6 +67,7 @@ var ownHarness = []story{
 	{"ka", "", misuse, judge.Unreleased, "never releases what `kit_stack_init` gave it", ""},
 	{"j!", "a b c", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
 
+	{"u9a", "1 2a", unknown, judge.Unseen, "Unknown: whether it was told their size.", ""},
 	{"cx", "a b c", unknown, judge.OwnCheck, "Unknown: whether the library's result or the check is wrong.", ""},
 }
 
@@ -81,6 +84,7 @@ var classes = []story{
 	{"t!a", "a bb ccc", vulnerable, judge.TrueLength, "`kit::last_of` was given 2 bytes", ""},
 	{"v!a", "a bb ccc", vulnerable, judge.FalseCallback, "`kit::Lexer::tell` gave the callback `Reader::on_token` 2 bytes and told it 3.", ""},
 	{"d!a", "a bb ccc", vulnerable, judge.LeftDangling, "`kit::Lexer::feed` ended the life of a block", ""},
+	{"l!a", "a bb ccc", vulnerable, judge.KeptLocal, "a local variable of the library's own `kit::Lexer::peek`", ""},
 	{"x?", "a bb ccc", misuse, judge.Uncaught, "throws `kit::Refusal`", ""},
 }
 
@@ -90,13 +94,16 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 		t.Run(fmt.Sprint("C/renamed=", renamed), func(t *testing.T) {
 			t.Parallel()
 			k := newKit(t, "testdata/kit", renamed)
-			k.judgeAll(t, k.Adopt("fuzz/own.c"), ownHarness)
-			k.judgeAll(t, k.chosen(), chosenCalls)
+			own := k.subject(t, k.Adopt("fuzz/own.c"))
+			k.judgeAll(t, own, ownHarness)
+			own.Program.Earlier = driver.History{Inputs: [][]byte{[]byte("ma")}, Runs: 50}
+			k.judgeAll(t, own, []story{{"mb", "c", vulnerable, judge.EarlierInputs, "fails after 50 others", ""}})
+			k.judgeAll(t, k.subject(t, k.chosen()), chosenCalls)
 		})
 		t.Run(fmt.Sprint("C++/renamed=", renamed), func(t *testing.T) {
 			t.Parallel()
 			k := newKit(t, "testdata/lexer", renamed)
-			k.judgeAll(t, k.Adopt("fuzz/classes.cc"), classes)
+			k.judgeAll(t, k.subject(t, k.Adopt("fuzz/classes.cc")), classes)
 		})
 	}
 }
@@ -206,9 +213,8 @@ func (k kit) caseOf(t testing.TB, subject replay.Subject, s story) experiment.Ca
 	return c
 }
 
-func (k kit) judgeAll(t *testing.T, revision harness.Revision, stories []story) {
+func (k kit) judgeAll(t *testing.T, subject replay.Subject, stories []story) {
 	t.Helper()
-	subject := k.subject(t, revision)
 	for _, s := range stories {
 		c := k.caseOf(t, subject, s)
 		facts, err := experiment.Examine(t.Context(), subject, c)

@@ -26,6 +26,7 @@ const (
 	// These are charged for what a run cannot time itself.
 	leakCheckCost  = 60 * time.Millisecond
 	exhaustionCost = time.Second
+	earlierCost    = 100 * time.Microsecond
 )
 
 // lab runs plans on a traced harness.
@@ -132,7 +133,7 @@ func (l *lab) batch(ctx context.Context, plans []trace.Plan) (runs []run, err er
 		}
 		runs = append(runs, r)
 		l.runs++
-		l.cost += l.costOf(r)
+		l.cost += l.costOf(r) + time.Duration(l.program.Earlier.Runs)*earlierCost
 	}
 	return runs, nil
 }

@@ -18,11 +18,10 @@ func (q *inquiry) lifetimes(context.Context) {
 		return
 	}
 	var freer *trace.Call
-	callers := len(q.Crash.Allocated.Of(sanitizer.Project)) == 0 && len(q.Crash.Allocated) > 0
-	if b := q.block; b != nil {
-		freer = libraryCall(q.base.Call(b.Freed))
-		callers = b.Made == 0 && (b.ID > 0 || callers || len(q.handovers()) > 0)
+	if q.block != nil {
+		freer = libraryCall(q.base.Call(q.block.Freed))
 	}
+	callers := q.callersBlock()
 	switch dead := q.block != nil && q.block.Dead; {
 	case callers && (!dead || freer != nil):
 		taker := cmp.Or(freer, q.focus)
@@ -34,11 +33,12 @@ func (q *inquiry) lifetimes(context.Context) {
 		q.note(judge.Fact{Story: q.either(judge.StillHeld, judge.StillHeldSome), Call: name(q.focus)})
 		q.mendOwnership()
 	case !dead || freer == nil || freer.End == trace.Running: // also a local of the library's
-		if q.anyPayload() && q.noteLink() || !dead {
-			return
-		}
-		if freer != nil {
+		switch {
+		case q.anyPayload() && q.noteLink() || !dead:
+		case freer != nil:
 			q.note(judge.Fact{Story: judge.FreedWithin, Call: name(freer)})
+		case q.block.Region == string(sanitizer.Local) && len(q.Crash.Allocated) > 0:
+			q.note(judge.Fact{Story: judge.KeptLocal, Call: name(q.focus), Other: q.Crash.Allocated[0].Function})
 		}
 	default:
 		q.freedEarlier(freer)

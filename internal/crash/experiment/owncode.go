@@ -12,7 +12,7 @@ import (
 
 // ownCode: the harness faults. That is its own doing, unless it trusted what the library gave it.
 func (q *inquiry) ownCode(context.Context) {
-	if len(q.Facts.Facts) > 0 || q.falseCallback() || q.falseResult() {
+	if q.explained() || q.falseCallback() || q.falseResult() {
 		return
 	}
 	site, _ := q.Crash.Stack.First(sanitizer.Harness)

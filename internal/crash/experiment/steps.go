@@ -33,8 +33,7 @@ func (q *inquiry) steps(ctx context.Context) {
 			return
 		}
 	}
-	explained := slices.ContainsFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.State() != judge.Sound })
-	if q.followsNothing() && q.family != sanitizer.Undefined && !explained && (always || !q.plain()) {
+	if q.followsNothing() && q.family != sanitizer.Undefined && !q.explained() && (always || !q.plain()) {
 		q.note(judge.Fact{Story: judge.Unprepared, Call: name(q.focus)})
 	}
 }

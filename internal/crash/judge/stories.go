@@ -42,6 +42,7 @@ const (
 	StaleView     Story = "stale-view"
 	LeftDangling  Story = "left-dangling"
 	FreedWithin   Story = "freed-within"
+	KeptLocal     Story = "kept-local"
 	Linked        Story = "linked"
 
 	NullArgument  Story = "null-argument"
@@ -129,6 +130,7 @@ var meanings = map[Story]meaning{
 	StaleView:     {in, Unknown, "{other} freed a block that {call} then reached through another object. Unknown: whether that object outlasts the call."},
 	LeftDangling:  {out, Unsound, "{other} ended the life of a block of the library's own, and {call} still reached it. The harness released nothing that it passed to {call}."},
 	FreedWithin:   {out, Unsound, "One call, of {call}, both ends the life of the library's block and comes back to it."},
+	KeptLocal:     {out, Unsound, "{call} reaches a local variable of the library's own {other} after its life has ended."},
 	Linked:        {in, Unknown, "{other} tied two objects together before {call} failed. Unknown: whether those two may be tied."},
 
 	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, which it never tests for."},

@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -65,6 +66,9 @@ static struct {
 static __thread int tracing;
 
 #define CALLER_FRAME ((word)__builtin_frame_address(1))
+
+/* The driver takes _exit for a fault of the library's. */
+static void leave(int status) { syscall(SYS_exit_group, status); }
 
 static void put(const char *format, ...) {
     size_t room = sizeof state->line - state->used;
@@ -204,7 +208,7 @@ static void open_crossing(const char *symbol, word frame, int is_callback) {
 
 static void forget_top(void) {
     state->written = state->open[--state->depth].start;
-    if (ftruncate(state->file, state->written)) _exit(USAGE_STATUS);
+    if (ftruncate(state->file, state->written)) leave(USAGE_STATUS);
 }
 
 /* One of the call's arguments points to a struct that points into the result's block. */
@@ -363,7 +367,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char path[4096];
     snprintf(path, sizeof path, "%s/%lu", getenv("HARROW_TRACES"), plan->name);
     state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (state == MAP_FAILED || (state->file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600)) < 0) _exit(USAGE_STATUS);
+    if (state == MAP_FAILED || (state->file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600)) < 0) leave(USAGE_STATUS);
     state->plan = plan;
     state->input = (const uint8_t *)(plan->edits + plan->count);
     state->input_size = size - (size_t)(state->input - data);
@@ -375,7 +379,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     tracing = 0;
     put("{\"event\":\"end\",\"number\":%ld", (long)((clock() - began) * 1000000 / CLOCKS_PER_SEC));
     end_line();
-    if (!plan->leaks || !put_left()) _exit(ENDED_STATUS);
+    if (!plan->leaks || !put_left()) leave(ENDED_STATUS);
     wipe_stack();
-    _exit(__lsan_do_recoverable_leak_check() ? LEAK_STATUS : ENDED_STATUS);
+    leave(__lsan_do_recoverable_leak_check() ? LEAK_STATUS : ENDED_STATUS);
 }

@@ -54,6 +54,14 @@ void kit_digest(unsigned char *digest) { memset(digest, 1, 32); }
 
 int kit_sum_span(const kit_span *span) { return kit_sum(span->text, span->length); }
 
+int kit_sum_page(const kit_page *page) { return kit_sum_span(page->span); }
+
+int kit_pull(kit_source_fn source) {
+    size_t size;
+    const unsigned char *data = source(&size);
+    return kit_sum(data, size + (data[0] == '!')); /* bug */
+}
+
 void kit_words(const char *line, size_t size, kit_word_fn on_word, void *user) {
     if (size) on_word(user, line, size + (line[0] == '!')); /* bug */
 }

@@ -16,6 +16,11 @@ void kit_digest(unsigned char *digest);
 
 typedef struct { const unsigned char *text; size_t length; } kit_span;
 int kit_sum_span(const kit_span *span);
+typedef struct { const kit_span *span; } kit_page;
+int kit_sum_page(const kit_page *page);
+
+typedef const unsigned char *(*kit_source_fn)(size_t *size);
+int kit_pull(kit_source_fn source);
 
 typedef void (*kit_word_fn)(void *user, const char *bytes, size_t length);
 void kit_words(const char *line, size_t size, kit_word_fn on_word, void *user);

@@ -23,6 +23,11 @@ public:
         delete[] copy; /* bug: mark_ points here */
     }
 
+    __attribute__((noinline)) void peek(const char *data) {
+        char first[] = {data[0]};
+        if (first[0] == '!') mark_ = first; /* bug */
+    }
+
     int marked() const { return mark_ ? *mark_ : 0; }
 
     void tell(Listener &listener, const char *data, size_t size) const { listener.on_token(data, size + (data[0] == '!')); /* bug */ }

@@ -10,7 +10,8 @@ static __attribute__((noinline)) void run(const unsigned char *data, size_t size
     case 3: kit_list_reserve(list, slot[1]); break;
     case 4: kit_list_lookup(list); break;
     case 5: kit_list_caption(list); break;
-    case 6: kit_list_twin(list); break;
+    case 6:
+        for (int i = 0; i < 3; i++) kit_list_twin(list); /* a stale pointer may hide one */
     }
     release(list);
 }

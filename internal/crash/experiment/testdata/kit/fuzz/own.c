@@ -10,6 +10,13 @@ static void on_word(void *user, const char *bytes, size_t length) { noted = byte
 
 static void overreach(void *user, const char *bytes, size_t length) { noted = bytes[length] + (user != NULL); }
 
+static kit_span pending;
+
+static const unsigned char *supply(size_t *size) {
+    *size = pending.length;
+    return pending.text;
+}
+
 static __attribute__((noinline)) void jump_past_free(const unsigned char *data, size_t size) {
     jmp_buf on_error;
     if (setjmp(on_error)) return;
@@ -55,6 +62,11 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     case 'm': kit_remember(data, size); break;
     case 'l': kit_sum(data, data[0] & 15); break;
     case 's': kit_sum_span(&(kit_span){data, data[0] & 15}); break;
+    case 'u': kit_sum_page(&(kit_page){&(kit_span){data, data[0] & 15}}); break;
+    case 'b':
+        pending = (kit_span){data, size};
+        kit_pull(supply);
+        break;
     case 'w': kit_words((const char *)data, size, on_word, NULL); break;
     case 'o': kit_words((const char *)data, size, overreach, NULL); break;
     case 'j': jump_past_free(data, size); break;

@@ -15,6 +15,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     case 't': noted = kit::last_of(data + 1, size - 1); break;
     case 'v': lexer.tell(reader, data + 1, size - 1); break;
     case 'x': lexer.feed(data + 1, size - 1); break;
+    case 'l':
+        lexer.peek(data + 1);
+        noted = lexer.marked();
+        break;
     case 'd':
         try {
             lexer.feed("?", 1);
