@@ -24,11 +24,11 @@ type kind int
 const (
 	statement kind = iota
 	declaration
-	conditional
-	block   // it has braces, on one line if its body is one short statement
-	section // it has braces, and never shares a line
-	label   // a case, which ends in tail
-	attempt // a try, whose handler is orElse
+	conditional // it and those above may be broken anywhere, and the others share a line only if that fits
+	block       // it has braces, on one line if its body is one short statement
+	section     // it has braces, and never shares a line
+	label       // a case, which ends in tail
+	attempt     // a try, whose handler is orElse
 )
 
 const (
@@ -121,7 +121,7 @@ func (f *file) node(n node, depth int, origin Origin) {
 		origin.Case = n.production
 	}
 	own := origin
-	if text, ok := n.flat(); ok && (n.kind != block && n.kind != attempt || depth*len(indent)+len(text) <= lineWidth) {
+	if text, ok := n.flat(); ok && (n.kind <= conditional || depth*len(indent)+len(text) <= lineWidth) {
 		own.Calls = n.allCalls()
 		f.line(text, depth, own)
 		return

@@ -196,7 +196,10 @@ func (p *printer) routine(r *prog.Routine) string {
 			for _, param := range r.Params {
 				if r.Releases {
 					params = []string{"void *thing"}
-					p.bind(param.Name, cast(param.Type, expr{text: "thing"}))
+					p.scope[param.Name] = cast(param.Type, expr{text: "thing"})
+					if prog.Contains(r.Steps, func(v *prog.Value) bool { return v.Op == prog.OpAddress }) {
+						p.bind(param.Name, p.scope[param.Name])
+					}
 					continue
 				}
 				p.scope[param.Name] = expr{text: p.local(param.Name), typ: param.Type}
