@@ -85,9 +85,9 @@ func TestAFaultyMutatorIsNamed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p.files["tokens.c"] = []byte("unsigned long LLVMFuzzerCustomMutator(void) { return *(volatile int *)8; }")
+	p.files["chosen.c"] = []byte("unsigned long LLVMFuzzerCustomMutator(void) { return *(volatile int *)8; }")
 	faulty := Library{Tokens, testDir.File("tokens.so")}
-	if err := p.compile(t.Context(), box, tools, libraryFlags, faulty.File); err != nil {
+	if err := p.link(t.Context(), box, tools, faulty.File); err != nil {
 		t.Fatal(err)
 	}
 	result, _ := fuzz(t, box, []Library{faulty, sound[0]}, 5000)

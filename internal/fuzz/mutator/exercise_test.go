@@ -53,6 +53,7 @@ func newBench(t *testing.T, name Name) bench {
 	if p.files["exercise.c"], err = os.ReadFile("testdata/exercise.c"); err != nil {
 		t.Fatal(err)
 	}
+	p.units = append(p.units, "exercise.c")
 	flags := []string{"-g", "-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"}
 	if err := p.compile(t.Context(), b.box, testbed.Tools(t), flags, testDir.File("exercise")); err != nil {
 		t.Fatal(err)

@@ -97,3 +97,11 @@ func TestBuildKeepsWhatItBuilt(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkBuild(b *testing.B) {
+	for b.Loop() {
+		if _, err := Build(b.Context(), testbed.Box(b), testbed.Tools(b), testDir, []Name{Tokens, Splice, Calls, "json"}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 /* Makes a mutator the shared object that afl-fuzz loads. It parts the payload from the
  * trailer, bounds growth, and holds the mutator to its share of the executions. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -30,18 +31,19 @@ typedef struct {
 } State;
 
 static volatile sig_atomic_t mutating;
+static char last_words[64];
 static struct sigaction earlier_handlers[NSIG];
 
 /* A fault here ends afl-fuzz, and the round needs to know which mutator to go on without. */
 static void confess(int signal) {
-  static const char words[] = "\nharrow: fault in mutator " MUTATOR_NAME "\n";
-  if (mutating && write(STDERR_FILENO, words, sizeof words - 1) < 0) _exit(1);
+  if (mutating && write(STDERR_FILENO, last_words, strlen(last_words)) < 0) _exit(1);
   sigaction(signal, &earlier_handlers[signal], NULL);
   raise(signal);
 }
 
 EXPORT void *afl_custom_init(void *afl, unsigned seed) {
   (void)afl;
+  snprintf(last_words, sizeof last_words, "\nharrow: fault in mutator %s\n", mutator_name);
   static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
   for (size_t i = 0; i < COUNT(faults); i++)
     sigaction(faults[i], &(struct sigaction){.sa_handler = confess}, &earlier_handlers[faults[i]]);

@@ -1,18 +1,18 @@
 /* Random choices. afl-fuzz mutates on one thread, so one generator is enough. */
 #include "mutator.h"
 
-static uint64_t state;
+static uint64_t generator;
 
 /* Neighbouring seeds are scrambled, or their first choices would be alike. */
 void reseed(unsigned seed) {
-  state = (seed + 1ull) * 0x9e3779b97f4a7c15;
-  state ^= state >> 29;
+  generator = (seed + 1ull) * 0x9e3779b97f4a7c15;
+  generator ^= generator >> 29;
 }
 
 /* The upper half of a 64-bit linear congruential generator. */
 uint32_t random32(void) {
-  state = state * 6364136223846793005 + 1442695040888963407;
-  return (uint32_t)(state >> 32);
+  generator = generator * 6364136223846793005 + 1442695040888963407;
+  return (uint32_t)(generator >> 32);
 }
 
 size_t below(size_t limit) { return (size_t)((uint64_t)random32() * limit >> 32); }

@@ -105,6 +105,7 @@ typedef struct {
   size_t token_count;
 } Settings;
 
+extern const char mutator_name[];
 extern Settings settings;
 bool load_settings(void);
 Bytes pick_token(void); /* better tokens more often; empty if there are none */

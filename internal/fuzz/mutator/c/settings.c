@@ -46,7 +46,9 @@ static bool load_tokens(const char *path) {
 }
 
 bool load_settings(void) {
-  settings = (Settings){.share = strtoul(variable("HARROW_SHARE_" MUTATOR_NAME), NULL, 10)};
+  char share[64];
+  snprintf(share, sizeof share, "HARROW_SHARE_%s", mutator_name);
+  settings = (Settings){.share = strtoul(variable(share), NULL, 10)};
   if (sscanf(variable("HARROW_TRAILER"), "%zu %zu %zu", &settings.options, &settings.slots, &settings.slot_size) != 3)
     return false;
 

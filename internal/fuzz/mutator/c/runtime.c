@@ -1,0 +1,6 @@
+/* What all mutators share, as one unit that is compiled once. */
+#include "adapter.c"
+#include "chance.c"
+#include "edit.c"
+#include "grammar.c"
+#include "settings.c"
