@@ -23,21 +23,37 @@ func (r *Planner) Targets(ctx context.Context, request plan.TargetsRequest) (pla
 	if err != nil {
 		return plan.TargetsProposal{}, err
 	}
-	focus, generated := synth.Focus{Prefer: request.Untouched}, 0
+	focus := synth.Focus{Prefer: request.Untouched}
 	for _, h := range request.Existing {
 		if h.Origin == harness.Generated {
 			focus.Exclude = append(focus.Exclude, h.Target.Entry...)
-			generated++
 		}
 	}
-	untouched := func(function string) bool { return slices.Contains(request.Untouched, function) }
-	targets := slices.DeleteFunc(synth.Targets(model, focus), func(t synth.Target) bool {
-		taken := slices.ContainsFunc(request.Existing, func(h harness.Harness) bool { return h.Name == t.Name })
-		return taken || generated > 0 && !slices.ContainsFunc(t.Entry, untouched)
-	})
-	room := max(0, maxHarnesses-generated)
-	if generated > 0 {
+	return plan.TargetsProposal{Targets: worthAdding(synth.Targets(model, focus), request)}, nil
+}
+
+// worthAdding keeps the first of the targets for which there is room. Further parts of a target take
+// no room: without them some functions would never be called.
+func worthAdding(targets []synth.Target, request plan.TargetsRequest) (kept []synth.Target) {
+	room, later := maxHarnesses, false
+	for _, h := range request.Existing {
+		if h.Origin == harness.Generated && !h.Target.IsPart() {
+			room, later = room-1, true
+		}
+	}
+	if later {
 		room = min(room, maxLaterTargets)
 	}
-	return plan.TargetsProposal{Targets: targets[:min(room, len(targets))]}, nil
+	untouched := func(function string) bool { return slices.Contains(request.Untouched, function) }
+	for _, t := range targets {
+		taken := slices.ContainsFunc(request.Existing, func(h harness.Harness) bool { return h.Name == t.Name })
+		switch {
+		case taken || later && !slices.ContainsFunc(t.Entry, untouched):
+		case t.IsPart():
+			kept = append(kept, t)
+		case room > 0:
+			kept, room = append(kept, t), room-1
+		}
+	}
+	return kept
 }

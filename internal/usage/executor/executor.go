@@ -50,16 +50,16 @@ func shapeOf(v prog.Value) shape { return shape{v.Op, v.Name, v.Of, v.Type, v.In
 // heapLimit caps the live heap of a Program, as the driver does that of an input.
 const heapLimit = 2048 << 20
 
-// Start links and starts an executor for the Programs that can be made of a grammar's functions and
-// constants. It runs until it is closed, or the context ends.
-func Start(ctx context.Context, lib *built.Library, g *prog.Grammar) (_ *Executor, err error) {
+// Start links and starts an executor for the Programs that can be made of the calls and constants in
+// a grammar. It runs until it is closed, or the context ends. The variant must have the sanitizers.
+func Start(ctx context.Context, lib *built.Library, variant build.Variant, g *prog.Grammar) (_ *Executor, err error) {
 	box := lib.Box
 	e := &Executor{library: g.Library, box: box, ended: make(chan error, 1)}
 	if e.dir, err = box.Scratch("executor"); err != nil {
 		return nil, err
 	}
 	binary := e.dir.Join("bin").File("executor")
-	if err = e.link(ctx, lib, vocabulary(g), binary); err == nil {
+	if err = e.link(ctx, lib, variant, vocabulary(g), binary); err == nil {
 		err = e.start(ctx, binary)
 	}
 	if err != nil {
@@ -79,9 +79,6 @@ func vocabulary(g *prog.Grammar) (cases []prog.Case) {
 	}
 	for _, op := range []prog.Op{prog.OpBuffer, prog.OpText, prog.OpRoom, prog.OpStart, prog.OpSize, prog.OpEnd} {
 		add(prog.Make(op))
-	}
-	for _, f := range g.Functions {
-		add(prog.Named(prog.OpCall, f.ID))
 	}
 	for _, list := range g.Lists {
 		for _, value := range list.Values {
@@ -104,7 +101,7 @@ func needsThunk(op prog.Op) bool {
 }
 
 // link leaves out the thunks that do not compile, until the rest do.
-func (e *Executor) link(ctx context.Context, lib *built.Library, cases []prog.Case, binary sandbox.File) error {
+func (e *Executor) link(ctx context.Context, lib *built.Library, variant build.Variant, cases []prog.Case, binary sandbox.File) error {
 	// The interpreter has one place, so that it is compiled once for a workspace.
 	main, thunks := sandbox.Dir("work/executor").File("interpreter.c"), e.dir.Join("source").File("thunks.c")
 	if e.library.CXX {
@@ -119,7 +116,7 @@ func (e *Executor) link(ctx context.Context, lib *built.Library, cases []prog.Ca
 			err = e.box.WriteFile(thunks, []byte(source.Text))
 		}
 		if err == nil {
-			err = lib.Builder().Link(ctx, lib.Library, build.Fuzz, []build.Source{{File: thunks, Flags: e.library.Flags}, {File: main, Plain: true}}, binary)
+			err = lib.Builder().Link(ctx, lib.Library, variant, []build.Source{{File: thunks, Flags: e.library.Flags}, {File: main, Plain: true}}, binary)
 		}
 		broken := map[int]bool{}
 		if compile, ok := errors.AsType[*build.CompileError](err); ok {

@@ -8,13 +8,14 @@ import (
 	"testing"
 	"time"
 
+	"harrow/internal/library/build"
 	"harrow/internal/usage/prog"
 	"harrow/internal/usage/synth/synthtest"
 )
 
 func start(t testing.TB, s synthtest.Specimen, g *prog.Grammar) *Executor {
 	t.Helper()
-	e, err := Start(context.WithoutCancel(t.Context()), s.Library, g) // it is closed after the test has ended
+	e, err := Start(context.WithoutCancel(t.Context()), s.Library, build.Checked, g) // it is closed after the test has ended
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,10 +40,10 @@ func TestOutcomes(t *testing.T) {
 	t.Parallel()
 	s := synthtest.Read(t, synthtest.Archive(t, "testdata/faults.txtar"))
 	lib := &prog.Library{Includes: []string{"faults.h"}}
-	for _, name := range []string{"fine", "overflow", "overflow_elsewhere", "leak", "spin", "shift", "quit", "undeclared", "unlinked"} {
+	names := []string{"fine", "overflow", "overflow_elsewhere", "leak", "spin", "shift", "quit", "undeclared", "unlinked"}
+	for _, name := range names {
 		lib.Functions = append(lib.Functions, prog.Function{ID: name, Name: name, Params: []prog.Param{{Type: prog.Type{Spelling: "int", Class: prog.Integer}}}})
 	}
-	e := start(t, s, &prog.Grammar{Program: prog.Program{Library: lib}})
 	calling := func(names ...string) prog.Program {
 		p := prog.Program{Library: lib}
 		for _, name := range names {
@@ -50,6 +51,7 @@ func TestOutcomes(t *testing.T) {
 		}
 		return p
 	}
+	e := start(t, s, &prog.Grammar{Program: calling(names...)})
 
 	for name, want := range map[string]string{"overflow": "heap-buffer-overflow at ", "leak": "detected at ", "spin": Hang, "quit": "exit status 0"} {
 		if got := run(t, e, calling(name)); len(got.Fatal) != 1 || !strings.HasPrefix(got.Fatal[0], want) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"harrow/internal/library/build"
 	"harrow/internal/library/built"
 	"harrow/internal/usage/csource"
 	"harrow/internal/usage/executor"
@@ -21,6 +22,7 @@ import (
 // Request is a failing input, and the means to try Programs.
 type Request struct {
 	Library *built.Library
+	Variant build.Variant // on which the input fails; default build.Fuzz
 	Layout  layout.Layout
 	Input   []byte // its choices should be cut already, since only the harness knows which are valid
 	// Undefined is the file:line of the fault, if that is undefined behaviour.
@@ -82,7 +84,7 @@ type candidate struct {
 
 // cut returns straight Programs that may show the fault, the best first.
 func (r Request) cut(ctx context.Context, whole prog.Program) (candidates []candidate, err error) {
-	e, err := executor.Start(ctx, r.Library, r.Layout.Grammar)
+	e, err := executor.Start(ctx, r.Library, cmp.Or(r.Variant, build.Fuzz), &prog.Grammar{Program: whole})
 	if err == nil {
 		c := &cutter{executor: e, undefined: r.Undefined}
 		candidates = c.cut(whole)

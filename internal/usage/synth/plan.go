@@ -295,7 +295,7 @@ const (
 	maxCalls  = 255 // of one harness, since a byte picks among them; also the ways of a stage
 )
 
-// layout numbers the calls. Those of previous keep their numbers, even if they are gone.
+// layout numbers the calls. Those of previous keep their numbers, even if they are gone, until no other is free.
 func (p *plan) layout(previous layout.Layout) layout.Layout {
 	l := layout.Layout{Version: layout.Slots, Options: (len(p.stages) + 1) * slotSize, Slots: slots, SlotSize: slotSize, Modulus: maxCalls + 1}
 	if p.side == contract.Writer {
@@ -315,9 +315,13 @@ func (p *plan) layout(previous layout.Layout) layout.Layout {
 		l.Calls, next = append(l.Calls, call), max(next, old.Number+1)
 	}
 	for _, f := range p.calls {
-		if next <= maxCalls && !slices.ContainsFunc(l.Calls, func(c layout.Call) bool { return c.Function == f.ID }) {
-			l.Calls = append(l.Calls, layout.Call{Number: next, Function: f.ID})
-			next++
+		if slices.ContainsFunc(l.Calls, func(c layout.Call) bool { return c.Function == f.ID }) {
+			continue
+		}
+		if next <= maxCalls {
+			l.Calls, next = append(l.Calls, layout.Call{Number: next, Function: f.ID}), next+1
+		} else if gone := slices.IndexFunc(l.Calls, func(c layout.Call) bool { return c.Disabled != "" }); gone >= 0 {
+			l.Calls[gone] = layout.Call{Number: l.Calls[gone].Number, Function: f.ID}
 		}
 	}
 	for i, call := range l.Calls {

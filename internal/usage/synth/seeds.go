@@ -7,11 +7,10 @@ import (
 	"slices"
 	"unicode/utf16"
 
-	"harrow/internal/usage/prog"
-
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/prog"
 )
 
 // Every seed is run once, so their number is bounded.

@@ -12,10 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"harrow/internal/usage/csource"
-
 	"harrow/internal/library/build"
 	"harrow/internal/usage/contract"
+	"harrow/internal/usage/csource"
 	"harrow/internal/usage/layout"
 )
 
@@ -31,6 +30,9 @@ type Target struct {
 	Aim     []string `json:"aim,omitempty"`     // calls that its seeds favour
 	Only    []string `json:"only,omitempty"`    // its share of more calls than one harness holds
 }
+
+// IsPart reports whether the target only continues another, which has no room for all its functions.
+func (t Target) IsPart() bool { return len(t.Only) > 0 }
 
 // Focus steers the choice of targets.
 type Focus struct {

@@ -15,7 +15,9 @@ type operand struct {
 	typ, attributes, value string
 }
 
-func (o operand) String() string { return strings.Join(strings.Fields(o.typ+" "+o.attributes), " ") + " " + o.value }
+func (o operand) String() string {
+	return strings.Join(strings.Fields(o.typ+" "+o.attributes), " ") + " " + o.value
+}
 
 var integerType = regexp.MustCompile(`^i(?:1|8|16|32|64)$`)
 
