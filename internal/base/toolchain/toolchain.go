@@ -22,8 +22,8 @@ type Tools struct {
 	Clang, ClangXX                    string
 	Ar, Nm, Cov, Profdata, Symbolizer string
 
-	AFLFuzz, AFLCmin, AFLTmin string
-	AFLFast, AFLLTO           string // append "++" for C++
+	AFLFuzz, AFLTmin string
+	AFLFast, AFLLTO  string // append "++" for C++
 }
 
 const aflPackage = "afl++"
@@ -47,7 +47,7 @@ type search struct {
 
 func find(ctx context.Context, path string) (t Tools, err error) {
 	s := search{path: path}
-	t.AFLFuzz, t.AFLCmin, t.AFLTmin = s.need(aflPackage, "afl-fuzz"), s.need(aflPackage, "afl-cmin"), s.need(aflPackage, "afl-tmin")
+	t.AFLFuzz, t.AFLTmin = s.need(aflPackage, "afl-fuzz"), s.need(aflPackage, "afl-tmin")
 	t.AFLFast, t.AFLLTO = s.need(aflPackage, "afl-clang-fast"), s.locate("afl-clang-lto")
 	t.AFL = aflOf(ctx, t.AFLFuzz)
 

@@ -26,7 +26,7 @@ func newMachine(t *testing.T) machine {
 	}
 	m, s := machine{t, t.TempDir(), tools}, search{path: sandbox.SearchPath, llvm: tools.LLVM}
 	programs := []string{tools.Clang, tools.ClangXX, tools.Ar, tools.Nm, tools.Cov, tools.Profdata, tools.Symbolizer,
-		tools.AFLFuzz, tools.AFLCmin, tools.AFLTmin, tools.AFLFast, s.needLLVM(t.Context(), "lld", "ld.lld")}
+		tools.AFLFuzz, tools.AFLTmin, tools.AFLFast, s.needLLVM(t.Context(), "lld", "ld.lld")}
 	for _, tool := range buildTools {
 		programs = append(programs, s.locate(tool.program))
 	}

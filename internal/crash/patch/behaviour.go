@@ -71,7 +71,7 @@ func (a *attempt) coverage(ctx context.Context, library *built.Library, name str
 	if err != nil || len(profiles) == 0 {
 		return cover.Report{}, err
 	}
-	return meter.Report(ctx, binary, profiles...)
+	return meter.Report(ctx, []sandbox.File{binary}, profiles)
 }
 
 // compare fails a patch under which the library, or a function in one of the files, does much less.

@@ -63,10 +63,24 @@ func (r Roster) projectWith(ctx context.Context, rig harness.Rig, own cover.Repo
 		return now, with, err
 	}
 	admitted, err := r.ws.Store.AdmittedHarnesses(ctx)
-	if err != nil || len(admitted) == 1 && admitted[0].ID == rig.Revision.HarnessID {
-		return campaign.Coverage.V, own, err
+	if err != nil {
+		return now, with, err
 	}
-	with, err = rig.Together(ctx, profile, admitted)
+	var others []harness.Measured
+	for _, h := range admitted {
+		if h.ID == rig.Revision.HarnessID || h.BuildKey != rig.Library.Key {
+			continue
+		}
+		revision, err := r.ws.Store.Revision(ctx, h.RevisionID)
+		if err != nil {
+			return now, with, err
+		}
+		others = append(others, harness.Measured{Revision: revision, Totals: h.Coverage})
+	}
+	if len(others) == 0 {
+		return campaign.Coverage.V, own, nil
+	}
+	with, err = rig.Together(ctx, profile, own.Totals(), others)
 	return campaign.Coverage.V, with, err
 }
 

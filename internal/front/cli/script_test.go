@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"archive/zip"
 	"errors"
 	"os"
 	"os/exec"
@@ -33,7 +34,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("FORMATS", filepath.Join(here, "testdata", "formats"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "zip": zipFolder},
 	})
 }
 
@@ -48,4 +49,12 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
+}
+
+// zipFolder packs a folder: zip seeds.zip seeds
+func zipFolder(ts *testscript.TestScript, _ bool, args []string) {
+	file, err := os.Create(ts.MkAbs(args[0]))
+	ts.Check(err)
+	archive := zip.NewWriter(file)
+	ts.Check(errors.Join(archive.AddFS(os.DirFS(ts.MkAbs(args[1]))), archive.Close(), file.Close()))
 }

@@ -80,9 +80,8 @@ func (m Meter) merge(ctx context.Context, profiles []sandbox.File, into sandbox.
 	return m.Box.WriteFile(into, merged)
 }
 
-// Report says what the profiles reach together. Every harness links the whole library, so
-// the binary of any of them will do.
-func (m Meter) Report(ctx context.Context, binary sandbox.File, profiles ...sandbox.File) (report Report, err error) {
+// Report says what the profiles reach together, of the code in the binaries.
+func (m Meter) Report(ctx context.Context, binaries, profiles []sandbox.File) (report Report, err error) {
 	dir, err := m.Box.Scratch("report")
 	if err != nil {
 		return Report{}, err
@@ -102,11 +101,18 @@ func (m Meter) Report(ctx context.Context, binary sandbox.File, profiles ...sand
 		report, err = parseLCOV(export, func(path string) (string, bool) { return m.Library.Relative(m.Box, path) })
 		parsed <- errors.Join(err, export.Close())
 	}()
-	result, err := m.Box.Run(ctx, sandbox.Command{
-		Args:   []string{m.Tools.Cov, "export", "-format=lcov", "-num-threads=1", "-instr-profile=" + m.Box.FilePath(profile), m.Box.FilePath(binary)},
-		Read:   []sandbox.Dir{binary.Dir, profile.Dir},
+	command := sandbox.Command{
+		Args:   []string{m.Tools.Cov, "export", "-format=lcov", "-num-threads=1", "-instr-profile=" + m.Box.FilePath(profile)},
+		Read:   []sandbox.Dir{profile.Dir},
 		Stdout: stdout,
-	})
+	}
+	for i, binary := range binaries {
+		if i > 0 {
+			command.Args = append(command.Args, "-object")
+		}
+		command.Args, command.Read = append(command.Args, m.Box.FilePath(binary)), append(command.Read, binary.Dir)
+	}
+	result, err := m.Box.Run(ctx, command)
 	if err := errors.Join(err, stdout.Close(), <-parsed); err != nil {
 		return Report{}, fmt.Errorf("reading coverage: %w", err)
 	}
@@ -124,5 +130,5 @@ func (m Meter) Measure(ctx context.Context, binary sandbox.File, inputs []sandbo
 	if err := m.Profile(ctx, binary, inputs, profile); err != nil {
 		return Report{}, err
 	}
-	return m.Report(ctx, binary, profile)
+	return m.Report(ctx, []sandbox.File{binary}, []sandbox.File{profile})
 }

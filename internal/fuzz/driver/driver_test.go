@@ -3,6 +3,7 @@ package driver_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,8 +15,8 @@ import (
 	"harrow/internal/testbed"
 )
 
-// unruly builds testdata/unruly.c for fuzzing.
-func unruly(t *testing.T) (driver.Runner, driver.Program) {
+// unruly builds testdata/unruly.c.
+func unruly(t *testing.T, variant build.Variant) (driver.Runner, driver.Program) {
 	box, tools := testbed.Box(t), testbed.Tools(t)
 	text, err := os.ReadFile("testdata/unruly.c")
 	if err != nil {
@@ -34,7 +35,7 @@ func unruly(t *testing.T) (driver.Runner, driver.Program) {
 	}
 	program := driver.Program{Binary: sandbox.File{Dir: "bin", Name: "unruly.afl"}, Timeout: time.Second}
 	sources := []build.Source{{File: sandbox.File{Dir: "harness", Name: "unruly.c"}}, main}
-	if err := builder.Link(t.Context(), library, build.Fuzz, sources, program.Binary); err != nil {
+	if err := builder.Link(t.Context(), library, variant, sources, program.Binary); err != nil {
 		t.Fatal(err)
 	}
 	return driver.Runner{Box: box, Tools: tools}, program
@@ -44,6 +45,7 @@ func unruly(t *testing.T) (driver.Runner, driver.Program) {
 var misbehaviours = []struct{ input, log string }{
 	{"good", ""}, {"<", "heap-buffer-overflow"}, {">", "heap-buffer-overflow"}, {"u", "signed integer overflow"},
 	{"l", "detected memory leaks"}, {"h", "harrow: timeout"}, {"x", "harrow: exit called"}, {"m", "harrow: out-of-memory"},
+	{"_", "harrow: exit called"}, {"q", "harrow: exit called"}, {"r", ""},
 	{"o", ""}, {"f", "process limit"}, {"d", "disk limit"}, {"good again", ""},
 }
 
@@ -54,8 +56,26 @@ func check(t *testing.T, input, log string, outcome driver.Outcome) {
 	}
 }
 
+func screen(t *testing.T, runner driver.Runner, program driver.Program, inputs ...string) []driver.Outcome {
+	t.Helper()
+	batch := driver.Batch{Leaks: true, Features: true}
+	for _, input := range inputs {
+		file, _, err := corpus.Corpus{Box: runner.Box, Dir: "inputs"}.Add([]byte(input))
+		if err != nil {
+			t.Fatal(err)
+		}
+		batch.Inputs = append(batch.Inputs, file)
+	}
+	outcomes, err := runner.Screen(t.Context(), program, batch)
+	if err != nil || len(outcomes) != len(inputs) {
+		t.Fatalf("%d outcomes, %v", len(outcomes), err)
+	}
+	return outcomes
+}
+
 func TestDriver(t *testing.T) {
-	runner, program := unruly(t)
+	t.Parallel()
+	runner, program := unruly(t, build.Fuzz)
 
 	t.Run("replay names each fault", func(t *testing.T) {
 		t.Parallel()
@@ -70,24 +90,50 @@ func TestDriver(t *testing.T) {
 
 	t.Run("in a batch a fault costs only its input", func(t *testing.T) {
 		t.Parallel()
-		var inputs [][]byte
+		var inputs []string
 		for _, m := range misbehaviours {
-			inputs = append(inputs, []byte(m.input))
+			inputs = append(inputs, m.input)
 		}
-		files, err := corpus.Corpus{Box: runner.Box, Dir: "inputs"}.AddAll(inputs)
-		if err != nil {
-			t.Fatal(err)
-		}
-		outcomes, err := runner.Screen(t.Context(), program, driver.Batch{Inputs: files, Leaks: true})
-		if err != nil || len(outcomes) != len(inputs) {
-			t.Fatalf("%d outcomes, %v", len(outcomes), err)
-		}
+		outcomes := screen(t, runner, program, inputs...)
 		for i, m := range misbehaviours {
 			check(t, m.input, m.log, outcomes[i])
 		}
 		if outcomes[1].Bucket() == outcomes[2].Bucket() {
 			t.Errorf("two faults share the bucket %s", outcomes[1].Bucket())
 		}
+	})
+
+	t.Run("inputs that take the same edges have the same features, and a refused one has none", func(t *testing.T) {
+		t.Parallel()
+		o := screen(t, runner, program, "good", "~", "good too", "refused")
+		if len(o[0].Features) == 0 || !slices.Equal(o[0].Features, o[2].Features) || slices.Equal(o[0].Features, o[1].Features) || len(o[3].Features) > 0 {
+			t.Errorf("%+v", o)
+		}
+	})
+
+	t.Run("a harness's options bound what it is given", func(t *testing.T) {
+		t.Parallel()
+		for terms, fails := range map[driver.Terms][2]bool{{}: {true, true}, {MaxLen: 3}: {false, true}, {MaxLen: 3, ASCII: true}: {false, false}} {
+			bound := program
+			bound.Terms = terms
+			if o := screen(t, runner, bound, "~ too long", "~\xff"); o[0].Failed() != fails[0] || o[1].Failed() != fails[1] {
+				t.Errorf("with %+v: %+v", terms, o)
+			}
+		}
+	})
+
+	t.Run("a fault that needs earlier inputs comes only with them", func(t *testing.T) {
+		t.Parallel()
+		for _, outcome := range screen(t, runner, program, "+1", "+2", "+3") {
+			check(t, "one of three", "", outcome)
+		}
+		later := program
+		later.Earlier = driver.History{Inputs: [][]byte{[]byte("+")}, Runs: 2}
+		outcome, err := runner.Replay(t.Context(), later, []byte("+"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		check(t, "the third", "heap-buffer-overflow", outcome)
 	})
 
 	t.Run("known undefined behaviour does not hide what lies behind it", func(t *testing.T) {
@@ -104,4 +150,16 @@ func TestDriver(t *testing.T) {
 			check(t, input, log, outcome)
 		}
 	})
+}
+
+func TestALenientProgramNoticesStrayPointersAndGoesOn(t *testing.T) {
+	t.Parallel()
+	runner, program := unruly(t, build.Checked)
+	check(t, "aligned?", "misaligned address", screen(t, runner, program, "aligned?")[0])
+	program.Lenient = true
+	o := screen(t, runner, program, "good", "aligned?", "u")
+	if o[0].Noticed || !o[1].Noticed || o[1].Failed() {
+		t.Errorf("%+v", o)
+	}
+	check(t, "u", "signed integer overflow", o[2])
 }

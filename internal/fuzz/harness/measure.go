@@ -33,20 +33,35 @@ func (r Rig) Measure(ctx context.Context, inputs corpus.Corpus, profile sandbox.
 	if err := r.Meter().Profile(ctx, binary, files, profile); err != nil {
 		return cover.Report{}, err
 	}
-	return r.Meter().Report(ctx, binary, profile)
+	return r.Meter().Report(ctx, []sandbox.File{binary}, []sandbox.File{profile})
 }
 
-// Together reports what the counters in own reach together with the other harnesses' corpora.
-func (r Rig) Together(ctx context.Context, own sandbox.File, others []Harness) (cover.Report, error) {
+// Measured is a harness whose corpus has been measured.
+type Measured struct {
+	Revision Revision
+	Totals   cover.Totals
+}
+
+// Together reports what the counters in profile, which reach own, reach together with the other harnesses' corpora.
+func (r Rig) Together(ctx context.Context, profile sandbox.File, own cover.Totals, others []Measured) (cover.Report, error) {
 	binary, err := r.Binary(ctx, build.Coverage)
 	if err != nil {
 		return cover.Report{}, err
 	}
-	profiles := []sandbox.File{own}
+	binaries, profiles := []sandbox.File{binary}, []sandbox.File{profile}
 	for _, other := range others {
-		if profile := Profile(r.Library, other.Name); other.ID != r.Revision.HarnessID && r.Library.Box.Exists(profile) {
-			profiles = append(profiles, profile)
+		counters := Profile(r.Library, other.Revision.Harness)
+		if !r.Library.Box.Exists(counters) {
+			continue
+		}
+		profiles = append(profiles, counters)
+		// Reading a binary is slow, and each links the whole library. Only templates and inline functions make them differ.
+		if other.Totals.LinesTotal != own.LinesTotal || other.Totals.BranchesTotal != own.BranchesTotal {
+			if binary, err = (Rig{Library: r.Library, Revision: other.Revision}).Binary(ctx, build.Coverage); err != nil {
+				return cover.Report{}, err
+			}
+			binaries = append(binaries, binary)
 		}
 	}
-	return r.Meter().Report(ctx, binary, profiles...)
+	return r.Meter().Report(ctx, binaries, profiles)
 }
