@@ -79,7 +79,7 @@ func (a *app) reading(ctx context.Context, spelling string, use func(*workspace.
 }
 
 // writing is reading with the project locked, and equipped to run commands.
-func (a *app) writing(ctx context.Context, spelling string, flags machineFlags, use func(*workspace.Workspace) error) error {
+func (a *app) writing(ctx context.Context, spelling string, flags machineFlags, use func(context.Context, *workspace.Workspace) error) error {
 	return a.reading(ctx, spelling, func(ws *workspace.Workspace) error {
 		machine, err := a.machine(ctx, flags)
 		if err != nil {
@@ -91,7 +91,7 @@ func (a *app) writing(ctx context.Context, spelling string, flags machineFlags, 
 		if err := ws.Equip(ctx, machine); err != nil {
 			return err
 		}
-		return use(ws)
+		return a.withTasks(ctx, func(ctx context.Context) error { return use(ctx, ws) })
 	})
 }
 

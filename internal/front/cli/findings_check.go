@@ -29,7 +29,7 @@ func (a *app) recheckCommand() *cobra.Command {
 		Args:  exactly("SOURCE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.writing(ctx, args[0], flags, func(ws *workspace.Workspace) error { return a.recheck(ctx, ws) })
+			return a.writing(ctx, args[0], flags, func(ctx context.Context, ws *workspace.Workspace) error { return a.recheck(ctx, ws) })
 		},
 	}
 	flags.addTo(command)
@@ -89,7 +89,7 @@ func (a *app) onFinding(flags *machineFlags, use func(context.Context, *workspac
 			return err
 		}
 		ctx := command.Context()
-		return a.writing(ctx, args[0], *flags, func(ws *workspace.Workspace) error {
+		return a.writing(ctx, args[0], *flags, func(ctx context.Context, ws *workspace.Workspace) error {
 			if _, err := ws.Store.Finding(ctx, id); err != nil {
 				return err
 			}

@@ -58,6 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.reproCommand(),
 		a.verifyPatchCommand(),
 		a.apiCommand(),
+		a.coverageCommand(),
 		a.exportCommand(),
 		a.dashboardCommand(),
 		a.mcpCommand(),

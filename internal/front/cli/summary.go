@@ -19,6 +19,9 @@ import (
 // maxListed is how many findings, or parts that were left out, the closing summary lists.
 const maxListed = 10
 
+// maxParts is how many unreached parts it lists.
+const maxParts = 3
+
 // conclude prints the summary and applies --fail-on.
 func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, spelling string, f runFlags) error {
 	status, err := ws.Status(ctx)
@@ -37,7 +40,7 @@ func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, spelling st
 			Report   string       `json:"report"`
 		}{status, rows, report.CampaignFile(ws)})
 	} else {
-		a.summarize(status, rows, a.reference(spelling))
+		err = a.summarize(ctx, ws, status, rows, a.reference(spelling))
 		a.say("Campaign report: %s", report.CampaignFile(ws))
 	}
 	if f.failOn == "none" || err != nil {
@@ -59,12 +62,17 @@ func (f runFlags) gate(status workspace.Status, rows []report.Row) error {
 	return err
 }
 
-func (a *app) summarize(status workspace.Status, rows []report.Row, reference string) {
+func (a *app) summarize(ctx context.Context, ws *workspace.Workspace, status workspace.Status, rows []report.Row, reference string) error {
+	extent, err := ws.Extent(ctx, maxParts)
+	if err != nil {
+		return err
+	}
 	a.say("\n%s: %s in %s of fuzzing.", report.Line(status.Name), count(int(status.Progress.Execs), "execution"), seconds(status.Progress.Seconds))
 	a.say("Coverage: %s", coverageText(status.Coverage))
 	if status.CostUSD > 0 {
 		a.say("Cost: $%.2f", status.CostUSD)
 	}
+	a.sayExtent(extent)
 	if cut := a.sayMissing(status, maxListed); cut {
 		a.say("All that is left out: harrow status %s", reference)
 	}
@@ -86,6 +94,8 @@ func (a *app) summarize(status workspace.Status, rows []report.Row, reference st
 	if len(open) > 0 {
 		a.say("Read the first: harrow findings %s %s", reference, open[0].ID)
 	}
+	a.say("Browse it all: harrow dashboard")
+	return nil
 }
 
 // sayMissing lists what makes the run incomplete, and then what else is not built, each up to a

@@ -56,3 +56,13 @@ func TestGarbledLCOVKeepsLinesInOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestATracefileReadsBackWithEachFunctionOnce(t *testing.T) {
+	lines := []Line{{Number: 3, Hits: 7, Branches: 4, Taken: 3}, {Number: 9}}
+	written := Report{Files: []File{{Name: "b.h", Lines: lines, Functions: []Function{{"get", 9, 0}, {"get", 3, 5}, {"get", 3, 2}}}}}
+	got, err := parseLCOV(strings.NewReader(written.Tracefile()), func(path string) (string, bool) { return path, true })
+	want := Report{Files: []File{{Name: "b.h", Totals: Totals{1, 2, 3, 4, 1, 2}, Lines: lines, Functions: []Function{{"get", 3, 7}, {"get@9", 9, 0}}}}}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Error(err, diff)
+	}
+}

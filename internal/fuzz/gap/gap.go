@@ -48,6 +48,29 @@ func (m Map) missed(definition int) bool {
 // Gaps ranks the gaps, most code behind first. read returns a file's text, or nil.
 func (m Map) Gaps(read func(file string) []byte) []Gap {
 	var gaps []Gap
+	for _, d := range m.doors(read) {
+		gap := Gap{Place: d.Place, Function: d.function, Behind: d.lines + m.claim(d.leadsTo, make([]bool, len(m.lines)))}
+		for _, callee := range d.leadsTo {
+			gap.Unreached = append(gap.Unreached, m.index.Definitions[callee].Name)
+		}
+		gaps = append(gaps, gap)
+	}
+	slices.SortStableFunc(gaps, func(a, b Gap) int {
+		return cmp.Or(b.Behind-a.Behind, strings.Compare(a.File, b.File), a.Line-b.Line)
+	})
+	return slices.CompactFunc(gaps, func(a, b Gap) bool { return a.Place == b.Place }) // a template has many definitions
+}
+
+// door is a way to unreached code.
+type door struct {
+	cover.Place
+	function string
+	lines    int   // of its own
+	leadsTo  []int // definitions that never ran
+}
+
+// doors lists the runs of unreached lines in the functions that ran.
+func (m Map) doors(read func(file string) []byte) (doors []door) {
 	texts := map[string][][]byte{}
 	for i, d := range m.index.Definitions {
 		if !m.reached(i) {
@@ -57,13 +80,10 @@ func (m Map) Gaps(read func(file string) []byte) []Gap {
 			texts[d.File] = bytes.Split(read(d.File), []byte("\n"))
 		}
 		for _, run := range unreachedRuns(m.lines[i]) {
-			gaps = append(gaps, m.weigh(d, run, texts[d.File]))
+			doors = append(doors, door{cover.Place{File: d.File, Line: run[0].Number}, d.Name, len(run), m.calledIn(d, run, texts[d.File])})
 		}
 	}
-	slices.SortStableFunc(gaps, func(a, b Gap) int {
-		return cmp.Or(b.Behind-a.Behind, strings.Compare(a.File, b.File), a.Line-b.Line)
-	})
-	return slices.CompactFunc(gaps, func(a, b Gap) bool { return a.Place == b.Place }) // a template has many definitions
+	return doors
 }
 
 func unreachedRuns(lines []cover.Line) (runs [][]cover.Line) {
@@ -82,32 +102,28 @@ func unreachedRuns(lines []cover.Line) (runs [][]cover.Line) {
 
 var identifier = regexp.MustCompile(`\w+`)
 
-// weigh adds to a run of lines the unreached functions that it names, and all that only they lead to.
-func (m Map) weigh(in api.Definition, run []cover.Line, text [][]byte) Gap {
-	gap := Gap{Place: cover.Place{File: in.File, Line: run[0].Number}, Function: in.Name, Behind: len(run)}
+// calledIn returns the unreached callees of a function that a run of its lines names.
+func (m Map) calledIn(in api.Definition, run []cover.Line, text [][]byte) []int {
 	named := map[string]bool{}
 	for _, line := range text[min(len(text), run[0].Number-1):min(len(text), run[len(run)-1].Number)] {
 		for _, word := range identifier.FindAll(line, -1) {
 			named[string(word)] = true
 		}
 	}
-	seen := map[int]bool{}
-	var visit func(int)
-	visit = func(i int) {
-		if !seen[i] && m.missed(i) {
-			seen[i] = true
-			gap.Behind += len(m.lines[i])
-			for _, callee := range m.index.Definitions[i].Calls {
-				visit(callee)
-			}
-		}
-	}
-	for _, callee := range in.Calls {
+	return slices.DeleteFunc(slices.Clone(in.Calls), func(callee int) bool {
 		name := m.index.Definitions[callee].Name
-		if m.missed(callee) && named[name[strings.LastIndexByte(name, ':')+1:]] {
-			gap.Unreached = append(gap.Unreached, name)
-			visit(callee)
+		return !m.missed(callee) || !named[name[strings.LastIndexByte(name, ':')+1:]]
+	})
+}
+
+// claim marks the unreached definitions and all the unreached ones that they lead to, and counts
+// the lines of those that were not marked before.
+func (m Map) claim(definitions []int, marked []bool) (lines int) {
+	for _, i := range definitions {
+		if !marked[i] && m.missed(i) {
+			marked[i] = true
+			lines += len(m.lines[i]) + m.claim(m.index.Definitions[i].Calls, marked)
 		}
 	}
-	return gap
+	return lines
 }

@@ -61,3 +61,14 @@ func TestReach(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestNoLineCountsForTwoParts(t *testing.T) {
+	want := []gap.Part{
+		{Place: cover.Place{File: "a.c", Line: 5}, Function: "parse", Lines: 5},
+		{Place: cover.Place{File: "a.c", Line: 3}, Function: "parse", Lines: 1},
+		{Place: cover.Place{File: "a.c", Line: 11}, Function: "print", Lines: 1, Uncalled: true},
+	}
+	if diff := cmp.Diff(want, measured().Parts(func(string) []byte { return []byte(text) }, 9)); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -12,6 +12,9 @@ import (
 	"harrow/internal/usage/contract"
 )
 
+// leftOut is why a function is not called that the user has excluded.
+const leftOut = "left out by the configuration"
+
 var errNotIndexed = hint.Wrap(errors.New("the library's API has not been read yet"), "`harrow run` reads it")
 
 // Index returns the facts that clang gave about the library. An equipped workspace reads them
@@ -119,7 +122,7 @@ func (ws *Workspace) infer(ctx context.Context, index *api.Index, more []contrac
 	users := slices.Clone(ws.Config.Contracts)
 	for _, function := range index.Functions {
 		if !ws.Config.Functions.Wants(function.Name) {
-			users = append(users, contract.Correction{Function: function.ID, Never: "left out by the configuration"})
+			users = append(users, contract.Correction{Function: function.ID, Never: leftOut})
 		}
 	}
 	given := append(contract.Learn(index, contract.ByUser, users), more...)

@@ -60,11 +60,12 @@ func (ws *Workspace) Gaps(ctx context.Context) ([]gap.Gap, error) {
 			givenUp = append(givenUp, action.Gaps.V...)
 		}
 	}
-	gaps := m.Gaps(func(file string) []byte {
-		text, _ := ws.ReadSource(file) // without its text, a gap weighs its own lines only
-		return text
-	})
-	return slices.DeleteFunc(gaps, func(g gap.Gap) bool { return slices.Contains(givenUp, g.Place) }), err
+	return slices.DeleteFunc(m.Gaps(ws.textOf), func(g gap.Gap) bool { return slices.Contains(givenUp, g.Place) }), err
+}
+
+func (ws *Workspace) textOf(file string) []byte {
+	text, _ := ws.ReadSource(file) // without its text, a gap weighs its own lines only
+	return text
 }
 
 // Reach says what each public function can lead to, and how much of that ran.
