@@ -209,7 +209,7 @@ func (k kit) caseOf(t testing.TB, subject replay.Subject, s story) experiment.Ca
 	if staged.Must(t, err); !outcome.Failed() {
 		t.Fatalf("%q does not fail", s.input)
 	}
-	c.Crash = subject.Faults(outcome)[0].Crash
+	c.Crash = subject.Failures(outcome)[0].Crash
 	return c
 }
 

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"slices"
+	"strings"
 
 	"harrow/internal/usage/contract"
 )
@@ -81,3 +82,8 @@ type Misuse struct {
 	// Correction, if an experiment has found one, says exactly what to change.
 	Correction *contract.Correction `json:"correction,omitempty"`
 }
+
+// Refusal is an analysis or a test that does not hold up. Its text is meant for whoever wrote it.
+type Refusal struct{ Problems []string }
+
+func (r *Refusal) Error() string { return strings.Join(r.Problems, "\n") }

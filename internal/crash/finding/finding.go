@@ -1,13 +1,16 @@
-// Package finding holds the words in which the store, the planners, triage and the reports
-// talk about a bug: its name and status, what was measured, and what was concluded.
+// Package finding says what a finding is: its identity and status, the ways to its fault, what
+// was measured, and what was concluded. These are plain values; nothing here runs or stores.
 package finding
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/library/source"
 )
 
 // ID numbers a project's findings. It is shown as "F1", "F2" and so on.
@@ -41,62 +44,94 @@ const (
 	Duplicate Status = "duplicate" // shown to have the cause of another
 )
 
-// Trials is what triage measured by running a variant, and changed copies of it.
-type Trials struct {
-	Runs      int `json:"runs"` // in fresh processes
-	Failures  int `json:"failures"`
-	FoundSize int `json:"found_size"` // of the payload before minimizing
-	Steps     int `json:"steps"`      // chosen calls that the fault cannot do without
+// Identity names a bug for good, through edits and rebuilds.
+type Identity struct {
+	Fault string `json:"fault"` // the signature of the first crash that showed it
+	// Namesakes counts the earlier findings that would have the same identity, as two faults in one function do.
+	Namesakes int `json:"namesakes,omitempty"`
+	// Harness is set for a harness's own bug, which may fault on the very line that a bug of the library does.
+	Harness string `json:"harness,omitempty"`
 }
 
-// Flaky reports whether the input ever passed.
-func (t Trials) Flaky() bool { return t.Failures < t.Runs }
-
-// Excerpt is a piece of source around a frame, kept as it was when the input last failed.
-type Excerpt struct {
-	Role     Role     `json:"role"`
-	Function string   `json:"function"`
-	File     string   `json:"file"`
-	First    int      `json:"first"` // the number of Lines[0]
-	Mark     int      `json:"mark"`  // the number of the frame's line
-	Lines    []string `json:"lines"`
+// String returns the finding's signature.
+func (i Identity) String() string {
+	text := i.Fault
+	if i.Namesakes > 0 {
+		text += fmt.Sprintf(" #%d", i.Namesakes+1)
+	}
+	if i.Harness != "" {
+		text += fmt.Sprintf(" (harness %s)", i.Harness)
+	}
+	return text
 }
 
-// Role is what happens in an excerpt.
-type Role string
+// Kinship is what shows that a duplicate has the cause of its original.
+type Kinship string
 
-// The roles.
+// The kinships.
 const (
-	Faults    Role = "faults"
-	Calls     Role = "calls" // the function that faults
-	Allocates Role = "allocates"
-	Frees     Role = "frees"
-	Passes    Role = "passes" // any other call on the way, of which one line is kept
+	SameDeadBlock Kinship = "dead_block" // both use a block that is allocated and freed at the same places
+	SameKeeper    Kinship = "keeper"     // both lose a block that the same line received
+	SameBytes     Kinship = "bytes"      // one change of the payload cures both
+	SameEnd       Kinship = "end"        // one input, cut at two places, runs past the same block in one function
 )
+
+// Heading is what a list shows of a finding. Its class, place and harness are its leading variant's.
+type Heading struct {
+	ID          ID
+	Status      Status
+	DuplicateOf ID
+	Verdict     Verdict
+	Severity    sanitizer.Severity
+	Class       sanitizer.Class
+	Function    string
+	File        string
+	Line        int
+	Harness     string
+	OpenedIn    int // the campaign that found it or last reopened it
+}
+
+// Finding is one bug.
+type Finding struct {
+	Heading
+	Identity Identity
+	Kinship  Kinship // of a duplicate
+	FoundIn  int     // a campaign
+
+	Variants []Variant // oldest first, and never empty
+	LeadID   int       // of the variant that the report is about
+
+	ByRules    Analysis
+	Judgement  Analysis // the same, or a model's
+	JudgedKey  string   // of the request that a planner last answered
+	Regression Regression
+
+	CheckedAgainst string          // the key of the build on which it was last replayed
+	Snapshot       source.Snapshot // the source on which it last failed, or first passed
+	Note           string          // why the last replay shows neither the bug nor a fix
+}
+
+// Lead returns the variant that the report is about.
+func (f Finding) Lead() Variant {
+	return f.Variants[max(0, slices.IndexFunc(f.Variants, func(v Variant) bool { return v.ID == f.LeadID }))]
+}
+
+// On returns the variants that last failed on a build. Only their lines and addresses can be compared.
+func (f Finding) On(buildKey string) []Variant {
+	return slices.DeleteFunc(slices.Clone(f.Variants), func(v Variant) bool { return v.BuildKey != buildKey })
+}
+
+// ScriptName is that of the file in which a regression test's script lies beside it.
+const ScriptName = "regression.sh"
 
 // Regression is a standalone test, and what came of running it.
 type Regression struct {
-	Author  string `json:"author,omitempty"` // the model that wrote it, if one did
-	Variant int    `json:"variant,omitempty"`
-	Name    string `json:"name,omitempty"` // of its file
-	Source  string `json:"source,omitempty"`
-	Command string `json:"command,omitempty"` // how to build it
-	Failure string `json:"failure,omitempty"` // why there is none
+	Author   string   `json:"author,omitempty"` // the model that wrote it, if one did
+	Variant  int      `json:"variant,omitempty"`
+	BuildKey string   `json:"build_key,omitempty"` // of the source on which it was tried
+	Name     string   `json:"name,omitempty"`      // of its file
+	Source   string   `json:"source,omitempty"`
+	Calls    []string `json:"calls,omitempty"`   // the lines of Source that do the work, if it is a short program
+	Script   string   `json:"script,omitempty"`  // for bash: it builds and runs the test, and was seen to fail
+	Failure  string   `json:"failure,omitempty"` // why there is none
 }
-
-// Check is one of the checks that a patch goes through.
-type Check struct {
-	Name    string  `json:"name"`
-	Outcome Outcome `json:"outcome"`
-	Detail  string  `json:"detail"`
-}
-
-// Outcome is how a check ended.
-type Outcome string
-
-// The outcomes.
-const (
-	Passed  Outcome = "passed"
-	Failed  Outcome = "failed"
-	Skipped Outcome = "skipped" // there was nothing to check, or an earlier check failed
-)

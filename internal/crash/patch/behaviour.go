@@ -15,7 +15,6 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/library/built"
-	"harrow/internal/state/workspace"
 )
 
 // A fix turns bad inputs away sooner, which may cost a few lines. Skipping the work costs more.
@@ -35,13 +34,13 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 	if before.Totals().Lines == 0 {
 		return skipped("There is no corpus.")
 	}
-	after, err := a.coverage(ctx, a.library, "after")
+	after, err := a.coverage(ctx, a.patched.Library, "after")
 	if err != nil {
 		return finding.Check{}, err
 	}
 	files := slices.Clone(a.files)
-	for _, v := range a.failing(a.finding) {
-		for _, frame := range v.Crash.V.Stack.Of(sanitizer.Project) {
+	for _, v := range a.failing(a.Finding) {
+		for _, frame := range v.Crash.Stack.Of(sanitizer.Project) {
 			files = append(files, frame.File)
 		}
 	}
@@ -50,22 +49,18 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 
 // coverage measures all corpora together on one library.
 func (a *attempt) coverage(ctx context.Context, library *built.Library, name string) (cover.Report, error) {
-	meter := cover.Meter{Box: a.ws.Box, Tools: a.ws.Tools, Library: library.Library}
+	meter := cover.Meter{Box: a.box, Tools: library.Tools, Library: library.Library}
 	var binary sandbox.File
 	var profiles []sandbox.File
-	_, err := a.corpora(ctx, func(h harness.Harness, c corpus.Corpus) (string, error) {
+	_, err := a.corpora(ctx, func(revision harness.Revision, c corpus.Corpus) (string, error) {
 		inputs, err := c.Files()
 		if err != nil || len(inputs) == 0 {
-			return "", err
-		}
-		revision, err := a.ws.Store.Revision(ctx, h.RevisionID)
-		if err != nil {
 			return "", err
 		}
 		if binary, err = (harness.Rig{Library: library, Revision: revision}).Binary(ctx, build.Coverage); err != nil {
 			return "", err
 		}
-		profiles = append(profiles, a.dir.Join(name).File(h.Name+".profdata"))
+		profiles = append(profiles, a.dir.Join(name).File(revision.Harness+".profdata"))
 		return "", meter.Profile(ctx, binary, inputs, profiles[len(profiles)-1])
 	})
 	if err != nil || len(profiles) == 0 {
@@ -114,16 +109,15 @@ func reachedByFunction(report cover.Report, name string) map[string]int {
 }
 
 func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
-	ws := a.ws
-	baseline := resultsDir.File("tests-" + ws.BuildKey())
-	before, known := recall[build.TestRun](ws, baseline)
+	builder, baseline := a.original.Builder(), a.memory("tests")
+	before, known := recall[build.TestRun](a.box, baseline)
 	if !known {
 		var err error
-		before, err = ws.Builder().Test(ctx, build.Tree{Source: workspace.SourceDir, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
+		before, err = builder.Test(ctx, build.Tree{Source: a.original.Tree.Source, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
 		if _, unbuilt := errors.AsType[*build.Error](err); err != nil && !unbuilt && !errors.Is(err, build.ErrNoTests) {
 			return finding.Check{}, err
 		}
-		if err := remember(ws, baseline, before); err != nil {
+		if err := remember(a.box, baseline, before); err != nil {
 			return finding.Check{}, err
 		}
 	}
@@ -131,7 +125,7 @@ func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
 	if passing == 0 {
 		return skipped("The project has no test that Harrow can run and that passes without the patch.")
 	}
-	after, err := ws.Builder().Test(ctx, a.tree(), a.original.Recipe, testTime)
+	after, err := builder.Test(ctx, a.tree(), a.original.Recipe, testTime)
 	if _, unbuilt := errors.AsType[*build.Error](err); unbuilt || errors.Is(err, build.ErrNoTests) {
 		return failed("The project's tests no longer build: %s", err)
 	}

@@ -4,17 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/replay"
+	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
-	"harrow/internal/library/build"
-	"harrow/internal/state/store"
 )
 
 const (
@@ -25,59 +25,55 @@ const (
 	screenBudget = 3 * time.Minute
 )
 
-// patched readies a revision on the patched library.
-func (a *attempt) patched(ctx context.Context, revisionID int) (replay.Subject, error) {
-	revision, err := a.ws.Store.Revision(ctx, revisionID)
-	if err != nil {
-		return replay.Subject{}, err
-	}
-	return replay.On(ctx, harness.Rig{Library: a.library, Revision: revision, Known: a.known})
+// subject readies a revision on the patched library.
+func (a *attempt) subject(ctx context.Context, revision harness.Revision, checked bool) (replay.Subject, error) {
+	return replay.On(ctx, harness.Rig{Library: a.patched.Library, Revision: revision, Known: a.known, Hasty: checked})
 }
 
 // failing returns a finding's variants that fail on the unpatched source.
-func (a *attempt) failing(id finding.ID) []store.Variant {
-	return slices.DeleteFunc(slices.Clone(a.variants), func(v store.Variant) bool {
-		return v.FindingID != id || v.BuildKey != a.ws.BuildKey() || v.Trials.V.Failures == 0
-	})
+func (a *attempt) failing(f finding.Finding) []finding.Variant {
+	return slices.DeleteFunc(f.On(a.original.Key), func(v finding.Variant) bool { return v.Trials.Failures == 0 })
 }
 
-// owner returns the finding that a fault on the patched library belongs to, or 0.
-func (a *attempt) owner(subject replay.Subject, fault replay.Fault) finding.ID {
-	owner := finding.ID(0)
-	for _, v := range a.variants {
-		if v.BuildKey == a.ws.BuildKey() && owner != a.finding && subject.Shows(fault, v) {
-			owner = v.FindingID
-		}
-	}
-	return owner
+func describe(f finding.Failure) string {
+	return fmt.Sprintf("%s in `%s` (%s)", f.Crash.Title(), f.Crash.Site().Function, f.Crash.Site().Position())
 }
 
-func describe(f replay.Fault) string {
-	return fmt.Sprintf("%s in `%s` (%s)", f.Title(), f.Site().Function, f.Site().Position())
+// fate asks what a recheck would, of the variants that fail without the patch.
+func (a *attempt) fate(ctx context.Context, f finding.Finding) (replay.Fate, error) {
+	f.Variants = a.failing(f)
+	return a.patched.Fate(ctx, f)
 }
 
 func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
-	variants := a.failing(a.finding)
+	variants := a.failing(a.Finding)
 	if len(variants) == 0 {
-		return failed("No input of %s fails on the unpatched source, so nothing can show that the patch stops it.", a.finding)
+		return failed("No input of %s fails on the unpatched source, so nothing can show that the patch stops it. %s", a.Finding.ID, a.Finding.Note)
 	}
-	for i, v := range variants {
-		subject, err := a.patched(ctx, v.RevisionID)
-		if err != nil {
+	number := func(v finding.Variant) string {
+		return fmt.Sprintf("Variant %d of %d", 1+slices.IndexFunc(variants, func(known finding.Variant) bool { return known.ID == v.ID }), len(variants))
+	}
+	for _, v := range variants { // so that a harness which the patch breaks shows its errors
+		if _, err := a.patched.Subject(ctx, v); err != nil {
 			return finding.Check{}, err
 		}
-		seen, err := subject.Seek(ctx, v)
-		if err != nil {
-			return finding.Check{}, err
+	}
+	fate, err := a.fate(ctx, a.Finding)
+	if err != nil {
+		return finding.Check{}, err
+	}
+	if len(fate.Failing) > 0 {
+		return failed("%s still fails: %s.", number(fate.Failing[0]), describe(fate.Failing[0].Failure))
+	}
+	for _, d := range fate.Diverted {
+		// A block that the input lost before too is another bug, though it has no finding yet.
+		before := slices.ContainsFunc(d.Variant.Crash.Split(), func(c sanitizer.Crash) bool { return c.Signature() == d.Failure.Crash.Signature() })
+		if owner := a.patched.Owner(d.Failure, 0); owner == 0 && (!before || d.Failure.Crash.Class != sanitizer.Leak) {
+			return failed("%s now fails in another way: %s.", number(d.Variant), describe(d.Failure))
 		}
-		if seen.Own != nil {
-			return failed("Variant %d of %d still fails: %s.", i+1, len(variants), describe(*seen.Own))
-		}
-		for _, other := range seen.Others {
-			if owner := a.owner(subject, other); owner == 0 || owner == a.finding {
-				return failed("Variant %d of %d now fails in another way: %s.", i+1, len(variants), describe(other))
-			}
-		}
+	}
+	if !fate.Gone() {
+		return failed("%s", fate.Doubt)
 	}
 	if err := a.tryOthers(ctx); err != nil {
 		return finding.Check{}, err
@@ -87,31 +83,22 @@ func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
 
 // tryOthers learns which other findings the patch stops, and where their undefined behaviour now is.
 func (a *attempt) tryOthers(ctx context.Context) error {
-	for _, f := range a.findings {
-		variants := a.failing(f.ID)
-		undefined := slices.ContainsFunc(variants, func(v store.Variant) bool { return v.Crash.V.Check != "" })
-		if f.ID == a.finding || len(variants) == 0 || f.Verdict.ClearsLibrary() && !undefined {
+	for _, f := range a.Bench.Findings {
+		variants := a.failing(f)
+		undefined := slices.ContainsFunc(variants, func(v finding.Variant) bool { return v.Crash.Check != "" })
+		if f.ID == a.Finding.ID || len(variants) == 0 || f.Verdict.ClearsLibrary() && !undefined {
 			continue
 		}
-		mended := true
-		for _, v := range variants {
-			subject, err := a.patched(ctx, v.RevisionID)
-			if err != nil {
-				return err
-			}
-			seen, err := subject.Seek(ctx, v)
-			if err != nil {
-				return err
-			}
-			mended = mended && seen.Own == nil && seen.Blocker() == nil
-			if seen.Own != nil && seen.Own.Check != "" {
-				a.known = append(a.known, seen.Own.Check)
-			}
-			if !mended && !undefined {
-				break
+		fate, err := a.fate(ctx, f)
+		if err != nil {
+			return err
+		}
+		for _, v := range fate.Failing {
+			if v.Crash.Passable() {
+				a.known = append(a.known, v.Crash.Check)
 			}
 		}
-		if mended {
+		if fate.Gone() {
 			a.alsoMends = append(a.alsoMends, f.ID)
 		}
 	}
@@ -132,18 +119,23 @@ func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [
 			continue
 		}
 		seen[outcome.Bucket()] = true
-		faults, err := subject.Run(ctx, inputs[i])
+		failures, err := subject.Run(ctx, inputs[i])
 		if err != nil {
 			return "", err
 		}
-		for _, fault := range faults {
-			switch owner := a.owner(subject, fault); {
-			case owner == a.finding:
-				return fmt.Sprintf("%s still happens, on another input of %d bytes: %s.", a.finding, len(inputs[i]), describe(fault)), nil
-			case owner == 0 || !fresh:
-				if old, err := a.happensUnpatched(ctx, subject, inputs[i], fault); !old {
-					return fmt.Sprintf("An input of %d bytes now ends in a new fault: %s.", len(inputs[i]), describe(fault)), err
-				}
+		for _, failure := range failures {
+			own := slices.ContainsFunc(a.Finding.Variants, func(v finding.Variant) bool { return replay.ReadsAlike(failure, v.Failure) })
+			owner := a.patched.Owner(failure, a.Finding.ID)
+			if !own && owner != 0 && owner != a.Finding.ID && fresh {
+				continue
+			}
+			switch old, err := a.happensUnpatched(ctx, subject, inputs[i], failure); {
+			case err != nil:
+				return "", err
+			case own || owner == a.Finding.ID && !old:
+				return fmt.Sprintf("%s still happens, on another input of %d bytes: %s.", a.Finding.ID, len(inputs[i]), describe(failure)), nil
+			case !old:
+				return fmt.Sprintf("An input of %d bytes now ends in a new fault: %s.", len(inputs[i]), describe(failure)), nil
 			}
 		}
 	}
@@ -153,51 +145,48 @@ func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [
 	return "", nil
 }
 
-func (a *attempt) happensUnpatched(ctx context.Context, patched replay.Subject, input []byte, fault replay.Fault) (bool, error) {
-	subject, err := replay.Of(ctx, a.ws, patched.Revision)
+// happensUnpatched reports whether an input meets the same fault without the patch.
+func (a *attempt) happensUnpatched(ctx context.Context, patched replay.Subject, input []byte, now finding.Failure) (bool, error) {
+	rig := patched.Rig
+	rig.Library, rig.Known = a.original, nil
+	for _, f := range a.Bench.Findings {
+		for _, v := range a.failing(f) {
+			if v.Crash.Passable() && !replay.ReadsAlike(now, v.Failure) {
+				rig.Known = append(rig.Known, v.Crash.Check)
+			}
+		}
+	}
+	subject, err := replay.On(ctx, rig)
 	if err != nil {
 		return false, err
 	}
 	before, err := subject.Run(ctx, input)
-	return slices.ContainsFunc(before, func(f replay.Fault) bool { return f.Signature() == fault.Signature() }), err
+	return slices.ContainsFunc(before, func(then finding.Failure) bool { return replay.ReadsAlike(now, then) }), err
 }
 
-// corpora calls use for each harness in use that has a corpus, until it has a complaint.
-func (a *attempt) corpora(ctx context.Context, use func(harness.Harness, corpus.Corpus) (complaint string, err error)) (string, error) {
-	harnesses, err := a.ws.Store.AdmittedHarnesses(ctx)
-	if err != nil {
-		return "", err
-	}
-	for _, h := range harnesses {
-		if _, err := replay.Current(ctx, a.ws, h.RevisionID); err != nil {
-			if _, broken := errors.AsType[*build.CompileError](err); broken { // and not by the patch
-				continue
-			}
+// corpora calls use for each harness in use, until it has a complaint.
+func (a *attempt) corpora(ctx context.Context, use func(harness.Revision, corpus.Corpus) (complaint string, err error)) (string, error) {
+	for _, revision := range a.Bench.InUse {
+		if _, err := replay.On(ctx, harness.Rig{Library: a.original, Revision: revision}); replay.Unbuilt(err) { // and not by the patch
+			continue
+		} else if err != nil {
 			return "", err
 		}
-		if complaint, err := use(h, harness.Corpus(a.ws.Box, h.Name)); complaint != "" || err != nil {
+		if complaint, err := use(revision, harness.Corpus(a.box, revision.Harness)); complaint != "" || err != nil {
 			return complaint, err
 		}
 	}
 	return "", nil
 }
 
-func load(c corpus.Corpus) ([][]byte, error) {
-	files, err := c.Files()
-	if err != nil {
-		return nil, err
-	}
-	return corpus.Load(c.Box, files)
-}
-
 func (a *attempt) addsNoCrash(ctx context.Context) (finding.Check, error) {
 	total := 0
-	complaint, err := a.corpora(ctx, func(h harness.Harness, c corpus.Corpus) (string, error) {
-		subject, err := a.patched(ctx, h.RevisionID)
+	complaint, err := a.corpora(ctx, func(revision harness.Revision, _ corpus.Corpus) (string, error) {
+		subject, err := a.subject(ctx, revision, false)
 		if err != nil {
 			return "", err
 		}
-		inputs, err := load(c)
+		inputs, err := replay.Corpus(a.original, revision.Harness, math.MaxInt)
 		if err != nil {
 			return "", err
 		}
@@ -217,10 +206,9 @@ func (a *attempt) addsNoCrash(ctx context.Context) (finding.Check, error) {
 
 // survivesFuzzing looks near the finding's inputs for a way around the patch.
 func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
-	variants := a.failing(a.finding)
-	lead := slices.IndexFunc(a.findings, func(f store.Finding) bool { return f.ID == a.finding })
-	v := variants[max(0, slices.IndexFunc(variants, func(v store.Variant) bool { return v.ID == a.findings[lead].VariantID }))]
-	subject, err := a.patched(ctx, v.RevisionID)
+	variants := a.failing(a.Finding)
+	v := variants[max(0, slices.IndexFunc(variants, func(v finding.Variant) bool { return v.ID == a.Finding.LeadID }))]
+	subject, err := a.subject(ctx, v.Revision, v.Checked)
 	if err != nil {
 		return finding.Check{}, err
 	}
@@ -244,19 +232,15 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	return check, err
 }
 
-func (a *attempt) seeds(ctx context.Context, revision harness.Revision, variants []store.Variant) (corpus.Corpus, error) {
-	seeds := corpus.Corpus{Box: a.ws.Box, Dir: a.dir.Join("seeds")}
-	h, err := a.ws.Store.Harness(ctx, revision.HarnessID)
+func (a *attempt) seeds(ctx context.Context, revision harness.Revision, variants []finding.Variant) (corpus.Corpus, error) {
+	seeds := corpus.Corpus{Box: a.box, Dir: a.dir.Join("seeds")}
+	inputs, err := replay.Corpus(a.original, revision.Harness, fuzzSeeds)
 	if err != nil {
 		return seeds, err
 	}
-	inputs, err := load(harness.Corpus(a.ws.Box, h.Name))
-	if err != nil {
-		return seeds, err
-	}
-	inputs = append(inputs[:min(fuzzSeeds, len(inputs))], revision.Layout.Seed([]byte("a")))
+	inputs = append(inputs, revision.Layout.Seed([]byte("a")))
 	for _, v := range variants {
-		if v.RevisionID == revision.ID {
+		if v.Revision.ID == revision.ID {
 			inputs = append(inputs, v.Input)
 		}
 	}

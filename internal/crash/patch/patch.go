@@ -4,33 +4,33 @@
 package patch
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
+	"encoding/gob"
 	"errors"
 	"fmt"
-	"time"
 
 	"harrow/internal/base/hint"
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
+	"harrow/internal/crash/replay"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/library/build"
 	"harrow/internal/library/built"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
 )
 
 // MaxSize is the largest diff that is checked.
 const MaxSize = 1 << 20
 
-// resultsDir keeps what took long to learn about the current build.
-const resultsDir = workspace.WorkDir + "/patches"
-
-// Result is what the checks said about a diff.
-type Result struct {
-	Passed    bool            `json:"passed"`
-	Checks    []finding.Check `json:"checks"`
-	AlsoMends []finding.ID    `json:"also_mends"` // other open findings that it stops
+// Request is a diff to check.
+type Request struct {
+	Bench     *replay.Bench // on the unpatched source, which the findings have met
+	Finding   finding.Finding
+	Diff      string
+	Protected []string // the project's harnesses and settings
+	// Reuse lets the result of an earlier check of the same diff on the same build stand.
+	Reuse bool
 }
 
 // checks run in this order, cheapest first, until one fails.
@@ -50,17 +50,15 @@ var checks = []struct {
 
 // attempt is a diff on its way through the checks.
 type attempt struct {
-	ws       *workspace.Workspace
+	Request
 	original *built.Library
-	finding  finding.ID
-	findings []store.Finding
-	variants []store.Variant // of all findings
-	diff     string
+	box      *sandbox.Box
 	dir      sandbox.Dir
 
 	// What earlier checks leave for later ones.
+	diff      string   // as `git apply` takes it, once it has been applied
 	files     []string // that it changes
-	library   *built.Library
+	patched   *replay.Bench
 	known     []string // the places of the other findings' undefined behaviour, as the patch numbers them
 	alsoMends []finding.ID
 }
@@ -77,95 +75,72 @@ func skipped(detail string) (finding.Check, error) {
 	return finding.Check{Outcome: finding.Skipped, Detail: detail}, nil
 }
 
-func newAttempt(ctx context.Context, ws *workspace.Workspace, id finding.ID, diff string) (*attempt, error) {
-	f, err := ws.Store.Finding(ctx, id)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(diff) > MaxSize:
-		return nil, hint.Wrap(fmt.Errorf("the diff is larger than %d bytes", MaxSize), "leave in it only what mends %s", id)
-	case f.Status == finding.Fixed:
-		return nil, hint.Wrap(fmt.Errorf("%s is fixed already, so there is nothing for a patch to stop", id), "check the patch against source that has the bug")
+// Check tries the diff on a copy of the source. A bad diff is a patch that has failed, not an error.
+func Check(ctx context.Context, r Request) (finding.Patch, error) {
+	switch id := r.Finding.ID; {
+	case len(r.Diff) > MaxSize:
+		return finding.Patch{}, hint.Wrap(fmt.Errorf("the diff is larger than %d bytes", MaxSize), "leave in it only what mends %s", id)
+	case r.Finding.Status == finding.Fixed:
+		return finding.Patch{}, hint.Wrap(fmt.Errorf("%s is fixed already, so there is nothing for a patch to stop", id), "check the patch against source that has the bug")
 	}
-	a := &attempt{ws: ws, finding: id, diff: normalize(diff), alsoMends: []finding.ID{}}
-	if a.original, err = ws.Library(ctx); err != nil {
-		return nil, err
+	a := &attempt{Request: r, original: r.Bench.Library, box: r.Bench.Library.Box, diff: normalize(r.Diff)}
+	memory := a.memory(corpus.Name(fmt.Appendln(nil, r.Finding.ID, len(r.Finding.Variants), len(r.Bench.Findings), a.diff)))
+	if result, tried := recall[finding.Patch](a.box, memory); tried && r.Reuse {
+		return result, nil
 	}
-	if a.findings, err = ws.Store.Findings(ctx); err != nil {
-		return nil, err
-	}
-	a.variants, err = ws.Store.Variants(ctx)
-	return a, err
-}
-
-// Check tries the diff on a copy of the source, and stores nothing. A bad diff is a Result, not an error.
-func Check(ctx context.Context, ws *workspace.Workspace, id finding.ID, diff string) (Result, error) {
-	a, err := newAttempt(ctx, ws, id, diff)
+	result, err := a.check(ctx)
 	if err != nil {
-		return Result{}, err
-	}
-	return a.check(ctx)
-}
-
-// Verify is Check, and stores the diff and its result for the report. The author is a model, or
-// "" for the user. A model has usually tried its diff a moment ago, and that result stands.
-func Verify(ctx context.Context, ws *workspace.Workspace, id finding.ID, author, diff string) (Result, error) {
-	a, err := newAttempt(ctx, ws, id, diff)
-	if err != nil {
-		return Result{}, err
-	}
-	result, tried := recall[Result](ws, a.resultFile())
-	if !tried || author == "" {
-		if result, err = a.check(ctx); err != nil {
-			return result, err
-		}
-	}
-	return result, ws.Store.SavePatch(ctx, store.SavePatchParams{
-		FindingID: id, Author: author, Diff: diff, Passed: result.Passed,
-		Checks: store.AsJSON(result.Checks), AlsoMends: store.AsJSON(result.AlsoMends), CreatedAt: time.Now(),
-	})
-}
-
-func (a *attempt) check(ctx context.Context) (result Result, err error) {
-	if a.dir, err = a.ws.Box.Scratch("patch"); err != nil {
 		return result, err
 	}
-	defer a.ws.Box.Discard(a.dir, &err)
-	result.Passed = true
+	return result, remember(a.box, memory, result)
+}
+
+func (a *attempt) check(ctx context.Context) (result finding.Patch, err error) {
+	if a.dir, err = a.box.Scratch("patch"); err != nil {
+		return result, err
+	}
+	defer a.box.Discard(a.dir, &err)
+	task := progress.Begin(ctx, "checking the patch", len(checks))
+	defer task.End()
+	result = finding.Patch{Finding: a.Finding.ID, Passed: true, AlsoMends: []finding.ID{}}
 	for _, c := range checks {
 		check := finding.Check{Outcome: finding.Skipped, Detail: "An earlier check failed."}
 		if result.Passed {
+			done := task.Part(c.name)
 			check, err = c.run(a, ctx)
+			done()
 		}
 		if compile, ok := errors.AsType[*build.CompileError](err); ok {
 			check, err = failed("A harness does not build with it:\n%s", a.excerpt(compile.Log))
 		}
 		if err != nil {
-			return Result{}, fmt.Errorf("checking that the patch %s: %w", c.name, err)
+			return result, fmt.Errorf("checking that the patch %s: %w", c.name, err)
 		}
 		check.Name = c.name
 		result.Checks, result.Passed = append(result.Checks, check), result.Passed && check.Outcome != finding.Failed
 	}
-	result.AlsoMends = []finding.ID{}
-	if result.Passed {
-		result.AlsoMends = a.alsoMends
+	if result.Diff = a.diff; result.Passed {
+		result.AlsoMends = append(result.AlsoMends, a.alsoMends...)
 	}
-	return result, remember(a.ws, a.resultFile(), result)
+	return result, nil
 }
 
-func (a *attempt) resultFile() sandbox.File {
-	return resultsDir.File(corpus.Name(fmt.Appendln(nil, a.ws.BuildKey(), a.finding, len(a.variants), a.diff)))
+// memory names a file that keeps what took long to learn about the unpatched build, and goes with it.
+func (a *attempt) memory(name string) sandbox.File {
+	return built.ProgramsDir(a.original.Tree).Join("patches").File(name)
 }
 
-func remember[T any](ws *workspace.Workspace, file sandbox.File, value T) error {
-	text, err := json.Marshal(value)
-	if err != nil {
+// remember uses gob, since a diff need not be UTF-8.
+func remember[T any](box *sandbox.Box, file sandbox.File, value T) error {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err
 	}
-	return ws.Box.WriteFile(file, text)
+	return box.WriteFile(file, encoded.Bytes())
 }
 
-func recall[T any](ws *workspace.Workspace, file sandbox.File) (value T, ok bool) {
-	text, err := ws.Box.ReadFile(file, built.MaxSourceFile)
-	return value, err == nil && json.Unmarshal(text, &value) == nil
+func recall[T any](box *sandbox.Box, file sandbox.File) (value T, ok bool) {
+	encoded, err := box.ReadFile(file, built.MaxSourceFile)
+	ok = err == nil && gob.NewDecoder(bytes.NewReader(encoded)).Decode(&value) == nil
+	return value, ok
 }

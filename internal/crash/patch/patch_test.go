@@ -8,11 +8,11 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
-	"harrow/internal/crash/patch"
-	"harrow/internal/crash/triage"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/report"
-	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 	"harrow/internal/testbed/staged"
 )
 
@@ -27,8 +27,8 @@ func overread(t *testing.T, prepare func(*staged.Project)) *staged.Project {
 	t.Parallel()
 	p := staged.New(t, os.DirFS("testdata/pairs"))
 	prepare(p)
-	p.Suspect(p.Adopt("fuzz/count.c", "a=1", "key=value;other=2", "x=;"), store.FromCrash, "k")
-	staged.Must(t, triage.Run(t.Context(), p.Workspace, 0))
+	p.Suspect(p.Adopt("fuzz/count.c", "a=1", "key=value;other=2", "x=;"), finding.FromCrash, "k")
+	staged.Must(t, docket.Of(p.Workspace).Triage(t.Context(), 0))
 	return p
 }
 
@@ -38,7 +38,7 @@ func diff(p *staged.Project, file string, replacements ...string) string {
 	return udiff.Unified("a/"+file, "b/"+file, text, strings.NewReplacer(replacements...).Replace(text))
 }
 
-func firstFailure(result patch.Result) finding.Check {
+func firstFailure(result finding.Patch) finding.Check {
 	if i := slices.IndexFunc(result.Checks, func(c finding.Check) bool { return c.Outcome == finding.Failed }); i >= 0 {
 		return result.Checks[i]
 	}
@@ -48,7 +48,7 @@ func firstFailure(result patch.Result) finding.Check {
 func TestAFixPasses(t *testing.T) {
 	p := overread(t, func(*staged.Project) {})
 	before := p.Text("pairs.c")
-	result, err := patch.Verify(t.Context(), p.Workspace, 1, "", diff(p, "pairs.c", unbounded, bounded))
+	result, err := docket.Of(p.Workspace).VerifyPatch(t.Context(), 1, "", diff(p, "pairs.c", unbounded, bounded))
 	staged.Must(t, err)
 	if !result.Passed || slices.ContainsFunc(result.Checks, func(c finding.Check) bool { return c.Outcome != finding.Passed }) {
 		t.Fatalf("%+v", result.Checks)
@@ -83,7 +83,7 @@ func TestWhatIsNoFixFails(t *testing.T) {
 		{"broken test", code(unbounded, bounded, top, top+" if (size && *text == 'A') return -1;"), "passes the tests", "`capitals`"},
 		{"this input only", code(top, top+" if (size == 1) return -1;"), "survives fuzzing", "F1 still happens"},
 	} {
-		result, err := patch.Check(t.Context(), p.Workspace, 1, c.diff)
+		result, err := docket.Of(p.Workspace).CheckPatch(t.Context(), 1, c.diff)
 		if failure := firstFailure(result); err != nil || result.Passed || failure.Name != c.check || !strings.Contains(failure.Detail, c.reason) {
 			t.Errorf("%s: want a failure of %q with %q, got %+v (%v)", c.name, c.check, c.reason, failure, err)
 		}
@@ -103,6 +103,8 @@ func TestDiffsApplyHoweverTheyWereSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"plain":            plain,
 		"CRLF":             strings.ReplaceAll(plain, "\n", "\r\n"),
+		"coloured":         "\x1b[1m" + strings.ReplaceAll(strings.TrimSuffix(plain, "\n"), "\n", "\x1b[m\n\x1b[32m") + "\x1b[m\n",
+		"UTF-16":           "\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00",
 		"BOM":              "\uFEFF" + plain,
 		"no final newline": strings.TrimSuffix(plain, "\n"),
 		"no prefixes":      strings.NewReplacer("a/pairs", "pairs", "b/pairs", "pairs").Replace(plain),
@@ -111,9 +113,31 @@ func TestDiffsApplyHoweverTheyWereSaved(t *testing.T) {
 		"first line":       strings.ReplaceAll(diff(p, "pairs.c", "<stdlib.h>", "<stdlib.h> /* no_sanitize */"), "\uFEFF", ""),
 		"last line":        diff(p, "pairs.c", "return count;", "return count; /* no_sanitize */"),
 	} {
-		result, err := patch.Check(t.Context(), p.Workspace, 1, text)
+		result, err := docket.Of(p.Workspace).CheckPatch(t.Context(), 1, text)
 		if err != nil || result.Checks[0].Outcome != finding.Passed {
 			t.Errorf("%s: %+v (%v)", name, firstFailure(result), err)
 		}
+		applied, err := p.Box.Run(t.Context(), sandbox.Command{
+			Args: []string{"git", "apply", "--check"}, Stdin: strings.NewReader(result.Diff),
+			WorkDir: p.Box.Path(workspace.SourceDir), Read: []sandbox.Dir{workspace.SourceDir},
+		})
+		if err != nil || !applied.OK() || name != "last line" && !strings.Contains(result.Diff, "no_sanitize */\r\n") {
+			t.Errorf("%s: git says %q (%v) to %q", name, applied.Output, err, result.Diff)
+		}
+	}
+}
+
+func TestAnotherFindingThatStopsTheInputIsNoFix(t *testing.T) {
+	p := overread(t, func(p *staged.Project) {
+		p.Edit("pairs.c", "int count = 0;", "int count = 0;\nif (size && *text == '!') text = 0;\nif (!text) abort();")
+		p.Rebuild()
+	})
+	f, err := p.Store.Finding(t.Context(), 1)
+	staged.Must(t, err)
+	p.Suspect(f.Lead().Revision, finding.FromCrash, "!")
+	staged.Must(t, docket.Of(p.Workspace).Triage(t.Context(), 0))
+	result, err := docket.Of(p.Workspace).CheckPatch(t.Context(), 1, diff(p, "pairs.c", "*text == '!'", "*text != '='"))
+	if failure := firstFailure(result); err != nil || !strings.Contains(failure.Detail, "stopped by another fault, which may hide this one: `abort: pairs_count`") {
+		t.Errorf("got %+v (%v)", failure, err)
 	}
 }

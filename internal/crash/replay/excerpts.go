@@ -16,9 +16,35 @@ func Lines(text string) []string {
 	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
-// Excerpts cuts out the source around a crash's telling frames, and one line for each other call.
-func (s Subject) Excerpts(crash *sanitizer.Crash) []finding.Excerpt {
-	c := cutter{subject: s, files: map[string][]string{s.sourceName(): Lines(s.Revision.Source)}}
+// sources reads the files that a crash names, each once. One that cannot be read is empty.
+type sources struct {
+	library *built.Library
+	texts   map[string]string
+	parsed  map[string][]function
+}
+
+func (s Subject) sources() sources {
+	return sources{s.Library, map[string]string{s.sourceName(): s.Revision.Source}, map[string][]function{}}
+}
+
+func (s sources) text(file string) string {
+	if _, read := s.texts[file]; !read {
+		text, _ := s.library.ReadSource(file)
+		s.texts[file] = string(text)
+	}
+	return s.texts[file]
+}
+
+func (s sources) functions(file string) []function {
+	if _, read := s.parsed[file]; !read {
+		s.parsed[file] = functionsOf(s.text(file))
+	}
+	return s.parsed[file]
+}
+
+// excerpts cuts out the source around a crash's telling frames, and one line for each other call.
+func excerpts(crash *sanitizer.Crash, files sources) []finding.Excerpt {
+	c := cutter{files: files}
 	own := crash.Stack.Of(sanitizer.Project, sanitizer.Harness)
 	if len(own) == 0 {
 		return nil
@@ -33,7 +59,7 @@ func (s Subject) Excerpts(crash *sanitizer.Crash) []finding.Excerpt {
 	}
 	c.cut(role, site, 14, 5)
 	// The check that is missing is as often in the caller as on the line that faults.
-	if callers := own[slices.Index(own, site)+1:]; len(callers) > 0 {
+	if callers := own[slices.Index(own, site)+1:]; len(callers) > 0 && (callers[0].Owner == sanitizer.Project || site.Owner == sanitizer.Harness) {
 		c.cut(finding.Calls, callers[0], 14, 3)
 	}
 	c.cut(finding.Frees, origin(crash.Freed), 6, 3)
@@ -41,6 +67,7 @@ func (s Subject) Excerpts(crash *sanitizer.Crash) []finding.Excerpt {
 	for _, frame := range own {
 		c.cut(finding.Passes, frame, 0, 0)
 	}
+	c.cut(finding.Passes, loopOf(crash), 0, 0)
 	return c.excerpts
 }
 
@@ -53,8 +80,7 @@ func origin(stack sanitizer.Stack) sanitizer.Frame {
 }
 
 type cutter struct {
-	subject  Subject
-	files    map[string][]string
+	files    sources
 	excerpts []finding.Excerpt
 }
 
@@ -63,30 +89,24 @@ func (c *cutter) cut(role finding.Role, frame sanitizer.Frame, before, after int
 	if taken || frame.Line < 1 {
 		return
 	}
-	lines, read := c.files[frame.File]
-	if !read {
-		// A file that cannot be read has no lines to show.
-		text, _ := c.subject.Library.Box.ReadFile(c.subject.Library.Tree.Root().File(frame.File), built.MaxSourceFile)
-		lines = Lines(string(text))
-		c.files[frame.File] = lines
-	}
+	lines := Lines(c.files.text(frame.File))
 	if frame.Line > len(lines) {
 		return
 	}
-	// A closing brace in the first column ends a function, and the excerpt with it.
-	first, last := frame.Line, frame.Line
-	for first > max(1, frame.Line-before) && !strings.HasPrefix(lines[first-2], "}") {
-		first--
-	}
-	for first < frame.Line && strings.TrimSpace(lines[first-1]) == "" {
-		first++
-	}
-	for last < min(len(lines), frame.Line+after) && !strings.HasPrefix(lines[last-1], "}") {
-		last++
+	first, last := max(1, frame.Line-before), min(len(lines), frame.Line+after)
+	for _, f := range c.files.functions(frame.File) {
+		if f.holds(frame.Line) {
+			first, last = max(first, int(f.head[0].Line)), min(last, int(f.body[len(f.body)-1].Line))
+		}
 	}
 	excerpt := finding.Excerpt{Role: role, Function: frame.Function, File: frame.File, First: first, Mark: frame.Line}
 	for _, line := range lines[first-1 : last] {
-		excerpt.Lines = append(excerpt.Lines, fmt.Sprintf("%.200s", strings.TrimRight(line, " \t")))
+		excerpt.Lines = append(excerpt.Lines, clipped(line))
 	}
 	c.excerpts = append(c.excerpts, excerpt)
+}
+
+// clipped returns a line as an excerpt keeps it, and as JSON gives it back.
+func clipped(line string) string {
+	return fmt.Sprintf("%.200s", strings.ToValidUTF8(strings.TrimRight(line, " \t"), "\uFFFD"))
 }

@@ -1,6 +1,6 @@
 // Package replay runs inputs through one revision of a harness, linked with one build of the
-// library, and says which fault they meet. Triage does so on the project's source, and the
-// patch checks on a changed copy.
+// library, and says which fault they meet. It holds the one answer to "is this bug gone?", which
+// a recheck asks of the project's source and the patch checks of a changed copy.
 package replay
 
 import (
@@ -10,15 +10,19 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 	"harrow/internal/library/source"
-	"harrow/internal/state/workspace"
 )
 
 // Subject is a harness that is ready to run.
@@ -28,63 +32,40 @@ type Subject struct {
 	Source  sandbox.File // the file that the harness's frames name
 }
 
-// Fault is a failed run. Its paths are relative to the project's root.
-type Fault struct {
-	sanitizer.Crash
-	Log string
-}
-
-// Current readies a revision on the project's build, set to pass the undefined behaviour that
-// has a finding. A fault in the revision is a *build.CompileError.
-func Current(ctx context.Context, ws *workspace.Workspace, revisionID int) (Subject, error) {
-	revision, err := ws.Store.Revision(ctx, revisionID)
-	if err != nil {
-		return Subject{}, err
-	}
-	return Of(ctx, ws, revision)
-}
-
-// Of is Current for a revision that need not be stored.
-func Of(ctx context.Context, ws *workspace.Workspace, revision harness.Revision) (Subject, error) {
-	rig, err := ws.Rig(ctx, revision)
-	if err != nil {
-		return Subject{}, err
-	}
-	return On(ctx, rig)
-}
-
-// On readies a rig.
+// On readies a rig. If that is Hasty, its checks of pointers end a run as any other does. A fault
+// in the revision is a *build.CompileError.
 func On(ctx context.Context, rig harness.Rig) (Subject, error) {
 	program, err := rig.Program(ctx)
+	program.Lenient = false
 	return Subject{rig, program, rig.Revision.SourceFile()}, err
 }
 
-// Run runs the input in a fresh process. It returns no fault for a clean run, and several for
+// Run runs the input in a fresh process. It returns no failure for a clean run, and several for
 // one that lost several blocks.
-func (s Subject) Run(ctx context.Context, input []byte) ([]Fault, error) {
-	return s.run(ctx, input, driver.DefaultTimeout) // what counts as slow while fuzzing is not yet a hang
+func (s Subject) Run(ctx context.Context, input []byte) ([]finding.Failure, error) {
+	return s.RunFor(ctx, input, driver.DefaultTimeout) // what counts as slow while fuzzing is not yet a hang
 }
 
-func (s Subject) run(ctx context.Context, input []byte, timeout time.Duration) ([]Fault, error) {
+// RunFor is Run with another limit on the CPU time.
+func (s Subject) RunFor(ctx context.Context, input []byte, timeout time.Duration) ([]finding.Failure, error) {
 	program := s.Program
 	program.Timeout = timeout
 	outcome, err := s.Driver().Replay(ctx, program, input)
 	if err != nil || !outcome.Failed() {
 		return nil, err
 	}
-	return s.Faults(outcome), nil
+	return s.Failures(outcome), nil
 }
 
-// Faults reads the log of a failed run.
-func (s Subject) Faults(outcome driver.Outcome) []Fault {
-	crash := Parse(outcome)
+// Failures reads the log of a failed run, and the source that it names. Paths become relative to the project's root.
+func (s Subject) Failures(outcome driver.Outcome) (failures []finding.Failure) {
+	crash, log, files := Parse(outcome), s.shorten(outcome.Log), s.sources()
 	crash.Attribute(s.Locate)
-	log := s.shorten(outcome.Log)
-	var faults []Fault
+	mark(&crash, files.functions)
 	for _, part := range crash.Split() {
-		faults = append(faults, Fault{part, log})
+		failures = append(failures, finding.Failure{BuildKey: s.Library.Key, Recipe: s.Library.Recipe, Log: log, Crash: part, Excerpts: excerpts(&part, files)})
 	}
-	return faults
+	return failures
 }
 
 // shorten names a log's files as the project does.
@@ -97,12 +78,20 @@ func (s Subject) shorten(log string) string {
 	})
 }
 
-// Parse reads a failed run's log as it is. A process that died without a word counts as aborted.
+// Parse reads a failed run's log as it is. Of a process that died without a word, only its status tells.
 func Parse(outcome driver.Outcome) sanitizer.Crash {
+	const bySignal = 128
 	if crash, ok := sanitizer.Parse(outcome.Log); ok {
 		return crash
 	}
-	return sanitizer.Crash{Class: sanitizer.Abort, Message: fmt.Sprintf("the process ended with status %d and no report", outcome.Status)}
+	signal := syscall.Signal(outcome.Status - bySignal)
+	switch {
+	case signal == syscall.SIGABRT:
+		return sanitizer.Crash{Class: sanitizer.Abort, Message: "the process aborted, with no report"}
+	case 0 < signal && signal <= syscall.SIGSYS:
+		return sanitizer.Crash{Class: sanitizer.FatalSignal, Message: fmt.Sprintf("signal %d (%s) ended the process, with no report", signal, signal)}
+	}
+	return sanitizer.Crash{Class: sanitizer.Exit, Message: "the process exited, with no report"}
 }
 
 // sourceName is what reports call the harness's file.
@@ -132,19 +121,62 @@ func Exercises(library *build.Library, name string) bool {
 
 // Screen runs many inputs quickly, without symbols. There are fewer outcomes than inputs if the
 // budget, unless it is 0, ran out.
-func (s Subject) Screen(ctx context.Context, inputs [][]byte, leaks bool, budget time.Duration) (outcomes []driver.Outcome, err error) {
+func (s Subject) Screen(ctx context.Context, inputs [][]byte, leaks bool, budget time.Duration) ([]driver.Outcome, error) {
+	return s.screen(ctx, inputs, driver.Batch{Leaks: leaks, Budget: budget})
+}
+
+// Paths is Screen, and notes the edges that each passing input takes.
+func (s Subject) Paths(ctx context.Context, inputs [][]byte) ([]driver.Outcome, error) {
+	return s.screen(ctx, inputs, driver.Batch{Features: true})
+}
+
+func (s Subject) screen(ctx context.Context, inputs [][]byte, batch driver.Batch) (outcomes []driver.Outcome, err error) {
 	box := s.Library.Box
 	dir, err := box.Scratch("screen")
 	if err != nil {
 		return nil, err
 	}
 	defer box.Discard(dir, &err)
-	batch := driver.Batch{Leaks: leaks, Budget: budget}
+	if batch.Inputs, err = lay(box, dir, inputs); err != nil {
+		return nil, err
+	}
+	return s.Driver().Screen(ctx, s.Program, batch)
+}
+
+func lay(box *sandbox.Box, dir sandbox.Dir, inputs [][]byte) (files []sandbox.File, err error) {
 	for i, input := range inputs {
-		batch.Inputs = append(batch.Inputs, dir.File(fmt.Sprint(i)))
-		if err := box.WriteFile(batch.Inputs[i], input); err != nil {
+		files = append(files, dir.File(fmt.Sprint(i)))
+		if err := box.WriteFile(files[i], input); err != nil {
 			return nil, err
 		}
 	}
-	return s.Driver().Screen(ctx, s.Program, batch)
+	return files, nil
+}
+
+// Reach measures the code that inputs run.
+func Reach(ctx context.Context, rig harness.Rig, inputs ...[]byte) (report cover.Report, err error) {
+	box := rig.Library.Box
+	dir, err := box.Scratch("reach")
+	if err != nil {
+		return report, err
+	}
+	defer box.Discard(dir, &err)
+	files, err := lay(box, dir, inputs)
+	if err != nil {
+		return report, err
+	}
+	binary, err := rig.Binary(ctx, build.Coverage)
+	if err != nil {
+		return report, err
+	}
+	return rig.Meter().Measure(ctx, binary, files)
+}
+
+// Corpus reads up to most inputs of a harness's corpus.
+func Corpus(library *built.Library, name string, most int) ([][]byte, error) {
+	files, err := harness.Corpus(library.Box, name).Files()
+	if err != nil {
+		return nil, err
+	}
+	return corpus.Load(library.Box, files[:min(most, len(files))])
 }

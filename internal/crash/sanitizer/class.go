@@ -22,6 +22,7 @@ const (
 	Abort             Class = "abort"
 	UncaughtException Class = "uncaught-exception"
 	Exit              Class = "exit"
+	FatalSignal       Class = "fatal-signal"
 	Timeout           Class = "timeout"
 	OutOfMemory       Class = "out-of-memory"
 	UnknownCrash      Class = "unknown-crash"
@@ -114,6 +115,7 @@ var kinds = map[Class]Kind{
 	"nullptr-with-offset":          {Undefined, 758, Low, "arithmetic on a null pointer"},
 	"nullptr-with-nonzero-offset":  {Undefined, 758, Low, "arithmetic on a null pointer"},
 	"nullptr-after-nonzero-offset": {Undefined, 823, Low, "pointer arithmetic overflow"},
+	"null-pointer-use":             {Undefined, 476, Low, "use of a null pointer"},
 	"misaligned-pointer-use":       {Undefined, 758, Low, "misaligned access"},
 	"invalid-null-argument":        {Undefined, 476, Low, "null pointer passed where none is allowed"},
 	"invalid-bool-load":            {Undefined, 758, Low, "load of an invalid bool"},
@@ -131,6 +133,7 @@ var kinds = map[Class]Kind{
 	Abort:             {Stop, 617, Medium, "abort"},
 	"ILL":             {Stop, 617, Medium, "illegal instruction"},
 	"TRAP":            {Stop, 617, Medium, "trap"},
+	FatalSignal:       {Stop, 705, Medium, "death by a signal"},
 	Exit:              {Stop, 705, Low, "exit of the process"},
 	UncaughtException: {Stop, 248, Medium, "uncaught exception"},
 
@@ -169,8 +172,44 @@ func (c *Crash) Kind() Kind {
 // Title says in a noun phrase what kind of bug the crash shows.
 func (c *Crash) Title() string {
 	kind := c.Kind()
+	if c.Class == UnknownCrash && c.Message == "" {
+		return "crash without a report"
+	}
 	if c.Access != "" && (kind.Family == Bounds || kind.Family == Lifetime) {
 		return fmt.Sprintf("%s (%s)", kind.Title, c.Access)
 	}
 	return kind.Title
+}
+
+// catchers names the check of UBSan behind each class, as -fsanitize spells it.
+var catchers = map[Class]string{
+	"out-of-bounds-index": "array-bounds", "signed-integer-overflow": "signed-integer-overflow",
+	"integer-divide-by-zero": "integer-divide-by-zero", "float-cast-overflow": "float-cast-overflow",
+	"invalid-shift-base": "shift-base", "invalid-shift-exponent": "shift-exponent",
+	"invalid-bool-load": "bool", "invalid-enum-load": "enum", "invalid-builtin-use": "builtin",
+	"invalid-null-argument": "nonnull-attribute", "invalid-null-return": "returns-nonnull-attribute",
+	"function-type-mismatch": "function", "dynamic-type-mismatch": "vptr", "non-positive-vla-index": "vla-bound",
+	"missing-return": "return", "unreachable-call": "unreachable",
+	"misaligned-pointer-use": "alignment", "alignment-assumption": "alignment", "null-pointer-use": "null",
+	"pointer-overflow": "pointer-overflow", "nullptr-with-offset": "pointer-overflow",
+	"nullptr-with-nonzero-offset": "pointer-overflow", "nullptr-after-nonzero-offset": "pointer-overflow",
+}
+
+// Catcher names the check of UBSan that reported the crash. It is empty if none did, or if the
+// report does not tell which.
+func (c *Crash) Catcher() string {
+	if c.Check == "" {
+		return ""
+	}
+	return catchers[c.Class]
+}
+
+// ConcernsAPointer reports whether one of UBSan's checks of pointers reported the crash.
+func (c *Crash) ConcernsAPointer() bool {
+	return slices.Contains([]string{"alignment", "null", "pointer-overflow"}, c.Catcher())
+}
+
+// Passable reports whether the crash is undefined behaviour after which a run can go on.
+func (c *Crash) Passable() bool {
+	return c.Check != "" && c.Catcher() != "return" && c.Catcher() != "unreachable"
 }

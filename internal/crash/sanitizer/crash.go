@@ -70,6 +70,12 @@ type Frame struct {
 	Owner    Owner  `json:"owner,omitempty"`
 	// Offset is the address within its page, which is the same wherever the binary is loaded.
 	Offset uint16 `json:"offset,omitempty"`
+
+	// Conduit marks a function that only does what its caller decided, such as a wrapper around
+	// malloc, memcpy or abort. Many bugs pass through its line, which does not make them one.
+	Conduit bool `json:"conduit,omitempty"`
+	// Loop is the first line of the outermost loop around Line, in the stack of a hang.
+	Loop int `json:"loop,omitempty"`
 }
 
 // Position returns file:line.

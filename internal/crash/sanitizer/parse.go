@@ -186,9 +186,6 @@ func undefined(opening []string, text string) Crash {
 	if m := summaryLine.FindStringSubmatch(text); m != nil {
 		c.Class = Class(m[1])
 	}
-	if c.Class == "null-pointer-use" {
-		c.Class = NullDereference
-	}
 	switch {
 	case strings.HasPrefix(c.Message, "store to"):
 		c.Access = Write

@@ -83,28 +83,27 @@ func (c *Crash) Site() Frame {
 // Resembles reports whether another crash of the same binary, which needs no symbols, has the
 // same class and passes through the same instructions where this one's signature comes from.
 func (c *Crash) Resembles(other *Crash) bool {
-	if c.Class != other.Class || c.Check != other.Check || !other.Freed.passes(c.Freed.telling()) {
+	if c.Class != other.Class || c.Check != other.Check || !other.Freed.follows(c.Freed) {
 		return false
 	}
-	telling := c.Stack.telling()
 	switch site := slices.Index(c.Stack, c.Site()); {
 	case site < 0:
-		telling = c.Stack
-	case c.Class == StackOverflow:
-		telling = c.Stack[site : site+1]
+		return slices.Equal(c.Stack.offsets(), other.Stack.offsets())
+	case c.Class == StackOverflow: // where the stack ran out is chance
+		return slices.Contains(other.Stack.offsets(), c.Stack[site].Offset)
 	case c.Class == Timeout: // only the callers of the loop stand still
 		callers := slices.IndexFunc(c.Stack[site:], func(f Frame) bool { return f.Offset != c.Stack[site].Offset })
-		telling = c.Stack[site+max(0, callers):][:1]
+		return slices.Contains(other.Stack.offsets(), c.Stack[site+max(0, callers)].Offset)
 	}
-	return slices.ContainsFunc(append([]Stack{other.Stack}, other.OtherLeaks...), func(s Stack) bool { return s.passes(telling) })
+	return slices.ContainsFunc(append([]Stack{other.Stack}, other.OtherLeaks...), func(s Stack) bool { return s.follows(c.Stack) })
 }
 
-// telling returns the frames from the innermost of the project or the harness to the last that
-// a signature names, or to the harness's if that comes first.
-func (s Stack) telling() Stack {
-	first := slices.IndexFunc(s, func(f Frame) bool { return f.Owner != System })
+// telling returns the range of frames from the innermost of the project or the harness to the last
+// that a signature names, or to the harness's if that comes first.
+func (s Stack) telling() (first, end int) {
+	first = slices.IndexFunc(s, func(f Frame) bool { return f.Owner != System })
 	if first < 0 {
-		return nil
+		return 0, 0
 	}
 	var names []string
 	for i, frame := range s[first:] {
@@ -112,21 +111,19 @@ func (s Stack) telling() Stack {
 			names = append(names, frame.Function)
 		}
 		if len(names) == signatureDepth || frame.Owner == Harness && len(names) > 0 {
-			return s[first : first+i+1]
+			return first, first + i + 1
 		}
 	}
-	return s[first:min(len(s), first+signatureDepth)]
+	return first, min(len(s), first+signatureDepth)
 }
 
-// passes reports whether the stack holds the run of frames, going by addresses alone.
-func (s Stack) passes(run Stack) bool {
-	have, want := s.offsets(), run.offsets()
-	for i := 0; i+len(want) <= len(have); i++ {
-		if slices.Equal(have[i:i+len(want)], want) {
-			return true
-		}
-	}
-	return false
+// follows reports whether the stack has a known one's telling frames, going by addresses alone.
+// An offset has few bits, so it counts only at the same depth.
+func (s Stack) follows(known Stack) bool {
+	first, end := known.telling()
+	have, want := s.offsets(), known[first:end].offsets()
+	depth := len(known[:end].offsets()) - len(want)
+	return depth+len(want) <= len(have) && slices.Equal(have[depth:depth+len(want)], want)
 }
 
 // offsets lists one address per physical frame: inlined calls share theirs.

@@ -2,168 +2,178 @@ package triage
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"time"
 
+	"harrow/internal/base/progress"
+	"harrow/internal/crash/experiment"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
 )
 
-// replays is how many fresh processes measure how reliably an input fails.
-const replays = 5
+const (
+	// replays is how many fresh processes measure how reliably an input fails.
+	replays = 5
+	// corpusSample bounds the inputs from which experiments take their other payloads.
+	corpusSample = 400
+)
 
 // specimen is a failing input on its way to becoming a variant.
 type specimen struct {
-	replay.Subject
-	ws      *workspace.Workspace
-	harness string
-	input   []byte
-	fault   replay.Fault
-	trials  store.Measured
+	subject replay.Subject
+	finding.Variant
 }
 
-// investigate settles a suspect that resembles nothing known, and returns the variant that it
-// counts for, or 0.
-func investigate(ctx context.Context, ws *workspace.Workspace, subject replay.Subject, known *ledger, suspect store.Suspect) (variantID int, err error) {
-	s := specimen{Subject: subject, ws: ws, input: suspect.Input}
-	if s.harness, err = ws.Store.HarnessOfRevision(ctx, subject.Revision.ID); err != nil {
-		return 0, err
+func newSpecimen(subject replay.Subject, input []byte, failure finding.Failure, runs int) *specimen {
+	payload, _ := subject.Revision.Layout.Split(input)
+	return &specimen{subject, finding.Variant{
+		Revision: subject.Revision, Input: input, Earlier: subject.Program.Earlier, Checked: subject.Hasty, Failure: failure,
+		Trials: finding.Trials{Runs: runs, Failures: 1, FoundSize: len(payload), Steps: len(subject.Revision.Layout.Steps(input))},
+	}}
+}
+
+// catch runs an input in fresh processes until it fails.
+func catch(ctx context.Context, subject replay.Subject, input []byte) (failures []finding.Failure, runs int, err error) {
+	for len(failures) == 0 && runs < replays && err == nil {
+		failures, err = subject.Run(ctx, input)
+		runs++
 	}
-	tries := replays
-	if suspect.Origin == store.FromHang {
-		tries = 1 // if it ends in time, it was only slow
-	}
-	var faults []replay.Fault
-	for len(faults) == 0 && s.trials.Runs < tries {
-		if faults, err = s.Run(ctx, s.input); err != nil {
-			return 0, err
-		}
-		s.trials.Runs++
-	}
+	return failures, runs, err
+}
+
+// investigate settles a suspect that has just failed, and resembles nothing known. It returns the
+// variant that the suspect counts for.
+func (s *Session) investigate(ctx context.Context, subject *replay.Subject, suspect finding.Suspect) (variantID int, err error) {
+	failures, runs, err := catch(ctx, *subject, suspect.Input)
 	switch {
-	case len(faults) > 0:
-		s.trials.Failures = 1
-		unknown := slices.IndexFunc(faults, func(f replay.Fault) bool {
-			_, librarys := known.owner(&f.Crash, "")
-			_, own := known.owner(&f.Crash, suffix(s.harness))
-			return !librarys && !own
-		})
-		s.fault = faults[max(0, unknown)]
-	case suspect.Origin == store.FromCrash:
-		s.fault.Class = sanitizer.UnknownCrash
-	default:
-		return 0, settle(ctx, ws, suspect, 0)
-	}
-	if variantID, err = s.repeats(ctx, known); err != nil {
+	case err != nil:
 		return 0, err
-	} else if variantID != 0 {
-		return variantID, settle(ctx, ws, suspect, variantID)
+	case len(failures) == 0:
+		return s.keepUnreproduced(ctx, *subject, suspect, "")
 	}
-	if len(faults) > 0 {
-		if err := s.study(ctx); err != nil {
+	return s.follow(ctx, subject, suspect, failures, runs)
+}
+
+// follow files a suspect's failure. Undefined behaviour joins the subject's known places, and the
+// input runs on, to show what lies behind.
+func (s *Session) follow(ctx context.Context, subject *replay.Subject, suspect finding.Suspect, failures []finding.Failure, runs int) (variantID int, err error) {
+	for len(failures) > 0 {
+		failure := s.unexplained(failures)
+		if variantID, err = s.file(ctx, newSpecimen(*subject, suspect.Input, failure, runs)); err != nil {
+			return 0, err
+		}
+		if !failure.Crash.Passable() || slices.Contains(subject.Program.Known, failure.Crash.Check) {
+			break
+		}
+		subject.Program.Known = append(slices.Clone(subject.Program.Known), failure.Crash.Check)
+		if failures, err = subject.RunFor(ctx, suspect.Input, subject.Program.Timeout); err != nil {
+			return 0, err
+		}
+		if runs = 1; len(failures) > 0 && failures[0].Crash.Class == sanitizer.Timeout {
+			return variantID, s.Record(ctx, Step{Hanging: suspect.ID})
+		}
+	}
+	return variantID, s.settle(ctx, suspect, variantID)
+}
+
+// file returns the variant that stands for a specimen, which becomes one itself if it goes a new way.
+func (s *Session) file(ctx context.Context, sp *specimen) (variantID int, err error) {
+	if variantID, err = s.repeats(ctx, sp); variantID != 0 || err != nil {
+		return variantID, err
+	}
+	if f, known := s.anyOwner(sp.Variant); known && sp.IsTrick() { // one more place, which only has to be passed
+		return s.add(ctx, f, sp.Variant, nil)
+	}
+	defer progress.Begin(ctx, "studying the "+sp.Crash.Title()+" in "+sp.Crash.Site().Function, 0).End()
+	if err := sp.study(ctx); err != nil {
+		return 0, err
+	}
+	facts, err := s.examine(ctx, sp.subject, sp.Variant)
+	if err != nil {
+		return 0, err
+	}
+	verdict := judge.Analyse(judge.Request{Variants: []judge.Variant{caseOf(sp.Variant, facts)}}).Verdict
+	side := sideOf(sp.Variant, verdict)
+	f, known := s.owner(sp.Variant, side)
+	if known {
+		if variantID := s.covering(f, sp, sp.Trials.Steps == 0); variantID != 0 {
+			return variantID, nil
+		}
+		return s.add(ctx, f, sp.Variant, facts)
+	}
+	var original kin
+	if !verdict.ClearsLibrary() {
+		if original, err = s.kinOf(ctx, sp); err != nil {
 			return 0, err
 		}
 	}
-	return s.record(ctx, known, suspect)
+	f = s.With(s.open(sp.Crash.Signature(), side), sp.Variant, facts)
+	return f.LeadID, s.store(ctx, Step{Findings: s.relate(f, original)})
+}
+
+func (s *Session) add(ctx context.Context, f finding.Finding, v finding.Variant, facts *judge.Facts) (variantID int, err error) {
+	f = s.With(f, v, facts)
+	return f.Variants[len(f.Variants)-1].ID, s.store(ctx, Step{Findings: []finding.Finding{f}})
+}
+
+// store enters a step's findings in the ledger, and hands it on.
+func (s *Session) store(ctx context.Context, step Step) error {
+	for _, f := range step.Findings {
+		s.put(f)
+	}
+	step.Facts = s.Facts
+	return s.Record(ctx, step)
 }
 
 // repeats returns the variant that makes studying the specimen needless, or 0.
-func (s *specimen) repeats(ctx context.Context, known *ledger) (int, error) {
-	l := s.Revision.Layout
-	for _, side := range []string{"", suffix(s.harness)} {
-		f, _ := known.owner(&s.fault.Crash, side)
-		variantID, covered := known.covering(f, s, false)
-		if covered && known.lacksPlain(f) { // what is known to take calls may happen without any
-			if failures, err := s.count(ctx, [][]byte{l.Without(s.input, l.Steps(s.input)...)}); failures > 0 || err != nil {
+func (s *Session) repeats(ctx context.Context, sp *specimen) (int, error) {
+	for _, side := range []string{"", sp.Revision.Harness} {
+		f, _ := s.owner(sp.Variant, side)
+		variantID := s.covering(f, sp, false)
+		if l := sp.Revision.Layout; variantID != 0 && s.lacksPlain(f) { // what is known to take calls may happen without any
+			if fails, err := sp.fails(ctx, l.Without(sp.Input, l.Steps(sp.Input)...)); fails || err != nil {
 				return 0, err
 			}
 		}
-		if covered {
+		if variantID != 0 {
 			return variantID, nil
 		}
 	}
 	return 0, nil
 }
 
-// study minimizes the input, and measures it.
-func (s *specimen) study(ctx context.Context) error {
-	payload, _ := s.Revision.Layout.Split(s.input)
-	s.trials.FoundSize = len(payload)
-	if err := s.minimize(ctx); err != nil {
+// study minimizes the input, and measures it. A hang has had its runs: each takes seconds.
+func (sp *specimen) study(ctx context.Context) error {
+	if sp.Crash.Class == sanitizer.Timeout {
+		return nil
+	}
+	if err := sp.minimize(ctx); err != nil {
 		return err
 	}
-	s.trials.Steps = len(s.Revision.Layout.Steps(s.input))
-	if s.fault.Class != sanitizer.Timeout { // a hang has had its runs: each takes seconds
-		for s.trials.Runs < replays {
-			failures, err := s.count(ctx, [][]byte{s.input})
-			if err != nil {
-				return err
-			}
-			s.trials.Runs++
-			s.trials.Failures += failures
-		}
-	}
-	var err error
-	s.trials.Facts, err = s.examine(ctx)
-	return err
-}
-
-// record stores the specimen as a variant of its finding, which is created or reopened if need be.
-func (s *specimen) record(ctx context.Context, known *ledger, suspect store.Suspect) (variantID int, err error) {
-	ws, crash := s.ws, &s.fault.Crash
-	v := store.Variant{
-		RevisionID: s.Revision.ID, Input: append([]byte{}, s.input...), Trials: store.AsJSON(s.trials),
-		BuildKey: known.buildKey, Log: s.fault.Log, Crash: store.AsJSON(*crash), Excerpts: store.AsJSON(s.Excerpts(crash)),
-	}
-	alone, err := newDossier(ctx, ws, store.Finding{}, []store.Variant{v})
-	if err != nil {
-		return 0, err
-	}
-	side, verdict := "", judge.Analyse(alone.Request).Verdict
-	if verdict.ClearsLibrary() || crash.Site().Owner != sanitizer.Project {
-		side = suffix(s.harness)
-	}
-	f, owned := known.owner(crash, side)
-	if variantID, covered := known.covering(f, s, s.trials.Steps == 0); covered {
-		return variantID, settle(ctx, ws, suspect, variantID)
-	}
-	d, err := newDossier(ctx, ws, f, append(known.live(known.all(f.ID)), v))
-	if err != nil {
-		return 0, err
-	}
-	err = ws.Store.Atomically(ctx, func(q *store.Queries) (err error) {
-		if !owned {
-			if f, err = s.addFinding(ctx, q, known, side, verdict); err != nil {
-				return err
-			}
-		}
-		if v, err = q.AddVariant(ctx, store.AddVariantParams{
-			FindingID: f.ID, RevisionID: v.RevisionID, Input: v.Input, Trials: v.Trials,
-			BuildKey: v.BuildKey, Log: v.Log, Crash: v.Crash, Excerpts: v.Excerpts,
-		}); err != nil {
+	sp.Trials.Steps = len(sp.Revision.Layout.Steps(sp.Input))
+	for runs := sp.affordableRuns(); sp.Trials.Runs < runs; sp.Trials.Runs++ {
+		fails, err := sp.fails(ctx, sp.Input)
+		if err != nil {
 			return err
 		}
-		d.finding, d.Variants[len(d.Variants)-1].ID = f, v.ID
-		if err := errors.Join(stillFails(ctx, q, ws, f), d.judge(ctx, q)); err != nil || crash.Check != "" {
-			return err // the suspect runs once more, past the place that is now known
+		if fails {
+			sp.Trials.Failures++
 		}
-		return errors.Join(q.HitVariant(ctx, v.ID), q.DismissSuspect(ctx, suspect.ID))
-	})
-	return v.ID, err
+	}
+	return nil
 }
 
-func (s *specimen) addFinding(ctx context.Context, q *store.Queries, known *ledger, suffix string, verdict finding.Verdict) (store.Finding, error) {
-	f, err := q.AddFinding(ctx, store.AddFindingParams{
-		Signature: s.fault.Signature() + suffix, CheckedAgainst: known.buildKey,
-		Snapshot: store.AsJSON(s.ws.Snapshot), CreatedAt: time.Now(),
-	})
-	if original := known.cause(&s.fault.Crash, verdict); err == nil && original != 0 {
-		err = q.SetFindingStatus(ctx, finding.Duplicate, original, f.ID)
+// examine records the facts by which a variant is judged.
+func (s *Session) examine(ctx context.Context, subject replay.Subject, v finding.Variant) (*judge.Facts, error) {
+	c := experiment.Case{Input: v.Input, Crash: v.Crash}
+	var err error
+	if c.Passing, err = replay.Corpus(subject.Library, v.Revision.Harness, corpusSample); err != nil {
+		return nil, err
 	}
-	return f, err
+	if c.Index, c.Model, err = s.Contract(ctx); err != nil {
+		return nil, err
+	}
+	facts, err := experiment.Examine(ctx, subject, c)
+	return &facts, err
 }

@@ -1,16 +1,14 @@
 package triage
 
 import (
-	"context"
-	"fmt"
-	"regexp"
+	"cmp"
 	"slices"
-	"strings"
 
 	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
+	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
+	"harrow/internal/library/source"
 )
 
 // The most variants that a finding keeps. More would tell a reader nothing, and each costs a minimization.
@@ -19,164 +17,191 @@ const (
 	variantsPerFinding  = 6
 )
 
-// ledger is the findings as they are stored.
-type ledger struct {
-	buildKey string
-	findings []store.Finding
-	variants []store.Variant
+// Ledger is all of a project's findings. It says where a failure belongs, and runs nothing.
+type Ledger struct {
+	Findings []finding.Finding    // by ID
+	Facts    map[int]*judge.Facts // of the variants that have been examined, by their IDs
+
+	// What is current.
+	BuildKey string
+	Snapshot source.Snapshot
+	Campaign int
 }
 
-func load(ctx context.Context, ws *workspace.Workspace) (*ledger, error) {
-	findings, err := ws.Store.Findings(ctx)
-	if err != nil {
-		return nil, err
+func (l *Ledger) put(f finding.Finding) {
+	at, known := slices.BinarySearchFunc(l.Findings, f.ID, func(f finding.Finding, id finding.ID) int { return cmp.Compare(f.ID, id) })
+	if known {
+		l.Findings[at] = f
+	} else {
+		l.Findings = slices.Insert(l.Findings, at, f)
 	}
-	variants, err := ws.Store.Variants(ctx)
-	return &ledger{ws.BuildKey(), findings, variants}, err
 }
 
-// of returns the finding that a variant belongs to.
-func (l *ledger) of(v store.Variant) store.Finding {
-	return l.findings[slices.IndexFunc(l.findings, func(f store.Finding) bool { return f.ID == v.FindingID })]
+// open returns a new finding, which has no variant yet and is not entered.
+func (l *Ledger) open(fault, side string) finding.Finding {
+	f := finding.Finding{
+		Heading:  finding.Heading{ID: 1, Status: finding.Open, OpenedIn: l.Campaign},
+		Identity: finding.Identity{Fault: fault, Harness: side}, FoundIn: l.Campaign,
+	}
+	for _, other := range l.Findings {
+		f.ID = max(f.ID, other.ID+1)
+		if id := other.Identity; id.Fault == fault && id.Harness == side {
+			f.Identity.Namesakes = max(f.Identity.Namesakes, id.Namesakes+1)
+		}
+	}
+	return f
+}
+
+// With returns a finding with one more variant, which fails on the current build.
+func (l *Ledger) With(f finding.Finding, v finding.Variant, facts *judge.Facts) finding.Finding {
+	v.ID = 1
+	for _, other := range l.Findings {
+		for _, known := range other.Variants {
+			v.ID = max(v.ID, known.ID+1)
+		}
+	}
+	if facts != nil {
+		l.Facts[v.ID] = facts
+	}
+	f.Variants = append(slices.Clone(f.Variants), v)
+	return l.judged(l.failing(f))
+}
+
+// failing records that a finding fails on the current build, and reopens it if it was fixed.
+func (l *Ledger) failing(f finding.Finding) finding.Finding {
+	if f.Status == finding.Fixed {
+		f.Status, f.DuplicateOf, f.Kinship, f.OpenedIn = finding.Open, 0, "", l.Campaign
+	}
+	f.CheckedAgainst, f.Snapshot, f.Note = l.BuildKey, l.Snapshot, ""
+	return f
+}
+
+// live returns all variants that fail on the current build.
+func (l *Ledger) live() (variants []finding.Variant) {
+	for _, f := range l.Findings {
+		variants = append(variants, f.On(l.BuildKey)...)
+	}
+	return variants
 }
 
 // findingOf returns the finding of a variant's ID, or the zero value.
-func (l *ledger) findingOf(variantID int) store.Finding {
-	if i := slices.IndexFunc(l.variants, func(v store.Variant) bool { return v.ID == variantID }); i >= 0 {
-		return l.of(l.variants[i])
+func (l *Ledger) findingOf(variantID int) finding.Finding {
+	for _, f := range l.Findings {
+		if slices.ContainsFunc(f.Variants, func(v finding.Variant) bool { return v.ID == variantID }) {
+			return f
+		}
 	}
-	return store.Finding{}
+	return finding.Finding{}
 }
 
 // lacksPlain reports whether an input that chooses no calls could change a finding's verdict.
-func (l *ledger) lacksPlain(f store.Finding) bool {
-	live := l.live(l.all(f.ID))
-	return f.Verdict != finding.Vulnerability && len(live) > 0 && !slices.ContainsFunc(live, func(v store.Variant) bool { return v.Trials.V.Steps == 0 })
+func (l *Ledger) lacksPlain(f finding.Finding) bool {
+	live := f.On(l.BuildKey)
+	return f.Verdict != finding.Vulnerability && len(live) > 0 && !slices.ContainsFunc(live, func(v finding.Variant) bool { return v.Trials.Steps == 0 })
 }
 
-// all returns a finding's variants.
-func (l *ledger) all(id finding.ID) []store.Variant {
-	return slices.DeleteFunc(slices.Clone(l.variants), func(v store.Variant) bool { return v.FindingID != id })
-}
-
-// live returns the variants that fail on the current build. Only their lines and addresses can be compared.
-func (l *ledger) live(variants []store.Variant) []store.Variant {
-	return slices.DeleteFunc(slices.Clone(variants), func(v store.Variant) bool { return v.BuildKey != l.buildKey })
-}
-
-// telling returns the variants that a finding is judged by.
-func (l *ledger) telling(id finding.ID) []store.Variant {
-	if live := l.live(l.all(id)); len(live) > 0 {
-		return live
-	}
-	return l.all(id)
-}
-
-// resembling finds the variant that a crash without symbols repeats. Of several leaks, each must be known.
-func (l *ledger) resembling(revisionID int, crash sanitizer.Crash) (variantID int, ok bool) {
-	live := l.live(l.variants)
-	for _, part := range slices.Backward(crash.Split()) {
+// resembling finds the variant that a crash without symbols repeats. Of several leaks each must be
+// a variant's own, or be lost together with it here as it was there.
+func (l *Ledger) resembling(subject replay.Subject, crash sanitizer.Crash) (variantID int, ok bool) {
+	shown := slices.DeleteFunc(l.live(), func(v finding.Variant) bool {
+		return v.Revision.ID != subject.Revision.ID || v.Checked != subject.Hasty || len(v.Crash.Stack) == 0 || !v.Crash.Resembles(&crash)
+	})
+	for _, part := range crash.Split() {
 		part.OtherLeaks = nil
-		i := slices.IndexFunc(live, func(v store.Variant) bool {
-			return v.RevisionID == revisionID && len(v.Crash.V.Stack) > 0 &&
-				slices.ContainsFunc(v.Crash.V.Split(), func(known sanitizer.Crash) bool { return known.Resembles(&part) })
-		})
-		if i < 0 {
+		if !accompanies(shown, func(known sanitizer.Crash) bool { return known.Resembles(&part) }) {
 			return 0, false
 		}
-		variantID = live[i].ID
 	}
-	return variantID, true
+	return shown[0].ID, true
+}
+
+func accompanies(variants []finding.Variant, is func(sanitizer.Crash) bool) bool {
+	return slices.ContainsFunc(variants, func(v finding.Variant) bool { return slices.ContainsFunc(v.Crash.Split(), is) })
+}
+
+// unexplained picks, of the blocks that one run lost, one that resembling would not account for.
+func (l *Ledger) unexplained(failures []finding.Failure) finding.Failure {
+	shown := slices.DeleteFunc(l.live(), func(v finding.Variant) bool {
+		return !slices.ContainsFunc(failures, func(f finding.Failure) bool { return v.Crash.SameFault(&f.Crash) })
+	})
+	return failures[max(0, slices.IndexFunc(failures, func(f finding.Failure) bool {
+		return !accompanies(shown, func(known sanitizer.Crash) bool { return known.SameFault(&f.Crash) })
+	}))]
 }
 
 // passing returns the variant for whose sake a place of undefined behaviour is passed, or 0.
-func (l *ledger) passing(place string) int {
-	for _, v := range l.live(l.variants) {
-		if v.Crash.V.Check == place {
+func (l *Ledger) passing(place string) int {
+	for _, v := range l.live() {
+		if place != "" && v.Crash.Check == place {
 			return v.ID
 		}
 	}
 	return 0
 }
 
-// suffix ends the signature of a harness's own bug. Misuse may fault on the very line that a bug
-// of the library does, and neither may hide the other or keep it from being fixed.
-func suffix(harness string) string { return fmt.Sprintf(" (harness %s)", harness) }
-
-// owner finds the finding that a crash belongs to: among the library's if the suffix is empty,
-// and else among that harness's.
-func (l *ledger) owner(crash *sanitizer.Crash, suffix string) (store.Finding, bool) {
-	if i := slices.IndexFunc(l.findings, func(f store.Finding) bool { return f.Signature == crash.Signature()+suffix }); i >= 0 {
-		return l.findings[i], true
+// sideOf returns the harness whose own bug a variant is, or "" for the library. Misuse may fault on
+// the very line that a bug of the library does, and neither may hide the other or keep it from being fixed.
+func sideOf(v finding.Variant, verdict finding.Verdict) string {
+	if verdict.ClearsLibrary() || v.Crash.Site().Owner != sanitizer.Project {
+		return v.Revision.Harness
 	}
-	for _, v := range l.variants {
-		f := l.of(v)
-		if !strings.HasSuffix(f.Signature, suffix) || suffix == "" && strings.Contains(f.Signature, " (harness ") {
-			continue
-		}
-		for _, known := range v.Crash.V.Split() {
-			if known.Signature() == crash.Signature() || v.BuildKey == l.buildKey && known.SameFault(crash) {
+	return ""
+}
+
+// sameBug reports whether two variants of one build are one finding's. A file's tricks of one kind are.
+func sameBug(a, b finding.Variant) bool {
+	if a.IsTrick() || b.IsTrick() {
+		return a.Crash.Catcher() == b.Crash.Catcher() && a.Crash.Site().File == b.Crash.Site().File
+	}
+	return a.Crash.SameFault(&b.Crash)
+}
+
+// owner finds the finding that a failure belongs to, among one side's. One that fails there today
+// comes before one that did on other source.
+func (l *Ledger) owner(v finding.Variant, side string) (finding.Finding, bool) {
+	today := func(known finding.Variant) bool { return known.BuildKey == l.BuildKey && sameBug(known, v) }
+	before := func(known finding.Variant) bool {
+		return known.BuildKey != l.BuildKey && replay.ReadsAlike(v.Failure, known.Failure)
+	}
+	for _, matches := range []func(finding.Variant) bool{today, before} {
+		for _, f := range l.Findings {
+			if f.Lead().Trials.Failures > 0 && sideOf(f.Lead(), f.ByRules.Verdict) == side && slices.ContainsFunc(f.Variants, matches) {
 				return f, true
 			}
 		}
 	}
-	return store.Finding{}, false
+	return finding.Finding{}, false
 }
 
-// cause finds an open finding with another fault of the same cause, or 0. Duplicates are not
-// counted anywhere, so it must be at least as grave.
-func (l *ledger) cause(crash *sanitizer.Crash, verdict finding.Verdict) finding.ID {
-	for _, v := range l.live(l.variants) {
-		f := l.of(v)
-		asGrave := f.Verdict.Rank() <= verdict.Rank() && f.Severity.Rank() >= severity(crash, verdict).Rank()
-		if f.Status == finding.Open && asGrave && !verdict.ClearsLibrary() && (v.Crash.V.SameCause(crash) || losesAlike(v, crash)) {
-			return f.ID
-		}
+// anyOwner is owner for a failure that has not been judged.
+func (l *Ledger) anyOwner(v finding.Variant) (finding.Finding, bool) {
+	if f, known := l.owner(v, ""); known {
+		return f, true
 	}
-	return 0
+	return l.owner(v, v.Revision.Harness)
 }
 
-// losesAlike reports whether a leak loses what a variant does, in the same call of the harness. Blocks
-// of one type count as alike; those of a general allocator may be anything.
-func losesAlike(v store.Variant, crash *sanitizer.Crash) bool {
-	known := &v.Crash.V
-	if known.Class != sanitizer.Leak || crash.Class != sanitizer.Leak || known.Site().Position() != crash.Site().Position() || wayOf(known).entry != wayOf(crash).entry {
-		return false
-	}
-	return slices.ContainsFunc(v.Excerpts.V, func(e finding.Excerpt) bool {
-		at := e.Mark - e.First
-		return e.File == known.Site().File && e.Mark == known.Site().Line && 0 <= at && at < len(e.Lines) && oneStruct.MatchString(e.Lines[at])
-	})
-}
-
-var oneStruct = regexp.MustCompile(`alloc\w*\s*\((1,\s*)?sizeof|\bnew\s+[\w:]+\s*[(;{]`)
-
-// covering returns the variant that makes another one for this crash needless. Short of a
+// covering returns the variant that makes another one for this failure needless, or 0. Short of a
 // vulnerability, each revision gets its say: its misuse is to be corrected, and plainer use
 // would change the verdict.
-func (l *ledger) covering(f store.Finding, s *specimen, plain bool) (variantID int, ok bool) {
-	crash, revisionID := &s.fault.Crash, s.Revision.ID
+func (l *Ledger) covering(f finding.Finding, sp *specimen, plain bool) (variantID int) {
 	// Only a variant makes a place of undefined behaviour known.
-	if crash.Check != "" && !slices.Contains(s.Program.Known, crash.Check) || plain && l.lacksPlain(f) {
-		return 0, false
+	if sp.Crash.Passable() && !slices.Contains(sp.subject.Program.Known, sp.Crash.Check) || plain && l.lacksPlain(f) {
+		return 0
 	}
-	live := l.live(l.all(f.ID))
-	rivals := slices.DeleteFunc(slices.Clone(live), func(v store.Variant) bool { return v.RevisionID != revisionID })
-	if f.Verdict == finding.Vulnerability {
-		rivals = live
+	rivals, most := f.On(l.BuildKey), variantsPerFinding
+	if f.Verdict != finding.Vulnerability {
+		rivals, most = slices.DeleteFunc(rivals, func(v finding.Variant) bool { return v.Revision.ID != sp.Revision.ID }), variantsPerRevision
 	}
 	for _, v := range rivals {
-		if wayOf(&v.Crash.V) == wayOf(crash) {
-			return v.ID, true
+		if wayOf(&v.Crash) == wayOf(&sp.Crash) {
+			return v.ID
 		}
 	}
-	full := f.Verdict == finding.Vulnerability && len(live) >= variantsPerFinding ||
-		f.Verdict != finding.Vulnerability && len(rivals) >= variantsPerRevision
-	// Another line may be another bug, which must keep the finding open.
-	if i := slices.IndexFunc(rivals, func(v store.Variant) bool { return wayOf(&v.Crash.V).line == wayOf(crash).line }); full && i >= 0 {
-		return rivals[i].ID, true
+	if len(rivals) >= most {
+		return rivals[0].ID
 	}
-	return 0, false
+	return 0
 }
 
 // way is what sets a finding's variants apart.
@@ -184,7 +209,6 @@ type way struct {
 	class                sanitizer.Class
 	access               sanitizer.Access
 	entry, caller, freer string
-	line                 int
 }
 
 func wayOf(crash *sanitizer.Crash) way {
@@ -194,9 +218,8 @@ func wayOf(crash *sanitizer.Crash) way {
 	if family := crash.Kind().Family; family == sanitizer.Recursion || family == sanitizer.Time || family == sanitizer.Memory {
 		return w // where these are caught is chance
 	}
-	w.line = crash.Site().Line
-	if frames := crash.Stack.Of(sanitizer.Project); len(frames) > 1 {
-		w.caller = frames[1].Position()
+	if frames, own := crash.Stack.Of(sanitizer.Project), len(crash.Stack.Way()); len(frames) > own {
+		w.caller = frames[own].Position()
 	}
 	return w
 }

@@ -6,100 +6,136 @@ import (
 	"slices"
 	"time"
 
+	"harrow/internal/crash/finding"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 )
 
 // What one specimen may spend. Cutting calls decides the verdict; a shorter payload only reads better.
 const (
-	cutBudget    = 15 * time.Second // it takes a second or so, unless the machine is busy
-	shrinkBudget = 1500 * time.Millisecond
-	// hangProbe is how long a changed copy of a hanging input must run to count as hanging. The result is confirmed in full.
-	hangProbe = 150 * time.Millisecond
+	cutBudget    = 3 * time.Second
+	shrinkBudget = 600 * time.Millisecond
+	// patience is how many budgets a stage may take by the clock, since a late crash cannot time itself.
+	patience = 5
+
+	// tminSize is the smallest input that is worth starting afl-tmin for.
+	tminSize = 256
+	// leaksPerScreen is how many inputs that leak alike the driver checks in one batch.
+	leaksPerScreen = 4
+	// hangTrial is how long a changed copy of a hanging input must run to count as hanging.
+	hangTrial = 50 * time.Millisecond
 )
 
-// minimize makes the input as small and plain as it can, with the same signature.
-func (s *specimen) minimize(ctx context.Context) error {
-	// At the very limit of the stack, an input would not fail on another build.
-	stages := []func(context.Context, []byte) ([]byte, error){s.cutChoices}
-	if s.fault.Class != sanitizer.StackOverflow {
-		stages = append(stages, s.tmin, s.shrinkPayload, s.polish, s.cutChoices)
+// cost is what a failing run is charged. Runs are counted, so a busy machine gives the same input.
+func (sp *specimen) cost() time.Duration {
+	switch c := &sp.Crash; {
+	case c.Class == sanitizer.OutOfMemory && c.Size == 0: // it fills the heap
+		return time.Second
+	case c.Class == sanitizer.Timeout:
+		return hangTrial
+	case c.Class == sanitizer.Leak || c.Class == sanitizer.StackOverflow:
+		return 40 * time.Millisecond
 	}
-	inputs := [][]byte{s.input}
-	for _, stage := range stages {
-		smaller, err := stage(ctx, inputs[len(inputs)-1])
-		if err != nil {
-			return err
+	return 8 * time.Millisecond
+}
+
+func (sp *specimen) affordableRuns() int {
+	if sp.cost() >= time.Second {
+		return 2
+	}
+	return replays
+}
+
+// oracle returns one that tells the specimen's fault, until the budget is spent or *failed is set.
+func (sp *specimen) oracle(ctx context.Context, budget time.Duration, failed *error) oracle {
+	const largestBatch, batchCost = 64, 15 * time.Millisecond
+	subject, leak, deadline := sp.subject, sp.Crash.Class == sanitizer.Leak, time.Now().Add(patience*budget)
+	if sp.Crash.Class == sanitizer.Timeout {
+		subject.Program.Timeout = hangTrial
+	}
+	return func(inputs ...[]byte) []bool {
+		failing := make([]bool, len(inputs))
+		for done := 0; done < len(inputs) && budget > 0 && *failed == nil && time.Now().Before(deadline); {
+			size := min(len(inputs)-done, largestBatch, 1+int(budget/sp.cost()))
+			if leak {
+				size = min(size, leaksPerScreen)
+			}
+			outcomes, err := subject.Screen(ctx, inputs[done:done+size], leak, max(1, time.Until(deadline)))
+			for i, outcome := range outcomes {
+				if budget -= outcome.CPU; outcome.Failed() {
+					failing[done+i], budget = sp.Crash.Resembles(new(replay.Parse(outcome))), budget-sp.cost()
+				}
+			}
+			*failed, done, budget = err, done+size, budget-batchCost
 		}
-		inputs = slices.CompactFunc(append(inputs, smaller), bytes.Equal)
+		return failing
+	}
+}
+
+// fails reports whether an input fails as the specimen does.
+func (sp *specimen) fails(ctx context.Context, input []byte) (fails bool, err error) {
+	fails = sp.oracle(ctx, time.Minute, &err)(input)[0]
+	return fails, err
+}
+
+// minimize makes the input as small and plain as it can be, with the same fault.
+func (sp *specimen) minimize(ctx context.Context) (err error) {
+	if err := sp.shortenHistory(ctx); err != nil {
+		return err
+	}
+	l, inputs := sp.Revision.Layout, [][]byte{sp.Input}
+	last := func() []byte { return inputs[len(inputs)-1] }
+	keep := func(input []byte) { inputs = slices.CompactFunc(append(inputs, input), bytes.Equal) }
+	keep(cutChoices(l, last(), sp.oracle(ctx, cutBudget, &err)))
+	if sp.Crash.Class != sanitizer.StackOverflow && err == nil { // at the very limit of the stack, an input would not fail on another build
+		smaller, failure := sp.tmin(ctx, last())
+		if failure != nil {
+			return failure
+		}
+		keep(smaller)
+		keep(shrinkPayload(l, last(), sp.oracle(ctx, 2*shrinkBudget, &err)))
+		keep(polish(l, last(), sp.oracle(ctx, shrinkBudget, &err)))
+		keep(cutChoices(l, last(), sp.oracle(ctx, shrinkBudget, &err)))
 	}
 	for _, candidate := range slices.Backward(inputs[1:]) {
-		if kept, err := s.adopt(ctx, candidate); kept || err != nil {
-			return err
+		if err != nil {
+			break
+		}
+		var kept bool
+		if kept, err = sp.adopt(ctx, candidate); kept {
+			break
 		}
 	}
-	return nil
+	return err
 }
 
 // tmin lets afl-tmin try. It would garble a trailer, sees only plain crashes, and cannot tell
 // one from another.
-func (s *specimen) tmin(ctx context.Context, input []byte) ([]byte, error) {
+func (sp *specimen) tmin(ctx context.Context, input []byte) ([]byte, error) {
 	unseen := []sanitizer.Family{sanitizer.Lost, sanitizer.Time, sanitizer.Memory}
-	if s.Revision.Layout.TrailerSize() > 0 || len(input) < 2 || slices.Contains(unseen, s.fault.Kind().Family) {
+	if sp.Revision.Layout.TrailerSize() > 0 || len(input) < tminSize || sp.Earlier.Runs > 0 || slices.Contains(unseen, sp.Crash.Kind().Family) {
 		return input, nil
 	}
-	smaller, err := s.AFL().Minimize(ctx, s.Program, input, shrinkBudget)
+	smaller, err := sp.subject.AFL().Minimize(ctx, sp.subject.Program, input, 2*shrinkBudget)
 	if err != nil {
 		return nil, err
 	}
-	if failures, err := s.count(ctx, [][]byte{smaller}); failures == 0 {
+	if fails, err := sp.fails(ctx, smaller); !fails {
 		return input, err
 	}
 	return smaller, nil
 }
 
-// adopt takes the candidate for the input, if a full run shows the same signature.
-func (s *specimen) adopt(ctx context.Context, candidate []byte) (bool, error) {
-	faults, err := s.Run(ctx, candidate)
-	i := slices.IndexFunc(faults, func(f replay.Fault) bool {
-		return f.Signature() == s.fault.Signature() && f.Access == s.fault.Access && f.Check == s.fault.Check
+// adopt takes the candidate for the input, if a full run shows the same fault.
+func (sp *specimen) adopt(ctx context.Context, candidate []byte) (bool, error) {
+	failures, err := sp.subject.Run(ctx, candidate)
+	i := slices.IndexFunc(failures, func(f finding.Failure) bool {
+		return f.Crash.SameFault(&sp.Crash) && f.Crash.Class == sp.Crash.Class && f.Crash.Access == sp.Crash.Access && f.Crash.Check == sp.Crash.Check
 	})
 	if i < 0 {
 		return false, err
 	}
-	s.input, s.fault = candidate, faults[i]
-	s.trials.Runs, s.trials.Failures = 1, 1
+	sp.Input, sp.Failure = candidate, failures[i]
+	sp.Trials.Runs, sp.Trials.Failures = 1, 1
 	return true, nil
-}
-
-// fail reports for each input whether it fails as the specimen does. None does once the deadline has passed.
-func (s *specimen) fail(ctx context.Context, inputs [][]byte, deadline time.Time) ([]bool, error) {
-	subject := s.Subject
-	if s.fault.Class == sanitizer.Timeout {
-		subject.Program.Timeout = hangProbe
-	}
-	failing := make([]bool, len(inputs))
-	leak, size := s.fault.Class == sanitizer.Leak, len(inputs)
-	if leak {
-		size = leaksPerScreen
-	}
-	for done := 0; done < len(inputs) && time.Now().Before(deadline); done += size {
-		outcomes, err := subject.Screen(ctx, inputs[done:min(len(inputs), done+size)], leak, max(1, time.Until(deadline)))
-		if err != nil {
-			return nil, err
-		}
-		for i, outcome := range outcomes {
-			failing[done+i] = outcome.Failed() && s.fault.Resembles(new(replay.Parse(outcome)))
-		}
-	}
-	return failing, nil
-}
-
-// leaksPerScreen is how many inputs that leak alike the driver checks in one batch.
-const leaksPerScreen = 4
-
-// count returns how many of the inputs fail as the specimen does.
-func (s *specimen) count(ctx context.Context, inputs [][]byte) (int, error) {
-	failing, err := s.fail(ctx, inputs, time.Now().Add(time.Minute))
-	return len(slices.DeleteFunc(failing, func(fails bool) bool { return !fails })), err
 }

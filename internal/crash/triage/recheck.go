@@ -2,186 +2,133 @@ package triage
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/replay"
-	"harrow/internal/fuzz/corpus"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
 )
 
-// Recheck replays every finding that has not met the current build yet, with the revision of
-// the harness that found it. Only inputs that always failed, and now always pass, show a fix.
-func Recheck(ctx context.Context, ws *workspace.Workspace) error {
-	defer ws.Turn("triage")()
-	return recheck(ctx, ws)
-}
-
-func recheck(ctx context.Context, ws *workspace.Workspace) error {
-	known, err := load(ctx, ws)
-	if err != nil {
-		return err
+// Recheck replays every finding that has not met the bench's build yet, which is the current one.
+// With again, so it does those that the last replay left in doubt.
+func (s *Session) Recheck(ctx context.Context, bench *replay.Bench, again bool) error {
+	due := slices.DeleteFunc(slices.Clone(s.Findings), func(f finding.Finding) bool {
+		return f.CheckedAgainst == s.BuildKey && (!again || f.Note == "")
+	})
+	if len(due) == 0 {
+		return s.release(ctx)
 	}
-	for _, f := range known.findings {
-		if f.CheckedAgainst != known.buildKey {
-			if err := recheckOne(ctx, ws, f, known.all(f.ID)); err != nil {
+	task := progress.Begin(ctx, "replaying the findings", len(due))
+	defer task.End()
+	for _, f := range due {
+		done := task.Part(f.ID.String())
+		step := Step{Rechecked: true}
+		for _, part := range s.split(f) {
+			if err := s.recheck(ctx, bench, part, &step); err != nil {
 				return err
 			}
 		}
-	}
-	return ws.Store.ReleaseDuplicates(ctx)
-}
-
-// mendedHarness reports whether a variant passes with the project's own harness as it is today.
-// That is where the fix for a bug in that harness would be.
-func mendedHarness(ctx context.Context, ws *workspace.Workspace, v store.Variant) (bool, error) {
-	revision, err := ws.Store.Revision(ctx, v.RevisionID)
-	if err != nil || revision.File == "" {
-		return false, err
-	}
-	today, _ := ws.ReadSource(revision.File) // one that is gone does not build
-	revision.Source = string(today)
-	subject, err := replay.Of(ctx, ws, revision)
-	if err != nil {
-		if unbuilt(err) {
-			err = nil
-		}
-		return false, err
-	}
-	seen, err := subject.Seek(ctx, v)
-	return seen.Own == nil && seen.Blocker() == nil && !v.Trials.V.Flaky(), err
-}
-
-// checkup is what replaying a finding's variants showed.
-type checkup struct {
-	failing  []store.Variant // as they fail now
-	diverted []store.Variant // they meet other faults, which triage should see
-	proven   bool            // an input that always failed now passes
-	doubt    string          // why that shows no fix
-}
-
-func (c *checkup) replay(ctx context.Context, ws *workspace.Workspace, f store.Finding, v store.Variant) error {
-	if v.Trials.V.Failures == 0 {
-		return nil
-	}
-	if f.Verdict == finding.HarnessBug {
-		if mended, err := mendedHarness(ctx, ws, v); mended || err != nil {
-			c.proven = true
+		if err := s.store(ctx, step); err != nil {
 			return err
 		}
+		done()
 	}
-	subject, err := replay.Current(ctx, ws, v.RevisionID)
-	if unbuilt(err) {
-		c.doubt = "The harness that found it no longer builds, so it could not be replayed on today's source."
+	return s.release(ctx)
+}
+
+func (s *Session) recheck(ctx context.Context, bench *replay.Bench, f finding.Finding, step *Step) error {
+	fate, err := bench.Fate(ctx, f)
+	if err != nil {
+		return err
+	}
+	for _, diversion := range fate.Diverted {
+		step.Diverted = append(step.Diverted, diversion.Variant)
+	}
+	f = s.after(f, fate)
+	if len(fate.Failing) == 0 {
+		step.Findings = append(step.Findings, f)
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	seen, err := subject.Seek(ctx, v)
-	if err != nil {
-		return err
-	}
-	if seen.Own == nil && len(seen.Others) > 0 {
-		c.diverted = append(c.diverted, v)
-	}
-	switch blocker := seen.Blocker(); {
-	case seen.Own != nil:
-		v.BuildKey, v.Log = ws.BuildKey(), seen.Own.Log
-		v.Crash.V, v.Excerpts.V = seen.Own.Crash, subject.Excerpts(&seen.Own.Crash)
-		c.failing = append(c.failing, v)
-	case blocker != nil:
-		c.doubt = fmt.Sprintf("On today's source its input meets another fault, which may hide this one: `%s`.", blocker.Signature())
-	case !v.Trials.V.Flaky():
-		c.proven = true
+	for _, part := range s.split(f) {
+		for _, v := range part.On(s.BuildKey) {
+			if s.Facts[v.ID] != nil || v.Trials.Failures == 0 || v.IsTrick() && v.ID != part.Lead().ID {
+				continue
+			}
+			subject, err := bench.Subject(ctx, v)
+			if err != nil {
+				return err
+			}
+			if s.Facts[v.ID], err = s.examine(ctx, subject, v); err != nil {
+				return err
+			}
+		}
+		step.Findings = append(step.Findings, s.judged(part))
 	}
 	return nil
 }
 
-func recheckOne(ctx context.Context, ws *workspace.Workspace, f store.Finding, variants []store.Variant) error {
-	var c checkup
-	for _, v := range variants {
-		if err := c.replay(ctx, ws, f, v); err != nil {
-			return err
-		}
+// after returns a finding as a replay on the current build leaves it.
+func (l *Ledger) after(f finding.Finding, fate replay.Fate) finding.Finding {
+	f.CheckedAgainst, f.Note, f.Variants = l.BuildKey, "", slices.Clone(f.Variants)
+	for _, now := range fate.Failing {
+		f.Variants[slices.IndexFunc(f.Variants, func(v finding.Variant) bool { return v.ID == now.ID })] = now
 	}
-	d, err := newDossier(ctx, ws, f, c.failing)
-	if err != nil {
-		return err
-	}
-	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
-		// Inputs that were dismissed on the old source may have something new to show.
-		err := q.ForgetDismissedSuspects(ctx)
-		for _, v := range c.diverted {
-			err = errors.Join(err, q.AddSuspect(ctx, store.AddSuspectParams{RevisionID: v.RevisionID, Origin: store.FromReplay, Hash: corpus.Name(v.Input), Input: v.Input}))
-		}
-		for _, v := range c.failing {
-			err = errors.Join(err, q.RefreshVariant(ctx, store.RefreshVariantParams{
-				ID: v.ID, BuildKey: v.BuildKey, Log: v.Log, Crash: v.Crash, Excerpts: v.Excerpts,
-			}))
-		}
-		checked := store.SetFindingCheckedParams{ID: f.ID, CheckedAgainst: ws.BuildKey(), Snapshot: f.Snapshot}
-		switch {
-		case len(c.failing) > 0:
-			return errors.Join(err, stillFails(ctx, q, ws, f), d.judge(ctx, q))
-		case f.Status == finding.Fixed:
-		case c.doubt != "":
-			checked.Note = c.doubt
-		case c.proven && f.Snapshot.V.Digest == ws.Snapshot.Digest:
-			checked.Note = "Its input passes with other settings or tools, but the source is the same, so that shows no fix."
-		case c.proven && slices.ContainsFunc(ws.Config.IgnoreChecks, func(check string) bool { return strings.Contains(string(f.Class), check) }):
-			checked.Note = "Its input passes, but the configuration ignores the check that found it."
-		case c.proven:
-			checked.Snapshot = store.AsJSON(ws.Snapshot)
-			err = errors.Join(err, q.SetFindingStatus(ctx, finding.Fixed, 0, f.ID))
-		case f.Verdict != finding.NonReproducible:
-			checked.Note = "Its input passes on today's source, but never failed reliably, so that shows no fix."
-		}
-		return errors.Join(err, q.SetFindingChecked(ctx, checked))
-	})
-}
-
-// stillFails records that a finding fails on the current build, and reopens it if it was fixed.
-func stillFails(ctx context.Context, q *store.Queries, ws *workspace.Workspace, f store.Finding) error {
-	if f.Status == finding.Fixed {
-		if err := q.ReopenFinding(ctx, f.ID); err != nil {
-			return err
-		}
-	}
-	return q.SetFindingChecked(ctx, store.SetFindingCheckedParams{ID: f.ID, CheckedAgainst: ws.BuildKey(), Snapshot: store.AsJSON(ws.Snapshot)})
-}
-
-// Reproduction is how a finding's input ended.
-type Reproduction struct {
-	Failed bool   `json:"failed"`
-	Same   bool   `json:"same"` // with the finding's own fault
-	Log    string `json:"log"`
-}
-
-// Repro runs a finding's input on the current build, and returns the sanitizer's output.
-func Repro(ctx context.Context, ws *workspace.Workspace, id finding.ID) (Reproduction, error) {
-	f, err := ws.Store.Finding(ctx, id)
-	if err != nil {
-		return Reproduction{}, err
-	}
-	v, err := ws.Store.Variant(ctx, f.VariantID)
-	if err != nil {
-		return Reproduction{}, err
-	}
-	subject, err := replay.Current(ctx, ws, v.RevisionID)
-	if err != nil {
-		return Reproduction{}, fmt.Errorf("building the harness that found %s: %w", id, err)
-	}
-	switch seen, err := subject.Seek(ctx, v); {
-	case seen.Own != nil:
-		return Reproduction{true, true, seen.Own.Log}, err
-	case len(seen.Others) > 0:
-		return Reproduction{true, false, seen.Others[len(seen.Others)-1].Log}, err
+	switch {
+	case len(fate.Failing) > 0:
+		return l.failing(f)
+	case f.Status == finding.Fixed || f.Verdict == finding.NonReproducible:
+	case fate.Gone():
+		f.Status, f.DuplicateOf, f.Kinship, f.Snapshot = finding.Fixed, 0, "", l.Snapshot
 	default:
-		return Reproduction{}, err
+		f.Note = fate.Doubt
 	}
+	return f
+}
+
+// split gives the variants that show another bug than the lead a finding of their own, which is
+// as old as this one. Only variants of the lead's build can be compared with it.
+func (l *Ledger) split(f finding.Finding) (parts []finding.Finding) {
+	lead := f.Lead()
+	if f.Status == finding.Fixed || lead.Trials.Failures == 0 {
+		return []finding.Finding{f}
+	}
+	own := slices.DeleteFunc(slices.Clone(f.Variants), func(v finding.Variant) bool { return v.ID != lead.ID && v.BuildKey == lead.BuildKey })
+	rest := slices.DeleteFunc(f.On(lead.BuildKey), func(v finding.Variant) bool { return v.ID == lead.ID })
+	for kin := []finding.Variant{lead}; len(kin) > 0; kin = kin[1:] {
+		rest = slices.DeleteFunc(rest, func(v finding.Variant) bool {
+			same := sameBug(kin[0], v)
+			if same {
+				own, kin = append(own, v), append(kin, v)
+			}
+			return same
+		})
+	}
+	if len(rest) == 0 {
+		return []finding.Finding{f}
+	}
+	slices.SortFunc(own, func(a, b finding.Variant) int { return a.ID - b.ID })
+	other, fresh := f, l.open(rest[0].Crash.Signature(), f.Identity.Harness)
+	other.ID, other.Identity, other.Variants, other.LeadID = fresh.ID, fresh.Identity, rest, rest[0].ID
+	other.ByRules, other.Judgement, other.JudgedKey, other.Regression = finding.Analysis{}, finding.Analysis{}, "", finding.Regression{}
+	other, f.Variants = l.judged(other), own
+	l.put(f)
+	l.put(other)
+	return append([]finding.Finding{f}, l.split(other)...)
+}
+
+// release reopens the duplicates that outlive their originals: they have a cause of their own after all.
+func (s *Session) release(ctx context.Context) error {
+	var released []finding.Finding
+	for _, f := range s.Findings {
+		if f.Status == finding.Duplicate && slices.ContainsFunc(s.Findings, func(o finding.Finding) bool {
+			return o.ID == f.DuplicateOf && (o.Status == finding.Fixed || o.Verdict == finding.HarnessBug)
+		}) {
+			f.Status, f.DuplicateOf, f.Kinship = finding.Open, 0, ""
+			released = append(released, f)
+		}
+	}
+	if len(released) == 0 {
+		return nil
+	}
+	return s.store(ctx, Step{Findings: released})
 }

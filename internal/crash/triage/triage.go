@@ -1,249 +1,181 @@
 // Package triage turns failing inputs into findings, one per bug, and keeps them true as the
-// source changes. Every step ends in one transaction, so it may be killed at any moment.
+// source changes. It works on a Ledger in memory and stores nothing: each change goes to its
+// caller as a Step, after any of which the process may be killed.
 //
 // Most suspects repeat a known bug, and cost one run without symbols. Only one that goes a new
-// way is symbolized, minimized, measured and judged.
+// way is symbolized, minimized, examined and judged.
 package triage
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"slices"
 	"time"
 
+	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/fuzz/driver"
-	"harrow/internal/library/build"
-	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
+	"harrow/internal/fuzz/harness"
+	"harrow/internal/library/api"
+	"harrow/internal/usage/contract"
 )
 
-const (
-	batchSize = 100
-	// Each hang costs a second to screen, so a few stand for all that a round found.
-	hangsPerRun = 3
-	// hangBudget is the least in which one hang can be screened and confirmed.
-	hangBudget = driver.DefaultTimeout + time.Second
-)
+// Session is one spell of triage on one build.
+type Session struct {
+	*Ledger
+	// Contract is asked only when an input has to be examined.
+	Contract func(context.Context) (*api.Index, *contract.Model, error)
+	Record   func(context.Context, Step) error
+	// Deadline, unless it is zero, is when the suspect at hand becomes the last.
+	Deadline time.Time
 
-// Run turns pending suspects into findings, each with the built-in rules' verdict. Once the
-// budget is spent it finishes the suspect at hand and leaves the rest. A budget of 0 means all.
-func Run(ctx context.Context, ws *workspace.Workspace, budget time.Duration) error {
-	defer ws.Turn("triage")()
-	if err := recheck(ctx, ws); err != nil {
-		return err
-	}
-	r := run{ws: ws, buckets: map[bucket]int{}, dead: map[int]bool{}}
-	if budget > 0 {
-		r.deadline = time.Now().Add(budget)
-	}
-	// Revisions take turns, so that one's flood does not keep another waiting.
-	for busy := true; busy; {
-		var err error
-		if busy, err = r.eachRevision(ctx, r.crashes); err != nil {
-			return err
-		}
-	}
-	_, err := r.eachRevision(ctx, r.hangs)
-	return err
-}
-
-// run is one call of Run.
-type run struct {
-	ws       *workspace.Workspace
-	deadline time.Time      // zero for none
 	buckets  map[bucket]int // the variant that each counts for; 0 for none
-	dead     map[int]bool   // revisions that did not start; their suspects wait for the next run
+	slow     map[bucket]int // how many inputs that spun there came to an end
+	searches int            // for long histories
 }
 
-// bucket holds failures that are alike without symbols.
+// Step is a change that is to be stored all at once.
+type Step struct {
+	Findings []finding.Finding    // new or changed
+	Facts    map[int]*judge.Facts // of the variants that have been examined, by their IDs
+
+	Settled int // a suspect that is done with
+	Hit     int // the variant that it counts for, if any
+	Hanging int // a suspect that is to wait with the hangs
+
+	Rechecked bool              // inputs that were dismissed on the old source may have something new to show
+	Diverted  []finding.Variant // whose inputs meet other faults now, and are suspects again
+	Note      string            // for the user
+}
+
+// bucket holds failures of one binary that are alike.
 type bucket struct {
 	revision int
+	checked  bool
 	key      string
 }
 
-// left returns the time that is left, which is 0 if there is no deadline.
-func (r *run) left() time.Duration {
-	if r.deadline.IsZero() {
+func bucketOf(subject replay.Subject, key string) bucket {
+	return bucket{subject.Revision.ID, subject.Hasty, key}
+}
+
+func (s *Session) remember(b bucket, variantID int) {
+	if s.buckets == nil {
+		s.buckets = map[bucket]int{}
+	}
+	s.buckets[b] = variantID
+}
+
+// Affords reports whether that much time is left.
+func (s *Session) Affords(cost time.Duration) bool {
+	return s.Deadline.IsZero() || time.Until(s.Deadline) > cost
+}
+
+// screenBudget keeps half of the time for what screening turns up. It is 0 for no limit.
+func (s *Session) screenBudget() time.Duration {
+	if s.Deadline.IsZero() {
 		return 0
 	}
-	return max(time.Nanosecond, time.Until(r.deadline))
+	return max(1, time.Until(s.Deadline)/2)
 }
 
-// affords reports whether that much time is left.
-func (r *run) affords(cost time.Duration) bool {
-	return r.deadline.IsZero() || time.Until(r.deadline) > cost
+func (s *Session) settle(ctx context.Context, suspect finding.Suspect, variantID int) error {
+	return s.Record(ctx, Step{Settled: suspect.ID, Hit: variantID})
 }
 
-// eachRevision gives every revision with suspects a turn, and reports whether any had work.
-func (r *run) eachRevision(ctx context.Context, turn func(context.Context, int) (bool, error)) (busy bool, err error) {
-	ws := r.ws
-	revisions, err := ws.Store.SuspectedRevisions(ctx)
-	if err != nil {
-		return false, err
-	}
-	for _, id := range revisions {
-		if !r.affords(0) {
-			return false, nil
-		}
-		if r.dead[id] {
-			continue
-		}
-		worked, err := turn(ctx, id)
-		if err = r.tolerate(ctx, id, err); err != nil {
-			return false, err
-		}
-		busy = busy || worked
-	}
-	return busy, nil
-}
-
-// tolerate keeps a revision that cannot run from stopping the others, and tells the user.
-func (r *run) tolerate(ctx context.Context, revisionID int, err error) error {
-	ws := r.ws
-	if _, dead := errors.AsType[*driver.StartError](err); dead {
-		r.dead[revisionID] = true
-		return ws.Note(ctx, "", "triage puts some failing inputs off, since "+err.Error())
-	}
-	if !unbuilt(err) {
-		return err
-	}
-	dropped, err := ws.Store.DismissSuspects(ctx, revisionID)
+// Sort settles suspects of one rig that are no hangs: at least one, if there is time. The rest
+// are to be brought again, with the undefined behaviour that is known by then. Those that pass on
+// the fuzzing binary are tried with all of UBSan's checks and no optimization.
+func (s *Session) Sort(ctx context.Context, rig harness.Rig, suspects []finding.Suspect) error {
+	fuzzing, err := replay.On(ctx, rig)
 	if err != nil {
 		return err
 	}
-	return ws.Note(ctx, "", fmt.Sprintf("triage drops %d failing inputs, whose harness no longer builds", dropped))
-}
-
-// unbuilt reports whether an error is a harness that does not fit today's source.
-func unbuilt(err error) bool {
-	_, is := errors.AsType[*build.CompileError](err)
-	return is
-}
-
-func (r *run) crashes(ctx context.Context, revisionID int) (bool, error) {
-	suspects, err := r.ws.Store.PendingCrashes(ctx, revisionID, batchSize)
-	if err != nil || len(suspects) == 0 {
-		return false, err
+	if suspects, err = s.sieve(ctx, fuzzing, suspects); err != nil {
+		return err
 	}
-	return true, r.sort(ctx, revisionID, suspects)
-}
-
-func (r *run) hangs(ctx context.Context, revisionID int) (bool, error) {
-	suspects, err := r.ws.Store.PendingHangs(ctx, revisionID, hangsPerRun)
-	if err != nil || len(suspects) == 0 {
-		return false, err
+	// afl-fuzz crashed at a place that was not known yet. A replay may have been after something else.
+	if suspects, err = s.creditKnown(ctx, fuzzing, suspects, finding.FromCrash); err != nil || len(suspects) == 0 {
+		return err
 	}
-	for i := range suspects {
-		if !r.affords(hangBudget) {
-			return true, nil
-		}
-		if err := r.sort(ctx, revisionID, suspects[i:i+1]); err != nil {
-			return true, err
-		}
-	}
-	return true, r.ws.Store.DismissHangs(ctx, revisionID)
-}
-
-// sort screens suspects of one revision, and settles each as far as the time allows.
-func (r *run) sort(ctx context.Context, revisionID int, suspects []store.Suspect) error {
-	subject, err := replay.Current(ctx, r.ws, revisionID)
+	rig.Hasty = true
+	checked, err := replay.On(ctx, rig)
 	if err != nil {
 		return err
 	}
-	// Half of the time is kept for what the screening turns up.
-	outcomes, err := subject.Screen(ctx, inputsOf(suspects), true, (r.left()+1)/2)
-	if err != nil {
+	if suspects, err = s.sieve(ctx, checked, suspects); err != nil {
 		return err
 	}
-	known, err := load(ctx, r.ws)
-	if err != nil {
+	if suspects, err = s.creditKnown(ctx, checked, suspects, finding.FromReplay); err != nil {
 		return err
 	}
-	var passed []store.Suspect
+	return s.unsteady(ctx, fuzzing, suspects)
+}
+
+// sieve settles the suspects that fail, and returns those that pass.
+func (s *Session) sieve(ctx context.Context, subject replay.Subject, suspects []finding.Suspect) (passed []finding.Suspect, err error) {
+	outcomes, err := subject.Screen(ctx, inputsOf(suspects), true, s.screenBudget())
+	if err != nil {
+		return nil, err
+	}
+	known, leaks := len(subject.Program.Known), 0
 	for i, outcome := range outcomes {
+		suspect, crash := suspects[i], replay.Parse(outcome)
 		if !outcome.Failed() {
-			passed = append(passed, suspects[i])
+			passed = append(passed, suspect)
 			continue
 		}
-		key, crash := bucket{revisionID, outcome.Bucket()}, replay.Parse(outcome)
-		variant, settled := known.resembling(revisionID, crash)
-		if !settled && !outcome.Leaked() { // a bucket only tells a run's first leak
-			variant, settled = r.buckets[key]
+		key := bucketOf(subject, outcome.Bucket())
+		variantID, repeats := s.resembling(subject, crash)
+		if outcome.Leaked() {
+			leaks++
+		} else if !repeats { // a bucket only tells a run's first leak
+			variantID, repeats = s.buckets[key]
 		}
-		plain := len(subject.Revision.Layout.Steps(suspects[i].Input)) == 0
+		plain := len(subject.Revision.Layout.Steps(suspect.Input)) == 0
 		switch {
-		case settled && (!plain || !known.lacksPlain(known.findingOf(variant))):
-			err = settle(ctx, r.ws, suspects[i], variant)
-		case !r.affords(0):
-		case crash.Class == sanitizer.Timeout && suspects[i].Origin != store.FromHang:
-			err = r.ws.Store.TreatAsHang(ctx, suspects[i].ID)
-		default:
-			// Once undefined behaviour has a finding it is passed, and these inputs may show what it hid.
-			if r.buckets[key], err = investigate(ctx, r.ws, subject, known, suspects[i]); err != nil || crash.Check != "" {
-				return err
+		case crash.Class == sanitizer.Timeout:
+			err = s.Record(ctx, Step{Hanging: suspect.ID})
+		case slices.Contains(subject.Program.Known[known:], crash.Check): // it may show what that place hid
+		case repeats && (!plain || !s.lacksPlain(s.findingOf(variantID))):
+			err = s.settle(ctx, suspect, variantID)
+		case s.Affords(0):
+			variantID, err = s.investigate(ctx, &subject, suspect)
+			if !crash.Passable() && variantID != 0 {
+				s.remember(key, variantID)
 			}
-			known, err = load(ctx, r.ws)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return r.secondLook(ctx, subject, known, passed)
+	if leaks >= leaksPerScreen { // the driver may have stopped looking
+		return nil, nil
+	}
+	return passed, nil
 }
 
-// secondLook settles suspects that ran clean. They meet undefined behaviour that has a finding
-// by now, or were only slow, or do not fail every time.
-func (r *run) secondLook(ctx context.Context, subject replay.Subject, known *ledger, suspects []store.Suspect) error {
-	strict := subject
-	strict.Program.Known = nil
-	outcomes, err := strict.Screen(ctx, inputsOf(suspects), false, 0)
-	if err != nil {
-		return err
+// creditKnown settles the suspects of an origin that meet known undefined behaviour, and returns the others.
+func (s *Session) creditKnown(ctx context.Context, subject replay.Subject, suspects []finding.Suspect, origin finding.Origin) (rest []finding.Suspect, err error) {
+	if len(subject.Program.Known) == 0 || !slices.ContainsFunc(suspects, func(s finding.Suspect) bool { return s.Origin == origin }) {
+		return suspects, nil
 	}
-	flaky := bucket{subject.Revision.ID, "clean"}
-	for i, suspect := range suspects {
-		crash := replay.Parse(outcomes[i])
-		switch variant, seen := r.buckets[flaky]; {
-		case crash.Check != "":
-			err = settle(ctx, r.ws, suspect, known.passing(crash.Check))
-		case outcomes[i].Failed() && crash.Class != sanitizer.Timeout:
-			_, err = r.again(ctx, subject, suspect)
-		case suspect.Origin != store.FromCrash:
-			err = settle(ctx, r.ws, suspect, 0)
-		case seen:
-			err = settle(ctx, r.ws, suspect, variant)
-		default:
-			r.buckets[flaky], err = r.again(ctx, subject, suspect)
-		}
-		if err != nil {
-			return err
+	subject.Program.Known = nil
+	outcomes, err := subject.Screen(ctx, inputsOf(suspects), false, 0)
+	for i, outcome := range outcomes {
+		if variantID := s.passing(replay.Parse(outcome).Check); variantID == 0 || suspects[i].Origin != origin {
+			rest = append(rest, suspects[i])
+		} else if err := s.settle(ctx, suspects[i], variantID); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return rest, err
 }
 
-// again investigates a suspect against the findings as they are by now.
-func (r *run) again(ctx context.Context, subject replay.Subject, suspect store.Suspect) (variantID int, err error) {
-	known, err := load(ctx, r.ws)
-	if err != nil {
-		return 0, err
-	}
-	return investigate(ctx, r.ws, subject, known, suspect)
-}
-
-func inputsOf(suspects []store.Suspect) [][]byte {
+func inputsOf(suspects []finding.Suspect) [][]byte {
 	inputs := make([][]byte, len(suspects))
 	for i, suspect := range suspects {
 		inputs[i] = suspect.Input
 	}
 	return inputs
-}
-
-// settle dismisses a suspect, and counts it for a variant unless that is 0.
-func settle(ctx context.Context, ws *workspace.Workspace, suspect store.Suspect, variantID int) error {
-	return ws.Store.Atomically(ctx, func(q *store.Queries) error {
-		return errors.Join(q.HitVariant(ctx, variantID), q.DismissSuspect(ctx, suspect.ID))
-	})
 }

@@ -1,289 +1,124 @@
-package triage_test
+package triage
 
 import (
-	"context"
+	"bytes"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
-	"testing/fstest"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
-	"harrow/internal/crash/triage"
-	"harrow/internal/flow/plan"
-	"harrow/internal/flow/report"
-	"harrow/internal/state/store"
-	"harrow/internal/testbed/staged"
-	"harrow/internal/usage/contract"
+	"harrow/internal/crash/replay"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/usage/layout"
 )
 
-var harmless = []string{`qname"`, "lshort", "f.", "c:", "n12", "d5", "o.", "v1", "g.", "s.", "x"}
-
-func zoo(t *testing.T) *staged.Project {
-	t.Helper()
-	t.Parallel()
-	return staged.New(t, os.DirFS("testdata/zoo"))
-}
-
-// triaged runs triage to its end, and returns the findings.
-func triaged(t *testing.T, p *staged.Project) []report.Row {
-	t.Helper()
-	staged.Must(t, triage.Run(t.Context(), p.Workspace, 0))
-	if pending, err := p.Store.CountPendingSuspects(t.Context()); pending != 0 || err != nil {
-		t.Fatalf("%d suspects are left (%v)", pending, err)
-	}
-	rows, err := report.Findings(t.Context(), p.Workspace)
-	staged.Must(t, err)
-	return rows
-}
-
-// expect compares one line about each finding, in any order.
-func expect(t *testing.T, rows []report.Row, line func(report.Row) string, want ...string) {
-	t.Helper()
-	var got []string
-	for _, row := range rows {
-		got = append(got, line(row))
-	}
-	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {
-		t.Fatalf("findings (-want +got):\n%s", diff)
+func oracleOf(fails func([]byte) bool) oracle {
+	return func(inputs ...[]byte) (failing []bool) {
+		for _, input := range inputs {
+			failing = append(failing, fails(input))
+		}
+		return failing
 	}
 }
 
-func load(t *testing.T, p *staged.Project, rows []report.Row, function string) *report.Finding {
-	t.Helper()
-	i := slices.IndexFunc(rows, func(r report.Row) bool { return r.Function == function })
-	if i < 0 {
-		t.Fatalf("no finding in %s: %+v", function, rows)
+func TestReducingKeepsJustWhatTheFaultNeeds(t *testing.T) {
+	l := layout.Layout{Version: layout.Slots, Options: 3, Slots: 6, SlotSize: 2}
+	rapid.Check(t, func(t *rapid.T) {
+		noise := rapid.SliceOfN(rapid.ByteRange('a', 'z'), 0, 20)
+		trailer := rapid.SliceOfN(rapid.ByteRange(1, 9), l.TrailerSize(), l.TrailerSize()).Draw(t, "trailer")
+		needed := rapid.IntRange(0, len(trailer)-1).Draw(t, "needed")
+		fail := oracleOf(func(input []byte) bool {
+			payload, choices := l.Split(input)
+			return bytes.Contains(payload, []byte("<!")) && choices[needed] != 0
+		})
+		input := slices.Concat(noise.Draw(t, "before"), []byte("<!"), noise.Draw(t, "after"), trailer)
+		want := l.Seed([]byte("<!"))
+		want[2+needed] = trailer[needed]
+		if got := polish(l, shrinkPayload(l, cutChoices(l, input, fail), fail), fail); !bytes.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
+}
+
+func variantAt(buildKey string, line int, code string) finding.Variant {
+	frame := sanitizer.Frame{Function: "parse", File: "a.c", Line: line, Owner: sanitizer.Project}
+	return finding.Variant{
+		Revision: harness.Revision{ID: 1, Harness: "h"}, Input: []byte(code), Trials: finding.Trials{Runs: 5, Failures: 5},
+		Failure: finding.Failure{
+			BuildKey: buildKey, Crash: sanitizer.Crash{Class: sanitizer.HeapOverflow, Stack: sanitizer.Stack{frame}},
+			Excerpts: []finding.Excerpt{{File: "a.c", First: line, Mark: line, Lines: []string{code}}},
+		},
 	}
-	f, err := report.Load(t.Context(), p.Workspace, rows[i].ID)
-	staged.Must(t, err)
+}
+
+func newLedger() *Ledger { return &Ledger{Facts: map[int]*judge.Facts{}, BuildKey: "one", Campaign: 1} }
+
+// enter files a variant as the library's.
+func enter(l *Ledger, v finding.Variant) finding.Finding {
+	f, known := l.owner(v, "")
+	if !known {
+		f = l.open(v.Crash.Signature(), "")
+	}
+	f = l.With(f, v, &judge.Facts{})
+	l.put(f)
 	return f
 }
 
-func analyseAll(t *testing.T, p *staged.Project) {
+func wantFindings(t *testing.T, findings []finding.Finding, want ...string) {
 	t.Helper()
-	requests, err := triage.Unanalysed(t.Context(), p.Workspace, plan.Builtin)
-	staged.Must(t, err)
-	for _, request := range requests {
-		staged.Must(t, triage.Accept(t.Context(), p.Workspace, request, judge.Analyse(request)))
+	var got []string
+	for _, f := range findings {
+		got = append(got, fmt.Sprintf("%s %s, %s in %d, %d variants, on %s", f.ID, f.Identity, f.Status, f.OpenedIn, len(f.Variants), f.Lead().Input))
 	}
-	if again, err := triage.Unanalysed(t.Context(), p.Workspace, plan.Builtin); len(again) > 0 || err != nil {
-		t.Errorf("%d findings are still unanalysed (%v)", len(again), err)
-	}
-}
-
-var mend = regexp.MustCompile(`(?m)^.*\n( *)// mend: `)
-
-func status(r report.Row) string { return string(r.Status) }
-
-func TestEachBugIsOneFindingUntilMended(t *testing.T) {
-	p := zoo(t)
-	run, framed := p.Adopt("fuzz/run.c", harmless...), p.Adopt("fuzz/framed.c", "a", `aq"`)
-	p.Suspect(run, store.FromCrash,
-		"qunterminated", "qanother", "q", "lfar too long a name", "llonger still, by some way", "f!", "f!again", "t!", "t!!",
-		"cno colon", "c", "n99999999999", "n888888888888", "n999999999999!", "d0", "d00", "v9", "v99", "g(", "g((", "r\x7f", "r\x20")
-	p.Suspect(run, store.FromReplay, "o!", "o!!", "m!")
-	p.Suspect(run, store.FromHang, "sabc~def", "s~", "s.")
-	triaged(t, p)
-	p.Suspect(framed, store.FromCrash, "-qunterminated")
-
-	rows := triaged(t, p)
-	expect(t, rows, func(r report.Row) string { return fmt.Sprint(r.Signature, " ", r.CWE, " ", r.Severity, " ", r.Verdict) },
-		"heap-buffer-overflow: quoted < zoo_run CWE-125 medium vulnerability",
-		"stack-buffer-overflow: label < zoo_run CWE-121 critical vulnerability",
-		"heap-use-after-free: forget < zoo_run CWE-416 critical vulnerability",
-		"double-free: twice < zoo_run CWE-415 high vulnerability",
-		"null-dereference: after_colon < zoo_run CWE-476 medium vulnerability",
-		"signed-integer-overflow: number < zoo_run CWE-190 low vulnerability",
-		"abort: number < zoo_run CWE-617 medium vulnerability", // behind the overflow
-		"integer-divide-by-zero: share < zoo_run CWE-369 medium vulnerability",
-		"memory-leak: zoo_alloc < note < zoo_run CWE-401 low vulnerability",
-		"memory-leak: zoo_alloc < memo < zoo_run CWE-401 low vulnerability",
-		"assertion-failure: version < zoo_run CWE-617 medium vulnerability",
-		"stack-overflow: group + item CWE-674 medium vulnerability",
-		"out-of-memory: zoo_alloc < reserve < zoo_run CWE-789 low vulnerability",
-		"timeout: skip < zoo_run CWE-834 low vulnerability",
-	)
-	if f := load(t, p, rows, "quoted"); len(f.Variants) != 2 || f.Reproducer.PayloadSize > 2 || f.Position() != "zoo.c:19" {
-		t.Errorf("the over-read has variants %+v, payload %q and position %s", f.Variants, f.Reproducer.Bytes, f.Position())
-	}
-
-	analyseAll(t, p)
-	for _, row := range rows {
-		f, err := report.Load(t.Context(), p.Workspace, row.ID)
-		staged.Must(t, err)
-		if !strings.Contains(f.Regression.Source, "int main(void)") {
-			t.Errorf("%s has no regression test: %s", f.Signature, f.Regression.Failure)
-		}
-	}
-
-	p.Write("zoo.c", mend.ReplaceAllString(p.Text("zoo.c"), "$1"))
-	p.Rebuild()
-	expect(t, triaged(t, p), status, slices.Repeat([]string{"fixed"}, len(rows))...)
-}
-
-func TestWrongHarnessesAreHarnessBugs(t *testing.T) {
-	p := zoo(t)
-	for _, name := range []string{"short_buffer", "double_free", "uninitialized", "own_leak", "dropped_result"} {
-		p.Suspect(p.Adopt("fuzz/"+name+".c"), store.FromReplay, "xyz1", "xyz22")
-	}
-	verdict := func(r report.Row) string { return fmt.Sprint(r.Harness, " ", r.Verdict, " ", r.Status) }
-	expect(t, triaged(t, p), verdict, "short_buffer harness_bug open", "double_free harness_bug open",
-		"uninitialized harness_bug open", "own_leak harness_bug open", "dropped_result harness_bug open")
-
-	p.Edit("fuzz/short_buffer.c", "64", "8")
-	p.Rebuild()
-	expect(t, triaged(t, p), verdict, "short_buffer harness_bug fixed", "double_free harness_bug open",
-		"uninitialized harness_bug open", "own_leak harness_bug open", "dropped_result harness_bug open")
-}
-
-func TestRecheckFollowsTheSource(t *testing.T) {
-	p := zoo(t)
-	p.Suspect(p.Adopt("fuzz/run.c", harmless...), store.FromCrash, "qopen", "d0")
-	first := triaged(t, p)
-	original := p.Text("zoo.c")
-	step := func(text string, want ...string) []report.Row {
-		t.Helper()
-		p.Write("zoo.c", text)
-		p.Rebuild()
-		rows := triaged(t, p)
-		expect(t, rows, func(r report.Row) string {
-			return fmt.Sprintf("%s %s %s new=%t doubt=%t", r.Function, r.Position(), r.Status, r.New, r.Note != "")
-		}, want...)
-		return rows
-	}
-
-	// Moved lines, a new name and other line ends leave it the same finding.
-	moved := "\uFEFF\n\n" + strings.ReplaceAll(strings.ReplaceAll(original, "quoted", "string"), "\n", "\r\n")
-	rows := step(moved, "string zoo.c:21 open new=false doubt=false", "share zoo.c:67 open new=false doubt=false")
-	if load(t, p, rows, "string").Signature != load(t, p, first, "quoted").Signature {
-		t.Error("the signature changed")
-	}
-	if known, err := p.Store.KnownPlaces(t.Context(), 0); len(known) != 1 || !strings.HasSuffix(known[0], "zoo.c:67") || err != nil {
-		t.Errorf("the known places are %q (%v)", known, err)
-	}
-	step(strings.ReplaceAll(original, "zoo_run(", "zoo_execute("), // the harness no longer links
-		"string zoo.c:21 open new=false doubt=true", "share zoo.c:67 open new=false doubt=true")
-	step(strings.Replace(mend.ReplaceAllString(original, "$1"), "if (size == 0) return 0;", "if (script[0] == 'q') abort();", 1),
-		"string zoo.c:21 open new=false doubt=true", "share zoo.c:67 fixed new=false doubt=false", "zoo_run zoo.c:103 open new=true doubt=false")
-	step(original, "quoted zoo.c:19 open new=false doubt=false", "share zoo.c:65 open new=true doubt=false", "zoo_run zoo.c:103 open new=false doubt=true")
-}
-
-func TestFlakyInputsNeverReadAsFixed(t *testing.T) {
-	p := zoo(t)
-	run := p.Adopt("fuzz/run.c", harmless...)
-	p.Suspect(run, store.FromCrash, "x1", "x2", "x3")
-	expect(t, triaged(t, p), func(r report.Row) string { return string(r.Verdict) }, "non_reproducible")
-
-	p.Suspect(run, store.FromCrash, "qopen")
-	id := load(t, p, triaged(t, p), "quoted").ID
-	variants, err := p.Store.FindingVariants(t.Context(), id)
-	staged.Must(t, err)
-	if trials := variants[0].Trials.V; trials.Runs != 5 || trials.Failures != 5 {
-		t.Fatalf("a steady input measured %+v", trials)
-	}
-	// The same input as a finding of its own that failed only now and then.
-	flaky, err := p.Store.AddFinding(t.Context(), store.AddFindingParams{Signature: "flaky", CreatedAt: time.Now()})
-	staged.Must(t, err)
-	v := variants[0]
-	_, err = p.Store.AddVariant(t.Context(), store.AddVariantParams{
-		FindingID: flaky.ID, RevisionID: v.RevisionID, Input: v.Input, Crash: v.Crash, Trials: store.AsJSON(store.Measured{Trials: finding.Trials{Runs: 5, Failures: 2}}),
-	})
-	staged.Must(t, err)
-	staged.Must(t, triage.Recheck(t.Context(), p.Workspace))
-
-	p.Write("zoo.c", mend.ReplaceAllString(p.Text("zoo.c"), "$1"))
-	p.Rebuild()
-	expect(t, triaged(t, p), func(r report.Row) string { return fmt.Sprint(r.ID, " ", r.Status) }, "F1 open", "F2 fixed", "F3 open")
-}
-
-var callsLayout = layout.Layout{Version: layout.Slots, Options: 2, Slots: 4, SlotSize: 2, Modulus: 4, Calls: []layout.Call{
-	{Number: 1, Function: "zoo_pen_total", FirstLine: 15, LastLine: 15},
-	{Number: 2, Function: "zoo_pen_weight", FirstLine: 16, LastLine: 16},
-	{Number: 3, Function: "zoo_pen_mean", FirstLine: 17, LastLine: 17},
-}}
-
-func TestCallsAreCutAndMisuseIsCorrected(t *testing.T) {
-	p := zoo(t)
-	const neutral = "\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00"
-	calls := p.Generated("fuzz/calls.c", callsLayout, "ab"+neutral, "cde"+neutral, "f"+neutral)
-	p.Suspect(calls, store.FromCrash, "payload"+"\x07\x09"+"\x01\x05\x03\x06\x02\x04\x01\x01", "\x07\x09"+"\x01\x05\x01\x06\x03\x04\x01\x01")
-	rows := triaged(t, p)
-	expect(t, rows, func(r report.Row) string { return fmt.Sprint(r.Function, " ", r.Verdict.BlamesLibrary()) }, "zoo_pen_weight false", "zoo_pen_mean true")
-
-	want := report.Reproducer{TrailerSize: 10, Options: []report.Option{}, Steps: []report.Step{{Function: "zoo_pen_weight", Arguments: "04", Line: 16}}}
-	got := load(t, p, rows, "zoo_pen_weight").Reproducer
-	got.Bytes = nil
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("the cut input (-want +got):\n%s", diff)
-	}
-	corrections, err := triage.Misuses(t.Context(), p.Workspace, "calls")
-	if err != nil || len(corrections) != 1 || corrections[0].Function != "zoo_pen_weight" || !strings.Contains(corrections[0].Never, "`index`") {
-		t.Fatalf("corrections %+v (%v)", corrections, err)
-	}
-	staged.Must(t, p.Correct(t.Context(), contract.Measured, plan.Builtin, corrections))
-
-	analyseAll(t, p)
-	if test := load(t, p, rows, "zoo_pen_mean").Regression.Source; !strings.Contains(test, "zoo_pen_mean(") || strings.Contains(test, "zoo_pen_weight") {
-		t.Errorf("the regression test should hold the needed call alone:\n%s", test)
-	}
-
-	p.Generated("fuzz/calls.c", callsLayout)
-	if corrections, err := triage.Misuses(t.Context(), p.Workspace, "calls"); len(corrections) > 0 || err != nil {
-		t.Errorf("the next revision is still corrected: %+v (%v)", corrections, err)
+		t.Errorf("findings (-want +got):\n%s", diff)
 	}
 }
 
-func TestInterruptedTriageLosesAndDoublesNothing(t *testing.T) {
-	p := zoo(t)
-	inputs := []string{"f!", "v9"}
-	for i := range 120 {
-		inputs = append(inputs, fmt.Sprint("q", i))
+func TestTwoFaultsOfOneFunctionStayApartThroughEdits(t *testing.T) {
+	l := newLedger()
+	first := enter(l, variantAt("one", 5, "d[1]"))
+	enter(l, variantAt("one", 6, "d[3]"))
+	enter(l, variantAt("one", 5, "d[1]"))
+	wantFindings(t, l.Findings, "F1 heap-buffer-overflow: parse, open in 1, 2 variants, on d[1]", "F2 heap-buffer-overflow: parse #2, open in 1, 1 variants, on d[3]")
+
+	l.BuildKey, l.Campaign = "two", 2
+	l.put(l.after(first, replay.Fate{}))
+	l.put(l.after(l.Findings[1], replay.Fate{Doubt: "Who knows."}))
+	if l.Findings[0].Status != finding.Fixed || l.Findings[1].Status != finding.Open || l.Findings[1].Note == "" {
+		t.Errorf("after the recheck: %+v", l.Findings)
 	}
-	p.Suspect(p.Adopt("fuzz/run.c", harmless...), store.FromCrash, inputs...)
-	staged.Must(t, triage.Run(t.Context(), p.Workspace, time.Nanosecond))
-	if pending, err := p.Store.CountPendingSuspects(t.Context()); int(pending) != len(inputs) || err != nil {
-		t.Errorf("with no time, %d suspects are left (%v)", pending, err)
-	}
-	for patience := 50 * time.Millisecond; patience < 2*time.Second; patience *= 2 {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
-		if err := triage.Run(ctx, p.Workspace, 0); err != nil && ctx.Err() == nil {
-			t.Error(err)
-		}
-		cancel()
-	}
-	rows := triaged(t, p)
-	expect(t, rows, func(r report.Row) string {
-		variants := load(t, p, rows, r.Function).Variants
-		return fmt.Sprint(r.Function, " ", len(variants), " ", variants[0].Hits)
-	}, "quoted 1 120", "forget 1 1", "version 1 1")
+	enter(l, variantAt("two", 5, "d[7]")) // where F1 was
+	enter(l, variantAt("two", 9, "d[1]"))
+	wantFindings(t, l.Findings, "F1 heap-buffer-overflow: parse, open in 2, 2 variants, on d[1]",
+		"F2 heap-buffer-overflow: parse #2, open in 1, 1 variants, on d[3]", "F3 heap-buffer-overflow: parse #3, open in 2, 1 variants, on d[7]")
 }
 
-func TestLeaksOfOneObjectAreDuplicates(t *testing.T) {
-	t.Parallel()
-	p := staged.New(t, fstest.MapFS{
-		"list.h": {Data: []byte("int list_read(const char *text, unsigned long size);\n")},
-		"list.c": {Data: []byte(`#include <stdlib.h>
-#include "list.h"
-struct item { long value; } *volatile last;
-static void alloc_item(int value) { (last = malloc(sizeof *last))->value = value; last = NULL; }
-static void word(void) { alloc_item(1); }
-static void number(void) { alloc_item(2); }
-int list_read(const char *text, unsigned long size) {
-    if (size && *text == 'w') word();
-    if (size && *text == 'n') number();
-    return 0;
+func TestSplittingAStoredFindingMakesNothingNew(t *testing.T) {
+	l := newLedger()
+	f := enter(l, variantAt("one", 5, "d[1]"))
+	for _, v := range []finding.Variant{variantAt("one", 6, "d[3]"), variantAt("one", 5, "d[1]"), variantAt("one", 7, "d[4]"), variantAt("one", 6, "d[3]")} {
+		f = l.With(f, v, nil)
+		l.put(f)
+	}
+	l.BuildKey, l.Campaign = "two", 2
+	wantFindings(t, l.split(f), "F1 heap-buffer-overflow: parse, open in 1, 2 variants, on d[1]",
+		"F2 heap-buffer-overflow: parse #2, open in 1, 2 variants, on d[3]", "F3 heap-buffer-overflow: parse #3, open in 1, 1 variants, on d[4]")
 }
-`)},
-		"fuzz/read.c": {Data: []byte("#include \"list.h\"\nint LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return list_read(data, size); }\n")},
-	})
-	p.Suspect(p.Adopt("fuzz/read.c", "a", "b"), store.FromReplay, "w", "n")
-	expect(t, triaged(t, p), status, "open", "duplicate")
+
+func TestTheGraverOfTwoIsTheOriginal(t *testing.T) {
+	l := newLedger()
+	mild := enter(l, variantAt("one", 5, "d[1]"))
+	l.Campaign = 2
+	write := variantAt("one", 6, "d[3] = 0")
+	write.Crash.Access = sanitizer.Write
+	grave := enter(l, write)
+	wantFindings(t, l.relate(grave, kin{mild, finding.SameBytes}),
+		"F2 heap-buffer-overflow: parse #2, open in 1, 1 variants, on d[3] = 0", "F1 heap-buffer-overflow: parse, duplicate in 1, 1 variants, on d[1]")
+	wantFindings(t, l.relate(mild, kin{grave, finding.SameBytes}), "F1 heap-buffer-overflow: parse, duplicate in 1, 1 variants, on d[1]")
 }

@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"regexp"
@@ -14,30 +13,14 @@ import (
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/api"
-	"harrow/internal/state/workspace"
+	"harrow/internal/library/built"
 	"harrow/internal/usage/contract"
 )
 
-// Refusal is an analysis or a test that does not hold up. Its text is meant for whoever wrote it.
-type Refusal struct{ Problems []string }
-
-func (r *Refusal) Error() string { return strings.Join(r.Problems, "\n") }
-
-func (r *Refusal) add(format string, args ...any) {
-	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
-}
-
 // Vet checks that a model's analysis is complete, and that every line and function that it
-// names exists. It stores nothing. A bad analysis is a *Refusal.
-func Vet(ctx context.Context, ws *workspace.Workspace, request judge.Request, a finding.Analysis) error {
-	if a.Author == "" {
-		return nil
-	}
-	index, err := ws.Index(ctx)
-	if err != nil {
-		return err
-	}
-	v := vetting{ws: ws, index: index, request: request}
+// names exists. A bad analysis is a *finding.Refusal.
+func Vet(library *built.Library, index *api.Index, request judge.Request, a finding.Analysis) error {
+	v := vetting{library: library, index: index, request: request}
 	v.fields(a)
 	for _, citation := range a.Citations {
 		v.citation(citation)
@@ -50,10 +33,14 @@ func Vet(ctx context.Context, ws *workspace.Workspace, request judge.Request, a 
 }
 
 type vetting struct {
-	Refusal
-	ws      *workspace.Workspace
+	finding.Refusal
+	library *built.Library
 	index   *api.Index
 	request judge.Request
+}
+
+func (v *vetting) add(format string, args ...any) {
+	v.Problems = append(v.Problems, fmt.Sprintf(format, args...))
 }
 
 func (v *vetting) fields(a finding.Analysis) {
@@ -97,7 +84,7 @@ func declares(index *api.Index, function string) bool {
 
 // text returns a file of the project, or a harness under the name that its frames have.
 func (v *vetting) text(file string) (string, bool) {
-	if text, err := v.ws.ReadSource(file); err == nil {
+	if text, err := v.library.ReadSource(file); err == nil {
 		return string(text), true
 	}
 	for _, variant := range v.request.Variants {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"harrow/internal/crash/finding"
-	"harrow/internal/crash/triage"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/roster"
@@ -169,7 +169,7 @@ func (c *Campaign) recheck(ctx context.Context) error {
 	if err := c.enter(ctx, store.StageRecheck); err != nil {
 		return err
 	}
-	return triage.Recheck(ctx, c.ws)
+	return docket.Of(c.ws).Recheck(ctx)
 }
 
 // Conclude replays the corpora with the slow checks, triages what is left, has every finding analysed, and asks for the summary.
@@ -186,7 +186,7 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := triage.Run(ctx, c.ws, 0); err != nil {
+	if err := docket.Of(c.ws).Triage(ctx, 0); err != nil {
 		return err
 	}
 	if err := analyse(ctx, c.ws, c.options.Planner, func(id finding.ID, err error) error {

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"harrow/internal/crash/finding"
-	"harrow/internal/crash/triage"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/report"
 	"harrow/internal/state/workspace"
@@ -19,24 +19,28 @@ func Recheck(ctx context.Context, ws *workspace.Workspace, planner plan.Planner)
 	if err := Rebuild(ctx, ws, planner); err != nil {
 		return err
 	}
+	if err := docket.Of(ws).Recheck(ctx); err != nil {
+		return err
+	}
 	// An input may now get further than it did, and meet a bug that was hidden.
-	return errors.Join(triage.Run(ctx, ws, 0), analyse(ctx, ws, planner, func(_ finding.ID, err error) error { return err }), report.WriteAll(ctx, ws))
+	return errors.Join(docket.Of(ws).Triage(ctx, 0), analyse(ctx, ws, planner, func(_ finding.ID, err error) error { return err }), report.WriteAll(ctx, ws))
 }
 
-// analyse has the planner explain the findings that it has not. failed decides whether one that goes wrong ends the work.
+// analyse has the planner explain the findings that it has not, and gives them regression tests.
+// failed decides whether one that goes wrong ends the work.
 func analyse(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, failed func(finding.ID, error) error) error {
-	requests, err := triage.Unanalysed(ctx, ws, planner.Name())
+	requests, err := docket.Of(ws).Unanalysed(ctx, planner.Name())
 	if err != nil {
 		return err
 	}
 	for _, request := range requests {
 		analysis, err := planner.Analyse(ctx, request)
 		if err == nil {
-			err = triage.Accept(ctx, ws, request, analysis)
+			err = docket.Of(ws).Accept(ctx, request, analysis)
 		}
 		if err := failed(request.Finding, err); err != nil {
 			return err
 		}
 	}
-	return nil
+	return docket.Of(ws).WriteTests(ctx)
 }

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"harrow/internal/crash/triage"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/cover"
@@ -150,7 +150,7 @@ func (c *Campaign) submit(ctx context.Context, h harness.Harness, draft harness.
 		if err != nil || verdict.Rejection == nil || verdict.Rejection.Crash == "" {
 			return verdict, err
 		}
-		if err := triage.Run(ctx, c.ws, minTriage); err != nil {
+		if err := docket.Of(c.ws).Triage(ctx, minTriage); err != nil {
 			return verdict, err
 		}
 		rig, err := c.ws.Rig(ctx, h.Revise(draft.Code))
@@ -209,7 +209,7 @@ func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.H
 	verdict.Rejection = cmp.Or(request.Rejection, &harness.Rejection{Reason: "the planner wrote no harness for it"})
 	for range maxDrafts {
 		if request.Rejection != nil && request.Rejection.Crash != "" {
-			if request.Misuses, err = triage.Misuses(ctx, c.ws, h.Name); err != nil {
+			if request.Misuses, err = docket.Of(c.ws).Misuses(ctx, h.Name); err != nil {
 				return "", verdict, err
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"harrow/internal/crash/triage"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/roster"
@@ -59,7 +59,7 @@ func (c *Campaign) fuzz(ctx context.Context, spec roster.Spec) (roster.Result, e
 	if pending, err := c.ws.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
 		return result, err
 	}
-	if err := c.tolerate(ctx, "", "triage", triage.Run(ctx, c.ws, max(minTriage, spec.Duration/4))); err != nil {
+	if err := c.tolerate(ctx, "", "triage", docket.Of(c.ws).Triage(ctx, max(minTriage, spec.Duration/4))); err != nil {
 		return result, err
 	}
 	return result, report.WriteAll(ctx, c.ws)
@@ -116,7 +116,7 @@ func (c *Campaign) advise(ctx context.Context, r round.Round) (proposal plan.Imp
 	if request.Untouched, err = c.ws.Untouched(ctx); err != nil {
 		return proposal, err
 	}
-	if request.Misuses, err = triage.Misuses(ctx, c.ws, request.Harness.Name); err != nil {
+	if request.Misuses, err = docket.Of(c.ws).Misuses(ctx, request.Harness.Name); err != nil {
 		return proposal, err
 	}
 	if request.History, err = c.history(ctx, request.Harness); err != nil {

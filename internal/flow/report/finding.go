@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -28,13 +29,13 @@ type Finding struct {
 	Reliability Prose              `json:"reliability"`
 	Reproducer  Reproducer         `json:"reproducer"`
 	Variants    []Variant          `json:"variants"` // the leading one first
-	Patches     []Patch            `json:"patches"`  // newest first; each needs human review
+	Patches     []finding.Patch    `json:"patches"`  // newest first; each needs human review
 	Related     []finding.ID       `json:"related"`  // likely duplicates: one patch mends them and this
-	Regression  finding.Regression `json:"regression"`
+	Regression  finding.Regression `json:"regression_test"`
 	Log         string             `json:"log"`
 
-	revision harness.Revision
-	kind     sanitizer.Kind
+	Stored finding.Finding `json:"-"`
+	kind   sanitizer.Kind
 }
 
 // Analysis is an explanation and a verdict.
@@ -58,21 +59,16 @@ type Call struct {
 
 // Variant is one way to the fault.
 type Variant struct {
-	Harness  string          `json:"harness"`
-	Entry    string          `json:"entry"` // the function that the harness called
-	Class    sanitizer.Class `json:"bug_class"`
-	Position string          `json:"position"`
-	Size     int             `json:"size"` // of the input
-	Hits     int             `json:"hits"` // inputs that went this way
-}
-
-// Patch is a diff and what its checks said.
-type Patch struct {
-	Author    string          `json:"author"` // a model, or empty for the user
-	Diff      string          `json:"diff"`
-	Passed    bool            `json:"passed"`
-	Checks    []finding.Check `json:"checks"`
-	AlsoMends []finding.ID    `json:"also_mends"`
+	Harness    string          `json:"harness"`
+	Entry      string          `json:"entry"` // the function that the harness called
+	Class      sanitizer.Class `json:"bug_class"`
+	Position   string          `json:"position"`
+	Size       int             `json:"size"`             // of the input
+	Hits       int             `json:"hits"`             // inputs that went this way
+	File       string          `json:"file"`             // that holds its input, in the finding's folder
+	Passes     bool            `json:"passes,omitempty"` // on the source on which the leading one last failed
+	Path       []Call          `json:"path"`
+	Reproducer Reproducer      `json:"reproducer"`
 }
 
 // Load returns the report on one finding. The error wraps store.ErrNoFinding if there is none.
@@ -89,44 +85,53 @@ func Load(ctx context.Context, ws *workspace.Workspace, id finding.ID) (*Finding
 	if err != nil {
 		return nil, err
 	}
-	variants, err := ws.Store.FindingVariants(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	at := slices.IndexFunc(variants, func(v store.Variant) bool { return v.ID == f.VariantID })
-	lead := variants[at]
-	revision, err := ws.Store.Revision(ctx, lead.RevisionID)
-	if err != nil {
-		return nil, err
-	}
-	r := &Finding{
-		Row: newRow(ws, campaign, f, &lead.Crash.V), Project: ws.Name, State: state(f), Rules: analysis(f.ByRules.V),
-		revision: revision, kind: lead.Crash.V.Kind(),
-		Excerpts: shown(lead.Excerpts.V), Path: path(lead), Reliability: reliability(lead.Trials.V.Trials),
-		Reproducer: reproducer(revision.Layout, lead.Input), Regression: f.Regression.V, Log: lead.Log,
-		Patches: []Patch{}, Related: []finding.ID{},
-	}
-	if f.Judgement.V.Author != "" {
-		r.Model = new(analysis(f.Judgement.V))
-	}
-	r.addPatches(patches)
-	for _, v := range slices.Insert(slices.Delete(variants, at, at+1), 0, lead) {
-		name, err := ws.Store.HarnessOfRevision(ctx, v.RevisionID)
-		if err != nil {
-			return nil, err
-		}
-		entry, _, _ := v.Crash.V.Stack.Entry()
-		r.Variants = append(r.Variants, Variant{name, entry.Function, v.Crash.V.Class, v.Crash.V.Site().Position(), len(v.Input), v.Hits})
-	}
-	return r, nil
+	return newFinding(ws, campaign, f, patches), nil
 }
 
-func (r *Finding) addPatches(all []store.Patch) {
+func newFinding(ws *workspace.Workspace, campaign store.Campaign, f finding.Finding, patches []finding.Patch) *Finding {
+	lead := f.Lead()
+	r := &Finding{
+		Row: newRow(ws, campaign, f), Project: ws.Name, State: state(f), Rules: analysis(f.ByRules), Stored: f, kind: lead.Crash.Kind(),
+		Excerpts: shown(lead), Path: path(lead), Reliability: reliability(lead),
+		Reproducer: reproducer(lead.Revision.Layout, lead.Input), Regression: f.Regression, Log: lead.Log,
+		Patches: []finding.Patch{}, Related: []finding.ID{},
+	}
+	if f.Judgement.Author != "" {
+		r.Model = new(analysis(f.Judgement))
+	}
+	r.addPatches(patches)
+	for _, v := range leadFirst(f) {
+		entry, _, _ := v.Crash.Stack.Entry()
+		r.Variants = append(r.Variants, Variant{
+			Harness: v.Revision.Harness, Entry: entry.Function, Class: v.Crash.Class, Position: v.Crash.Site().Position(), Size: len(v.Input), Hits: v.Hits,
+			File: variantFile(f, v, inputFile), Passes: v.BuildKey != lead.BuildKey, Path: path(v), Reproducer: reproducer(v.Revision.Layout, v.Input),
+		})
+	}
+	return r
+}
+
+func leadFirst(f finding.Finding) []finding.Variant {
+	lead := f.Lead()
+	return slices.Insert(slices.DeleteFunc(slices.Clone(f.Variants), func(v finding.Variant) bool { return v.ID == lead.ID }), 0, lead)
+}
+
+// VariantPrefix starts the names of the files of all variants but the leading one.
+const VariantPrefix = "variant-"
+
+// variantFile names one of a variant's files. The leading variant's lie beside the report.
+func variantFile(f finding.Finding, v finding.Variant, name string) string {
+	if v.ID == f.Lead().ID {
+		return name
+	}
+	return fmt.Sprintf("%s%d-%s", VariantPrefix, v.ID, name)
+}
+
+func (r *Finding) addPatches(all []finding.Patch) {
 	for _, p := range slices.Backward(all) {
-		if p.FindingID == r.ID {
-			r.Patches = append(r.Patches, Patch{p.Author, p.Diff, p.Passed, p.Checks.V, p.AlsoMends.V})
+		if p.Finding == r.ID {
+			r.Patches = append(r.Patches, p)
 		}
-		if mended := append([]finding.ID{p.FindingID}, p.AlsoMends.V...); p.Passed && slices.Contains(mended, r.ID) {
+		if mended := append([]finding.ID{p.Finding}, p.AlsoMends...); p.Passed && slices.Contains(mended, r.ID) {
 			r.Related = append(r.Related, slices.DeleteFunc(mended, func(id finding.ID) bool { return id == r.ID })...)
 		}
 	}
@@ -145,9 +150,16 @@ func analysis(a finding.Analysis) Analysis {
 	return shown
 }
 
-func state(f store.Finding) Prose {
+var kinships = map[finding.Kinship]string{
+	finding.SameDeadBlock: "both use a block that is allocated and freed at the same places",
+	finding.SameKeeper:    "both lose a block that is handed up to the same line",
+	finding.SameBytes:     "one change of one byte cures both inputs, while each still runs the line that faulted",
+	finding.SameEnd:       "both run past the same block in one function, and the input of one, cut short, causes the other",
+}
+
+func state(f finding.Finding) Prose {
 	source := "the source as last fetched"
-	if snapshot := f.Snapshot.V; snapshot.Commit != "" {
+	if snapshot := f.Snapshot; snapshot.Commit != "" {
 		source = fmt.Sprintf("commit `%.12s`", snapshot.Commit)
 		if snapshot.Dirty {
 			source += " with uncommitted changes"
@@ -157,10 +169,8 @@ func state(f store.Finding) Prose {
 	switch {
 	case f.Status == finding.Fixed:
 		sentence = "Fixed: it no longer fails as of " + source + "."
-	case f.Status == finding.Duplicate && f.Class == sanitizer.Leak:
-		sentence = fmt.Sprintf("A duplicate of %s: in the same call, both lose an object that one line allocates.", f.DuplicateOf)
 	case f.Status == finding.Duplicate:
-		sentence = fmt.Sprintf("A duplicate of %s: both use a block that is allocated and freed at the same places.", f.DuplicateOf)
+		sentence = fmt.Sprintf("A duplicate of %s: %s. It reopens if it outlives that.", f.DuplicateOf, kinships[f.Kinship])
 	case f.Verdict == finding.NonReproducible:
 		sentence = "Open: it failed while fuzzing " + source + "."
 	case f.Note != "":
@@ -169,32 +179,46 @@ func state(f store.Finding) Prose {
 	return Prose(strings.TrimSpace(sentence + " " + f.Note))
 }
 
-func reliability(t finding.Trials) Prose {
-	return Prose(fmt.Sprintf("It failed in %d of %d runs, each in a fresh process.", t.Failures, t.Runs))
+func reliability(v finding.Variant) Prose {
+	text := fmt.Sprintf("It failed in %d of %d runs, each in a fresh process", v.Trials.Failures, v.Trials.Runs)
+	if n := v.Earlier.Runs; n > 0 {
+		text += ", after " + english.Plural(n, "earlier input", "") + ". Alone it passes"
+	}
+	if v.Checked {
+		text += ". It shows only without optimization and with UBSan's checks of pointers"
+	}
+	return Prose(text + ".")
 }
 
-// shown leaves out the single lines that only serve the path.
-func shown(excerpts []finding.Excerpt) []finding.Excerpt {
-	return slices.DeleteFunc(slices.Clone(excerpts), func(e finding.Excerpt) bool { return e.Role == finding.Passes })
+// Scaffolding reports whether a frame is one of a generated harness's, which the test's calls stand for.
+func Scaffolding(v finding.Variant, frame sanitizer.Frame) bool {
+	return frame.Owner == sanitizer.Harness && v.Revision.Layout.TrailerSize() > 0 && v.Crash.Site().Owner == sanitizer.Project
 }
 
-// path lists the frames outermost first. Of a deep recursion it lists each place once.
-func path(v store.Variant) []Call {
-	const shallow = 12
-	calls, frames := []Call{}, v.Crash.V.Stack.Of(sanitizer.Project, sanitizer.Harness)
-	for _, frame := range slices.Backward(frames) {
-		i := slices.IndexFunc(calls, func(c Call) bool { return c.Position() == frame.Position() && c.Function == frame.Function })
-		if i >= 0 && len(frames) > shallow {
-			calls[i].Repeats = true
+// shown leaves out the single lines that only serve the path, and the scaffolding.
+func shown(v finding.Variant) []finding.Excerpt {
+	frames := slices.Concat(v.Crash.Stack, v.Crash.Allocated, v.Crash.Freed)
+	return slices.DeleteFunc(slices.Clone(v.Excerpts), func(e finding.Excerpt) bool {
+		return e.Role == finding.Passes || slices.ContainsFunc(frames, func(f sanitizer.Frame) bool { return f.File == e.File && Scaffolding(v, f) })
+	})
+}
+
+// path lists the frames outermost first. Of a recursion it lists each place once. Of a harness it
+// lists only the frames that call the library or fault.
+func path(v finding.Variant) []Call {
+	calls, frames := []Call{}, v.Crash.Stack.Of(sanitizer.Project, sanitizer.Harness)
+	for at, frame := range slices.Backward(frames) {
+		if Scaffolding(v, frame) || at > 0 && frame.Owner == sanitizer.Harness && frames[at-1].Owner == sanitizer.Harness {
 			continue
 		}
-		call := Call{Frame: frame}
-		for _, e := range v.Excerpts.V {
-			if e.File == frame.File && e.Mark == frame.Line {
-				call.Code = strings.TrimSpace(e.Lines[e.Mark-e.First])
-			}
+		if i := slices.IndexFunc(calls, func(c Call) bool { return c.Position() == frame.Position() && c.Function == frame.Function }); i >= 0 {
+			calls[i].Repeats = true
+		} else {
+			calls = append(calls, Call{Frame: frame, Code: v.Code(frame)})
 		}
-		calls = append(calls, call)
 	}
 	return calls
 }
+
+// PatchNumber counts patches from the oldest, as their files do.
+func (r *Finding) PatchNumber(index int) int { return len(r.Patches) - index }

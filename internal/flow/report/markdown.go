@@ -13,7 +13,9 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"harrow/internal/crash/finding"
+	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/source"
+	"harrow/internal/state/workspace"
 )
 
 //go:embed templates
@@ -27,6 +29,8 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"comma":   humanize.Comma,
 	"count":   func(n int, noun string) string { return english.Plural(n, noun, "") },
 	"inc":     func(i int) int { return i + 1 },
+	"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
+	"explain": workspace.Explain,
 	"asProse": func(text string) Prose { return Prose(text) },
 }).ParseFS(templateFiles, "templates/*"))
 
@@ -135,9 +139,34 @@ func listing(e finding.Excerpt) string {
 // head returns the start of a log, without the map of shadow memory.
 func head(most int, log string) string {
 	log, _, _ = strings.Cut(log, "Shadow bytes around")
-	lines := slices.Collect(strings.Lines(strings.Trim(log, "\n")))
+	lines := foldFrames(slices.Collect(strings.Lines(strings.Trim(log, "\n"))))
 	if len(lines) > most {
 		return strings.Join(lines[:most], "") + fmt.Sprintf("[%d more lines]", len(lines)-most)
 	}
 	return strings.Join(lines, "")
+}
+
+var frameLine = regexp.MustCompile(`^\s*#\d+ 0x[0-9a-f]+ (.*)`)
+
+// foldFrames shows one turn of each recursion in a log.
+func foldFrames(lines []string) (folded []string) {
+	const fewTurns = 3
+	stack := make(sanitizer.Stack, len(lines))
+	for i, line := range lines {
+		if m := frameLine.FindStringSubmatch(line); m != nil {
+			stack[i].Function = m[1]
+		} else {
+			stack[i].Line = i // like no other
+		}
+	}
+	for _, run := range stack.Fold() {
+		turn, all := len(run.Frames), run.Times*len(run.Frames)
+		if run.Times <= fewTurns {
+			folded = append(folded, lines[:all]...)
+		} else {
+			folded = append(append(folded, lines[:turn]...), fmt.Sprintf("    [%s, %d times in all]\n", english.Plural(turn, "frame", ""), run.Times))
+		}
+		lines = lines[all:]
+	}
+	return folded
 }

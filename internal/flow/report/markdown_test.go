@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"html"
 	"math/rand/v2"
 	"regexp"
@@ -51,19 +52,19 @@ func filled(text func() string) *Finding {
 			Citations: []finding.Citation{{File: text(), Function: text(), Note: text()}},
 		}
 	}
-	variant := Variant{Harness: text(), Entry: text(), Class: sanitizer.Class(text()), Position: text()}
+	variant := Variant{Harness: text(), Entry: text(), Class: sanitizer.Class(text()), Position: text(), File: text(), Path: []Call{{Frame: sanitizer.Frame{Function: text(), File: text()}, Code: text()}}, Reproducer: Reproducer{Text: text()}}
 	return &Finding{
 		Row: Row{
 			ID: 1, Title: text(), Class: sanitizer.Class(text()), Function: text(), File: text(), Harness: text(), Author: text(),
-			Verdict: finding.Vulnerability,
+			Verdict: finding.Vulnerability, TestCommand: text(),
 		},
 		Project: text(), State: Prose(text()), Rules: analysis(), Model: new(analysis()), Log: text(),
 		Excerpts:   []finding.Excerpt{{Role: finding.Faults, Function: text(), File: text(), Lines: []string{text()}}},
 		Path:       []Call{{Frame: sanitizer.Frame{Function: text(), File: text()}, Code: text()}},
 		Reproducer: Reproducer{PayloadSize: 1, TrailerSize: 1, Text: text(), Dump: text(), Steps: []Step{{Function: text()}}},
 		Variants:   []Variant{variant, variant},
-		Patches:    []Patch{{Author: text(), Diff: text(), Checks: []finding.Check{{Name: "builds", Outcome: finding.Failed, Detail: text() + "\nlog" + text()}}}},
-		Regression: finding.Regression{Author: text(), Name: "regression.c", Source: text(), Command: text()},
+		Patches:    []finding.Patch{{Author: text(), Diff: text(), Checks: []finding.Check{{Name: "builds", Outcome: finding.Failed, Detail: text() + "\nlog" + text()}}}},
+		Regression: finding.Regression{Author: text(), Name: "regression.c", Source: text(), Calls: []string{text()}},
 	}
 }
 
@@ -116,5 +117,16 @@ func TestReportsMarkWhatAModelWrote(t *testing.T) {
 	f.Author, f.Model, f.Patches, f.Regression.Author = "", nil, nil, ""
 	if text, _ = f.Markdown(); strings.Contains(text, "wrote") || !strings.Contains(text, "No fix is proposed") || !strings.Contains(text, "--planner=agent") {
 		t.Errorf("without a model the report reads:\n%s", text)
+	}
+}
+
+func TestALogShowsARecursionOnce(t *testing.T) {
+	log := "ERROR: stack-overflow\n    #0 0x1 in peek a.c:1\n"
+	for i := range 40 {
+		log += fmt.Sprintf("    #%d 0x2 in item a.c:2\n    #%d 0x3 in group a.c:3\n", 2*i+1, 2*i+2)
+	}
+	const want = "ERROR: stack-overflow\n    #0 0x1 in peek a.c:1\n    #1 0x2 in item a.c:2\n    #2 0x3 in group a.c:3\n    [2 frames, 40 times in all]\nSUMMARY"
+	if got := head(70, log+"SUMMARY"); got != want {
+		t.Errorf("the log reads:\n%s", got)
 	}
 }

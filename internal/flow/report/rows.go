@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/state/store"
@@ -45,6 +47,9 @@ type Row struct {
 	Note        string             `json:"note,omitempty"`   // what the last recheck has to add
 	Input       string             `json:"input"`
 	Report      string             `json:"report"`
+	// Test is the path of its regression test, and TestCommand builds and runs that in the project's root. Both may be empty.
+	Test        string `json:"regression"`
+	TestCommand string `json:"regression_command"`
 }
 
 // Position returns file:line, or as much of it as is known.
@@ -61,39 +66,51 @@ func Findings(ctx context.Context, ws *workspace.Workspace) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := ws.Store.FindingsWithCrash(ctx)
+	stored, err := ws.Store.Findings(ctx)
+	return rowsOf(ws, campaign, stored), err
+}
+
+func rowsOf(ws *workspace.Workspace, campaign store.Campaign, findings []finding.Finding) []Row {
 	rows := []Row{}
-	for _, s := range stored {
-		rows = append(rows, newRow(ws, campaign, s.Finding, &s.Crash.V))
+	for _, f := range findings {
+		rows = append(rows, newRow(ws, campaign, f))
 	}
 	statuses := []finding.Status{finding.Open, finding.Duplicate, finding.Fixed}
 	slices.SortStableFunc(rows, func(a, b Row) int {
 		return cmp.Or(slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status),
 			a.Verdict.Rank()-b.Verdict.Rank(), b.Severity.Rank()-a.Severity.Rank())
 	})
-	return rows, err
+	return rows
 }
 
-// Failing returns the rows that --fail-on counts.
+// Failing returns the rows that --fail-on counts: the open ones of which nobody has cleared the library.
 func Failing(rows []Row, least sanitizer.Severity, onlyNew bool) []Row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool {
-		return r.Status != finding.Open || !r.Verdict.BlamesLibrary() || r.Severity.Rank() < least.Rank() || onlyNew && !r.New
+		return r.Status != finding.Open || r.Verdict.ClearsLibrary() || r.Severity.Rank() < least.Rank() || onlyNew && !r.New
 	})
 }
 
-func newRow(ws *workspace.Workspace, campaign store.Campaign, f store.Finding, crash *sanitizer.Crash) Row {
+func newRow(ws *workspace.Workspace, campaign store.Campaign, f finding.Finding) Row {
+	crash := new(f.Lead().Crash)
 	title := crash.Title()
 	if f.Function != "" {
 		title += " in " + f.Function
 	}
-	return Row{
-		ID: f.ID, Title: strings.ToUpper(title[:1]) + title[1:], Signature: f.Signature,
+	row := Row{
+		ID: f.ID, Title: strings.ToUpper(title[:1]) + title[1:], Signature: f.Identity.String(),
 		Class: f.Class, CWE: fmt.Sprint("CWE-", crash.Kind().CWE), Severity: f.Severity,
 		Function: f.Function, File: f.File, Line: f.Line, Harness: f.Harness,
-		Verdict: f.Verdict, Confidence: f.Judgement.V.Confidence, Author: f.Judgement.V.Author,
+		Verdict: f.Verdict, Confidence: f.Judgement.Confidence, Author: f.Judgement.Author,
 		Status: f.Status, DuplicateOf: f.DuplicateOf, New: f.OpenedIn == campaign.ID,
-		Commit: f.Snapshot.V.Commit, Dirty: f.Snapshot.V.Dirty, Note: f.Note,
+		Commit: f.Snapshot.Commit, Dirty: f.Snapshot.Dirty, Note: f.Note,
 		Input:  ws.Box.HostFile(f.ID.Dir().File(inputFile)),
 		Report: ws.Box.HostFile(f.ID.Dir().File(reportFile)),
 	}
+	if f.Regression.Source != "" {
+		row.Test = ws.Box.HostFile(f.ID.Dir().File(f.Regression.Name))
+	}
+	if f.Regression.Script != "" {
+		row.TestCommand = shellquote.Join("bash", ws.Box.HostFile(f.ID.Dir().File(finding.ScriptName)))
+	}
+	return row
 }

@@ -8,10 +8,9 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/store"
 )
 
-func TestFailingCountsOpenFaultsOfTheLibrary(t *testing.T) {
+func TestFailingCountsWhatNobodyHasCleared(t *testing.T) {
 	rows := []Row{
 		{ID: 1, Status: finding.Open, Verdict: finding.Vulnerability, Severity: sanitizer.High},
 		{ID: 2, Status: finding.Open, Verdict: finding.LibraryHardening, Severity: sanitizer.Medium, New: true},
@@ -26,10 +25,11 @@ func TestFailingCountsOpenFaultsOfTheLibrary(t *testing.T) {
 		onlyNew bool
 		want    []finding.ID
 	}{
-		{sanitizer.Low, false, []finding.ID{1, 2, 3}},
-		{sanitizer.Medium, false, []finding.ID{1, 2}},
+		{sanitizer.Low, false, []finding.ID{1, 2, 3, 6}},
+		{sanitizer.Medium, false, []finding.ID{1, 2, 6}},
 		{sanitizer.Medium, true, []finding.ID{2}},
-		{sanitizer.Critical, false, nil},
+		{sanitizer.Critical, false, []finding.ID{6}},
+		{sanitizer.Critical, true, nil},
 	} {
 		var got []finding.ID
 		for _, row := range Failing(rows, c.least, c.onlyNew) {
@@ -42,9 +42,9 @@ func TestFailingCountsOpenFaultsOfTheLibrary(t *testing.T) {
 }
 
 func TestFindingsThatOnePatchMendsAreRelated(t *testing.T) {
-	patches := []store.Patch{
-		{FindingID: 1, Passed: true, AlsoMends: store.AsJSON([]finding.ID{2, 3})},
-		{FindingID: 4, Passed: false, AlsoMends: store.AsJSON([]finding.ID{2})},
+	patches := []finding.Patch{
+		{Finding: 1, Passed: true, AlsoMends: []finding.ID{2, 3}},
+		{Finding: 4, Passed: false, AlsoMends: []finding.ID{2}},
 	}
 	for id, want := range map[finding.ID][]finding.ID{1: {2, 3}, 2: {1, 3}, 4: nil} {
 		f := Finding{Row: Row{ID: id}}

@@ -19,29 +19,33 @@ func CampaignFile(ws *workspace.Workspace) string { return ws.Box.HostFile(campa
 // WriteAll writes every finding's files, and the campaign's report.
 func WriteAll(ctx context.Context, ws *workspace.Workspace) error {
 	defer ws.Turn("report")()
-	rows, err := Findings(ctx, ws)
+	last, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if err != nil {
 		return err
 	}
-	for _, row := range rows {
-		if err := writeFinding(ctx, ws, row.ID); err != nil {
+	findings, err := ws.Store.Findings(ctx)
+	if err != nil {
+		return err
+	}
+	patches, err := ws.Store.Patches(ctx)
+	if err != nil {
+		return err
+	}
+	for _, f := range findings {
+		if err := newFinding(ws, last, f, patches).write(ws.Box); err != nil {
 			return err
 		}
 	}
-	return writeCampaign(ctx, ws, rows)
+	return writeCampaign(ctx, ws, last, rowsOf(ws, last, findings))
 }
 
-func writeFinding(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {
-	f, err := Load(ctx, ws, id)
-	if err != nil {
-		return err
-	}
+func (f *Finding) write(box *sandbox.Box) error {
 	files, err := f.Files()
 	if err != nil {
 		return err
 	}
 	for name, content := range files {
-		if err := update(ws.Box, f.ID.Dir().File(name), []byte(content)); err != nil {
+		if err := update(box, f.ID.Dir().File(name), []byte(content)); err != nil {
 			return err
 		}
 	}
@@ -51,15 +55,21 @@ func writeFinding(ctx context.Context, ws *workspace.Workspace, id finding.ID) e
 // Files returns the contents of the finding's folder, by name.
 func (f *Finding) Files() (map[string]string, error) {
 	text, err := f.Markdown()
-	files := map[string]string{
-		reportFile: text, inputFile: string(f.Reproducer.Bytes), logFile: Printable(f.Log),
-		"harness" + f.revision.Language.Extension(): f.revision.Source,
+	files := map[string]string{reportFile: text}
+	for _, v := range f.Stored.Variants {
+		files[variantFile(f.Stored, v, inputFile)], files[variantFile(f.Stored, v, logFile)] = string(v.Input), Printable(v.Log)
+		if v.ID == f.Stored.Lead().ID || v.Revision.ID != f.Stored.Lead().Revision.ID {
+			files[variantFile(f.Stored, v, "harness"+v.Revision.Language.Extension())] = v.Revision.Source
+		}
 	}
 	if f.Regression.Source != "" {
 		files[f.Regression.Name] = f.Regression.Source
 	}
+	if f.Regression.Script != "" {
+		files[finding.ScriptName] = f.Regression.Script
+	}
 	for i, patch := range f.Patches {
-		files[fmt.Sprintf("patch-%d.diff", len(f.Patches)-i)] = patch.Diff
+		files[fmt.Sprintf("patch-%d.diff", f.PatchNumber(i))] = patch.Diff
 	}
 	return files, err
 }
@@ -77,15 +87,10 @@ type campaign struct {
 	workspace.Status
 	Summary               Prose
 	Open, Closed, Cleared []Row
-	Pending               int64
 	Untouched             []string
 }
 
-func writeCampaign(ctx context.Context, ws *workspace.Workspace, rows []Row) error {
-	last, err := store.OrZero(ws.Store.LastCampaign(ctx))
-	if err != nil {
-		return err
-	}
+func writeCampaign(ctx context.Context, ws *workspace.Workspace, last store.Campaign, rows []Row) error {
 	status, err := ws.Status(ctx)
 	if err != nil {
 		return err
@@ -101,9 +106,6 @@ func writeCampaign(ctx context.Context, ws *workspace.Workspace, rows []Row) err
 		default:
 			c.Closed = append(c.Closed, row)
 		}
-	}
-	if c.Pending, err = ws.Store.CountPendingSuspects(ctx); err != nil {
-		return err
 	}
 	if c.State == store.Finished {
 		if c.Untouched, err = ws.Untouched(ctx); err != nil {

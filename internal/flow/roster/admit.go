@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
@@ -84,7 +85,7 @@ func (r Roster) audition(ctx context.Context, harnessID int, draft harness.Draft
 	if c.Revision, err = r.revisionOf(ctx, h, draft.Code); err != nil {
 		return v, err
 	}
-	if err := r.suspect(ctx, c.Revision.ID, 0, store.FromReplay, c.Suspects); err != nil {
+	if err := r.suspect(ctx, c.Revision.ID, 0, finding.FromReplay, c.Suspects); err != nil {
 		return v, err
 	}
 	if v.Rejection = c.Rejection; v.Rejection == nil {

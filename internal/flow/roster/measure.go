@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
@@ -21,7 +22,7 @@ func (r Roster) Tidy(ctx context.Context, harnessID, roundID int) (m round.Measu
 		return m, "", err
 	}
 	warning, err = rig.Tidy(ctx, func(failing []sandbox.File) error {
-		return r.suspect(ctx, rig.Revision.ID, roundID, store.FromReplay, failing)
+		return r.suspect(ctx, rig.Revision.ID, roundID, finding.FromReplay, failing)
 	})
 	if err != nil {
 		return m, "", err
@@ -95,5 +96,5 @@ func (r Roster) Survey(ctx context.Context, harnessID int) error {
 	if err == nil && unrun > 0 {
 		err = r.ws.Note(ctx, h.Name, fmt.Sprintf("%d inputs of its corpus were not checked for misaligned and stray pointers, which took too long", unrun))
 	}
-	return errors.Join(err, r.suspect(ctx, rig.Revision.ID, 0, store.FromReplay, suspects))
+	return errors.Join(err, r.suspect(ctx, rig.Revision.ID, 0, finding.FromReplay, suspects))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
@@ -98,7 +99,7 @@ func (r Roster) Grow(ctx context.Context, foundWith harness.Revision, inputs ite
 }
 
 // suspect hands inputs to triage. roundID is 0 for seeds.
-func (r Roster) suspect(ctx context.Context, revisionID, roundID int, origin store.SuspectOrigin, files []sandbox.File) error {
+func (r Roster) suspect(ctx context.Context, revisionID, roundID int, origin finding.Origin, files []sandbox.File) error {
 	for batch := range slices.Chunk(files, 200) { // others need the database too
 		err := r.ws.Store.Atomically(ctx, func(q *store.Queries) error {
 			for input, err := range corpus.Each(r.ws.Box, batch) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
@@ -122,7 +123,7 @@ func (r Roster) harvest(ctx context.Context, ran *round.Round, rival *harness.Ca
 	if err != nil {
 		ran.Remark("part of afl-fuzz's output cannot be read: " + err.Error())
 	}
-	err = errors.Join(r.suspect(ctx, revision.ID, ran.ID, store.FromCrash, finds.Crashes), r.suspect(ctx, revision.ID, ran.ID, store.FromHang, finds.Hangs))
+	err = errors.Join(r.suspect(ctx, revision.ID, ran.ID, finding.FromCrash, finds.Crashes), r.suspect(ctx, revision.ID, ran.ID, finding.FromHang, finds.Hangs))
 	if err != nil {
 		return err
 	}

@@ -25,8 +25,8 @@ func (a *app) exportCommand() *cobra.Command {
 		Args: exactly("SOURCE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			write, ok := map[string]func(context.Context, *workspace.Workspace, string) error{
-				"plain":    export.Plain,
-				"oss-fuzz": a.exportOSSFuzz,
+				"plain":    a.exporting(export.Plain),
+				"oss-fuzz": a.exporting(export.OSSFuzz),
 				"html":     dashboard.Export,
 			}[format]
 			if !ok {
@@ -63,12 +63,21 @@ func (a *app) exportCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) exportOSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) error {
-	todo, err := export.OSSFuzz(ctx, ws, dir)
-	if err == nil && len(todo) > 0 {
-		a.warn("Left for you to fill in: %s.", strings.Join(todo, ", and "))
+// exporting tells the user what an export has left to them.
+func (a *app) exporting(write func(context.Context, *workspace.Workspace, string) (export.Result, error)) func(context.Context, *workspace.Workspace, string) error {
+	return func(ctx context.Context, ws *workspace.Workspace, dir string) error {
+		result, err := write(ctx, ws, dir)
+		if err != nil {
+			return err
+		}
+		for _, name := range result.Kept {
+			a.warn("warning: %s is kept, since it is not as an earlier export left it; delete it to get Harrow's", report.Line(name))
+		}
+		if len(result.ToDo) > 0 {
+			a.warn("Left for you to fill in: %s.", strings.Join(result.ToDo, ", and "))
+		}
+		return nil
 	}
-	return err
 }
 
 // warnOfLeaks exists because a corpus keeps inputs that leak, which do not hinder AFL++.

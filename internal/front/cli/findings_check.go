@@ -14,8 +14,8 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/patch"
-	"harrow/internal/crash/triage"
 	"harrow/internal/flow/campaign"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
 	"harrow/internal/state/workspace"
@@ -116,7 +116,7 @@ func (a *app) reproCommand() *cobra.Command {
 }
 
 func (a *app) repro(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {
-	run, err := triage.Repro(ctx, ws, id)
+	run, err := docket.Of(ws).Repro(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -175,10 +175,10 @@ func readDiff(from io.Reader, name string) (diff string, err error) {
 
 func (a *app) verifyPatch(ctx context.Context, ws *workspace.Workspace, id finding.ID, diff string) error {
 	a.warn("Checking the patch on a copy of the source. That takes a build, the tests and a short fuzz.")
-	if err := triage.Recheck(ctx, ws); err != nil { // in case a run was cut off after its fetch
+	if err := docket.Of(ws).Recheck(ctx); err != nil { // in case a run was cut off after its fetch
 		return err
 	}
-	result, err := patch.Verify(ctx, ws, id, "", diff)
+	result, err := docket.Of(ws).VerifyPatch(ctx, id, "", diff)
 	if err != nil {
 		return err
 	}
@@ -196,7 +196,7 @@ func (a *app) verifyPatch(ctx context.Context, ws *workspace.Workspace, id findi
 	return err
 }
 
-func (a *app) printChecks(result patch.Result) {
+func (a *app) printChecks(result finding.Patch) {
 	for _, check := range result.Checks {
 		a.say("%-8s %-21s %s", check.Outcome, check.Name, strings.ReplaceAll(report.Printable(check.Detail), "\n", "\n         "))
 	}

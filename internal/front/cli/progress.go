@@ -129,7 +129,7 @@ func (g *follower) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	findings, err := g.ws.Store.Findings(ctx)
+	findings, err := g.ws.Store.FindingHeadings(ctx)
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (g *follower) look(ctx context.Context) error {
 	for _, f := range findings {
 		g.tell(fmt.Sprint(f.ID, f.Status), fmt.Sprintf("finding %s is %s: %s in %s", f.ID, f.Status, f.Class, f.Function))
 	}
-	open := slices.DeleteFunc(findings, func(f store.Finding) bool { return f.Status != finding.Open || f.Verdict.ClearsLibrary() })
+	open := slices.DeleteFunc(findings, func(f finding.Heading) bool { return f.Status != finding.Open || f.Verdict.ClearsLibrary() })
 	g.update(status, len(open))
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"harrow/internal/state/workspace"
 )
 
-// maxFrames cuts off a recursion. The log has the whole stack.
+// maxFrames cuts off what folding leaves of a deep stack. The log has the whole stack.
 const maxFrames = 24
 
 type findingPage struct {
@@ -27,7 +27,14 @@ type findingPage struct {
 	Scenes    []scene
 	Stacks    []stackView
 	Payload   hexDump
+	Ways      []wayView // the other variants
 	Downloads []string
+}
+
+type wayView struct {
+	report.Variant
+	Stacks  []stackView
+	Payload hexDump
 }
 
 type analysisView struct {
@@ -55,7 +62,8 @@ type stackView struct {
 
 type frameView struct {
 	sanitizer.Frame
-	At place
+	At    place
+	Times int // more than 1 in a recursion, which is listed once
 }
 
 func parseFindingID(text string) (id finding.ID, err error) {
@@ -73,14 +81,6 @@ func (v *visit) finding() (p findingPage, err error) {
 	if p.Finding, err = report.Load(v.ctx, v.ws, id); err != nil {
 		return p, err
 	}
-	row, err := v.ws.Store.Finding(v.ctx, id)
-	if err != nil {
-		return p, err
-	}
-	leading, err := v.ws.Store.Variant(v.ctx, row.VariantID)
-	if err != nil {
-		return p, err
-	}
 	c, err := v.code()
 	if err != nil {
 		return p, err
@@ -95,7 +95,8 @@ func (v *visit) finding() (p findingPage, err error) {
 		return p, err
 	}
 	p.FoundBy, p.Site, p.Downloads = ref(p.Harness), c.place(p.File, p.Line), slices.Sorted(maps.Keys(files))
-	p.Moved = p.Status == finding.Fixed || row.Snapshot.V.Digest != v.ws.Snapshot.Digest
+	p.Downloads = slices.DeleteFunc(p.Downloads, func(name string) bool { return strings.HasPrefix(name, report.VariantPrefix) }) // their ways link them
+	p.Moved = p.Status == finding.Fixed || p.Stored.Snapshot.Digest != v.ws.Snapshot.Digest
 	p.Payload = newHexDump(p.Reproducer.Bytes[:p.Reproducer.PayloadSize])
 	if p.Model != nil {
 		p.Analyses = append(p.Analyses, c.analysis(*p.Model))
@@ -104,12 +105,14 @@ func (v *visit) finding() (p findingPage, err error) {
 	for _, excerpt := range p.Excerpts {
 		p.Scenes = append(p.Scenes, c.scene(excerpt))
 	}
-	crash := leading.Crash.V
-	p.Stacks = slices.DeleteFunc([]stackView{
-		c.stack("Stack", crash.Stack, leading.RevisionID),
-		c.stack("Freed at", crash.Freed, leading.RevisionID),
-		c.stack("Allocated at", crash.Allocated, leading.RevisionID),
-	}, func(s stackView) bool { return len(s.Frames) == 0 })
+	for _, variant := range p.Stored.Variants {
+		if variant.ID == p.Stored.Lead().ID {
+			p.Stacks = c.stacks(variant)
+		} else {
+			shown := p.Variants[1+len(p.Ways)]
+			p.Ways = append(p.Ways, wayView{shown, c.stacks(variant), newHexDump(variant.Input[:shown.Reproducer.PayloadSize])})
+		}
+	}
 	return p, nil
 }
 
@@ -129,28 +132,41 @@ func (c *code) scene(e finding.Excerpt) scene {
 	return scene{e, c.place(e.File, e.Mark), lines}
 }
 
+func (c *code) stacks(v finding.Variant) []stackView {
+	return slices.DeleteFunc([]stackView{
+		c.stack("Stack", v.Crash.Stack, v), c.stack("Freed at", v.Crash.Freed, v), c.stack("Allocated at", v.Crash.Allocated, v),
+	}, func(s stackView) bool { return len(s.Frames) == 0 })
+}
+
 // stack links the project's frames to its source, and the harness's to the revision that crashed.
-func (c *code) stack(title string, stack sanitizer.Stack, revision int) stackView {
-	for len(stack) > 1 && stack[len(stack)-1].Owner == sanitizer.System { // the driver and main say nothing
+func (c *code) stack(title string, stack sanitizer.Stack, v finding.Variant) stackView {
+	stack = slices.DeleteFunc(slices.Clone(stack), func(f sanitizer.Frame) bool { return report.Scaffolding(v, f) })
+	for len(stack) > 0 && stack[len(stack)-1].Owner == sanitizer.System { // the driver and main say nothing
 		stack = stack[:len(stack)-1]
 	}
-	view := stackView{Title: title, More: max(0, len(stack)-maxFrames)}
-	for _, frame := range stack[:len(stack)-view.More] {
-		at := c.place(frame.File, frame.Line)
-		switch frame.Owner {
-		case sanitizer.Harness:
-			at.Link = fmt.Sprintf("revision?id=%d#L%d", revision, frame.Line)
-		case sanitizer.System:
-			at = place{} // its paths are those of whoever built the system
-		case sanitizer.Project:
+	view := stackView{Title: title}
+	for _, run := range stack.Fold() {
+		if len(view.Frames) >= maxFrames {
+			view.More += run.Times * len(run.Frames)
+			continue
 		}
-		view.Frames = append(view.Frames, frameView{frame, at})
+		for _, frame := range run.Frames {
+			at := c.place(frame.File, frame.Line)
+			switch frame.Owner {
+			case sanitizer.Harness:
+				at.Link = fmt.Sprintf("revision?id=%d#L%d", v.Revision.ID, frame.Line)
+			case sanitizer.System:
+				at = place{} // its paths are those of whoever built the system
+			case sanitizer.Project:
+			}
+			view.Frames = append(view.Frames, frameView{frame, at, run.Times})
+		}
 	}
 	return view
 }
 
-// PatchNumber counts patches from the oldest, as their downloads do.
-func (p findingPage) PatchNumber(index int) int { return len(p.Patches) - index }
+// CallsText returns the calls of the regression test.
+func (p findingPage) CallsText() string { return strings.Join(p.Regression.Calls, "\n") }
 
 func (s *site) download(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")

@@ -8,13 +8,12 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/store"
 )
 
 var statuses = []finding.Status{finding.Open, finding.Duplicate, finding.Fixed}
 
 type findingRow struct {
-	store.FindingHeadingsRow
+	finding.Heading
 	New bool // the last campaign found or reopened it, and was not the first
 }
 

@@ -162,15 +162,18 @@ func (f fixture) addFinding(q *store.Queries, turn int) {
 		{Function: function, File: fixtureFile, Line: faultLine, Owner: sanitizer.Project},
 		{Function: "LLVMFuzzerTestOneInput", File: "harness.c", Line: 2, Owner: sanitizer.Harness},
 	}
-	row := must(q.AddFinding(f.ctx, store.AddFindingParams{Signature: fmt.Sprint(turn), CreatedAt: time.Now()}))
-	variant := must(q.AddVariant(f.ctx, store.AddVariantParams{
-		FindingID: row.ID, RevisionID: 2, Input: []byte(fixtureInput), Log: strings.Repeat("log "+markup+"\n", 60),
-		Trials: store.AsJSON(store.Measured{Trials: finding.Trials{Runs: 3, Failures: 3}}),
-		Crash:  store.AsJSON(sanitizer.Crash{Class: sanitizer.HeapOverflow, Message: markup, Stack: stack, Allocated: stack}),
-		Excerpts: store.AsJSON([]finding.Excerpt{
-			{Role: finding.Faults, Function: function, File: fixtureFile, First: faultLine, Mark: faultLine, Lines: []string{"line " + markup}},
-		}),
-	}))
+	variant := finding.Variant{
+		ID: 2*turn + 1, Revision: harness.Revision{ID: 2}, Input: []byte(fixtureInput), Trials: finding.Trials{Runs: 3, Failures: 3},
+		Failure: finding.Failure{
+			Log:   strings.Repeat("log "+markup+"\n", 60),
+			Crash: sanitizer.Crash{Class: sanitizer.HeapOverflow, Message: markup, Stack: stack, Allocated: stack},
+			Excerpts: []finding.Excerpt{
+				{Role: finding.Faults, Function: function, File: fixtureFile, First: faultLine, Mark: faultLine, Lines: []string{"line " + markup}},
+			},
+		},
+	}
+	other := variant
+	other.ID, other.Input = variant.ID+1, []byte(markup)
 	rules := finding.Analysis{
 		Verdict: verdict, Confidence: finding.High, Evidence: []string{markup},
 		RootCause: "cause " + markup + " [link](https://example.invalid) `code" + markup + "`", Reachability: markup, Exploitability: markup,
@@ -178,14 +181,18 @@ func (f fixture) addFinding(q *store.Queries, turn int) {
 	}
 	model := rules
 	model.Author = markup
-	f.check(q.SetJudgement(f.ctx, store.SetJudgementParams{
-		ID: row.ID, VariantID: variant.ID, Class: sanitizer.HeapOverflow, Severity: severity, Function: function, File: fixtureFile,
-		Line: faultLine, Harness: "harness_1", Verdict: verdict, ByRules: store.AsJSON(rules), Judgement: store.AsJSON(model),
-	}))
-	f.check(q.SetAnalysed(f.ctx, "key", store.AsJSON(finding.Regression{Name: "regression.c", Source: markup}), row.ID))
-	f.check(q.SavePatch(f.ctx, store.SavePatchParams{
-		FindingID: row.ID, Author: markup, Diff: "--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-old\n+" + markup + "\n", Passed: true, CreatedAt: time.Now(),
-		Checks: store.AsJSON([]finding.Check{{Name: "applies", Outcome: finding.Passed, Detail: markup}}),
+	id := finding.ID(turn + 1)
+	f.check(q.SaveFinding(f.ctx, finding.Finding{
+		Heading: finding.Heading{
+			ID: id, Status: finding.Open, Class: sanitizer.HeapOverflow, Severity: severity, Function: function, File: fixtureFile,
+			Line: faultLine, Harness: "harness_1", Verdict: verdict, OpenedIn: 1,
+		},
+		Identity: finding.Identity{Fault: fmt.Sprint(turn)}, Variants: []finding.Variant{variant, other}, LeadID: variant.ID, ByRules: rules, Judgement: model,
+		Regression: finding.Regression{Name: "regression.c", Source: markup, Calls: []string{markup}, Script: markup},
+	}, nil))
+	f.check(q.SavePatch(f.ctx, finding.Patch{
+		Finding: id, Author: markup, Diff: "--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-old\n+" + markup + "\n", Passed: true,
+		Checks: []finding.Check{{Name: "applies", Outcome: finding.Passed, Detail: markup}},
 	}))
 }
 

@@ -3,43 +3,94 @@ package dashboard
 import (
 	"html/template"
 	"iter"
-	"slices"
 	"strings"
+	"time"
+
+	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v2/lexers"
 )
 
-// keywords of C and C++, sorted.
-var keywords = strings.Fields(`_Bool _Static_assert alignas alignof auto bool break case catch char class const
-	const_cast constexpr continue decltype default delete do double dynamic_cast else enum explicit extern false float for
-	friend goto if inline int long mutable namespace new noexcept nullptr operator override private protected public
-	register reinterpret_cast restrict return short signed sizeof static static_assert static_cast struct switch template
-	this throw true try typedef typename union unsigned using virtual void volatile while`)
+// highlightTime ends the colours of a text that makes the lexer's patterns backtrack.
+const highlightTime = time.Second
 
-// highlight yields each line of C or C++ from the first on, as HTML, with its number. It takes
-// linear time whatever the text holds, which a lexer of backtracking patterns would not.
+// highlight yields each line of C or C++ from the first on, as HTML, with its number.
 func highlight(source string, first int) iter.Seq2[int, template.HTML] {
 	return func(yield func(int, template.HTML) bool) {
-		inComment, number := false, 0
-		for line := range strings.Lines(strings.TrimPrefix(source, "\uFEFF")) {
-			number++
-			var html strings.Builder
-			for rest := strings.TrimRight(line, "\r\n"); rest != ""; {
-				var class string
-				var size int
-				class, size, inComment = nextToken(rest, inComment)
-				switch {
-				case number < first:
-				case class == "":
-					html.WriteString(template.HTMLEscapeString(rest[:size]))
-				default:
-					html.WriteString(`<span class="` + class + `">` + template.HTMLEscapeString(rest[:size]) + `</span>`)
+		source = strings.ReplaceAll(strings.TrimPrefix(source, "\uFEFF"), "\r\n", "\n")
+		number, text := resumption(source, first)
+		var line strings.Builder
+		for token := range tokens(text) {
+			for piece := range strings.Lines(token.Value) {
+				code, ended := strings.CutSuffix(piece, "\n")
+				if class := classOf(token.Type); class == "" || code == "" {
+					line.WriteString(template.HTMLEscapeString(code))
+				} else {
+					line.WriteString(`<span class="` + class + `">` + template.HTMLEscapeString(code) + `</span>`)
 				}
-				rest = rest[size:]
-			}
-			if number >= first && !yield(number, template.HTML(html.String())) {
-				return
+				if ended {
+					if number >= first && !yield(number, template.HTML(line.String())) {
+						return
+					}
+					number++
+					line.Reset()
+				}
 			}
 		}
 	}
+}
+
+// resumption returns the text from a line on, or from the comment that is open there, and the
+// number of its first line. The text ends in a line break.
+func resumption(source string, line int) (number int, text string) {
+	at := 0
+	for text := range strings.Lines(source) {
+		if line--; line < 1 {
+			break
+		}
+		at += len(text)
+	}
+	if opening := strings.LastIndex(source[:at], "/*"); opening > strings.LastIndex(source[:at], "*/") {
+		at = strings.LastIndex(source[:opening], "\n") + 1
+	}
+	if text = source[at:]; text != "" {
+		text = strings.TrimSuffix(text, "\n") + "\n"
+	}
+	return 1 + strings.Count(source[:at], "\n"), text
+}
+
+// tokens yields all of the text, with the rest as one plain token once the time is up.
+func tokens(text string) iter.Seq[chroma.Token] {
+	return func(yield func(chroma.Token) bool) {
+		rest, deadline := string([]rune(text)), time.Now().Add(highlightTime) // the lexer reads a byte that is no UTF-8 as U+FFFD
+		next, err := lexers.Get("c++").Tokenise(&chroma.TokeniseOptions{State: "root"}, rest)
+		for err == nil && time.Now().Before(deadline) {
+			token := next()
+			if token == chroma.EOF || !strings.HasPrefix(rest, token.Value) {
+				break
+			}
+			if rest = rest[len(token.Value):]; !yield(token) {
+				return
+			}
+		}
+		yield(chroma.Token{Type: chroma.Text, Value: rest})
+	}
+}
+
+// classOf returns a token's class in code.css.
+func classOf(t chroma.TokenType) string {
+	switch {
+	case t.InSubCategory(chroma.CommentPreproc):
+		return "p"
+	case t.InCategory(chroma.Comment):
+		return "c"
+	case t.InCategory(chroma.Keyword):
+		return "k"
+	case t.InSubCategory(chroma.LiteralString):
+		return "s"
+	case t.InSubCategory(chroma.LiteralNumber):
+		return "n"
+	}
+	return ""
 }
 
 func countLines(text string) (count int) {
@@ -47,46 +98,4 @@ func countLines(text string) (count int) {
 		count++
 	}
 	return count
-}
-
-// nextToken returns the style and length of what the rest of a line starts with, and whether a
-// comment is still open after it.
-func nextToken(rest string, inComment bool) (class string, size int, stillInComment bool) {
-	switch first := rest[0]; {
-	case inComment:
-		if end := strings.Index(rest, "*/"); end >= 0 {
-			return "c", end + 2, false
-		}
-		return "c", len(rest), true
-	case strings.HasPrefix(rest, "/*"):
-		return "c", 2, true
-	case strings.HasPrefix(rest, "//"):
-		return "c", len(rest), false
-	case first == '"' || first == '\'':
-		for size = 1; size < len(rest) && rest[size] != first; size++ {
-			if rest[size] == '\\' {
-				size++
-			}
-		}
-		return "s", min(size+1, len(rest)), false
-	case first == '#':
-		return "p", 1 + wordLength(rest[1:], ""), false
-	case '0' <= first && first <= '9':
-		return "n", wordLength(rest, ".'"), false
-	}
-	size = max(1, wordLength(rest, ""))
-	if _, found := slices.BinarySearch(keywords, rest[:size]); found {
-		class = "k"
-	}
-	return class, size, false
-}
-
-func wordLength(text, alsoInside string) int {
-	for i := range len(text) {
-		c := text[i]
-		if inside := c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z' || strings.IndexByte(alsoInside, c) >= 0; !inside {
-			return i
-		}
-	}
-	return len(text)
 }

@@ -22,6 +22,9 @@ type overviewPage struct {
 	Cores    int // that the campaign fuzzes on; 0 before its first round
 	Admitted int
 
+	Incomplete []workspace.Shortfall // once the campaign has ended
+	LeftOut    []string
+
 	Coverage, Speed *chart
 	Crashes         *crashGrid
 	Findings        []findingRow
@@ -71,6 +74,17 @@ func (v *visit) overview() (o overviewPage, err error) {
 		return o, err
 	}
 	o.Progress = workspace.ProgressOf(o.Campaign, harnesses, rounds)
+
+	status, err := v.ws.Status(v.ctx)
+	if err != nil {
+		return o, err
+	}
+	if !o.Running() {
+		o.Incomplete = status.Incomplete
+	}
+	for _, omission := range status.LeftOut {
+		o.LeftOut = append(o.LeftOut, workspace.Explain(omission))
+	}
 
 	names := map[int]string{}
 	for _, h := range harnesses {

@@ -5,8 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"path"
 	"strings"
 
 	"harrow/internal/base/hint"
@@ -68,57 +67,73 @@ func (it item) eachInput(use func([]byte) error) error {
 	return nil
 }
 
-// writeFile replaces a file below dir. That may lie in an untrusted checkout, so what has the
-// file's name is removed first, and no link leads outside.
-func writeFile(dir, name string, data []byte, mode os.FileMode) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+// options returns the .options file that says what the harness expects of libFuzzer, or nil.
+func (it item) options() []byte {
+	var libFuzzer, asan []string
+	terms := it.revision.Terms
+	if terms.MaxLen > 0 {
+		libFuzzer = append(libFuzzer, fmt.Sprint("max_len = ", terms.MaxLen))
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
+	if terms.ASCII {
+		libFuzzer = append(libFuzzer, "only_ascii = 1")
 	}
-	if err = root.MkdirAll(filepath.Dir(name), 0o755); err == nil {
-		if err = root.Remove(name); err == nil || errors.Is(err, os.ErrNotExist) {
-			err = root.WriteFile(name, data, mode)
+	if terms.Leaks {
+		libFuzzer, asan = append(libFuzzer, "detect_leaks = 0"), append(asan, "detect_leaks = 0")
+	}
+	if terms.ReturnNull {
+		asan = append(asan, "allocator_may_return_null = 1")
+	}
+	section := func(name string, lines []string) []byte {
+		if len(lines) == 0 {
+			return nil
 		}
+		return fmt.Appendf(nil, "[%s]\n%s\n", name, strings.Join(lines, "\n"))
 	}
-	return errors.Join(err, root.Close())
+	return append(section("libfuzzer", libFuzzer), section("asan", asan)...)
 }
 
-func unwritable(err error) error {
-	if err == nil {
-		return nil
-	}
-	return hint.Wrap(err, "--out takes a folder that you can write")
+// Result is what the user should know about an export.
+type Result struct {
+	Kept []string // files that were not replaced, since someone has changed them
+	ToDo []string // what is left to fill in
 }
 
-// Plain writes a folder for each admitted harness. Files that dir already has stay, unless they
-// have the name of one that is written.
-func Plain(ctx context.Context, ws *workspace.Workspace, dir string) error {
+// Plain writes a folder for each admitted harness. Other files that dir has stay.
+func Plain(ctx context.Context, ws *workspace.Workspace, dir string) (result Result, err error) {
 	all, err := items(ctx, ws)
 	if err != nil {
-		return err
+		return result, err
 	}
-	for _, it := range all {
-		if err := it.writePlain(dir); err != nil {
-			return unwritable(err)
+	result.Kept, err = fill(dir, func(out *folder) (err error) {
+		for _, it := range all {
+			err = errors.Join(err, it.writePlain(out))
 		}
-	}
-	return nil
+		return err
+	})
+	return result, err
 }
 
-func (it item) writePlain(dir string) error {
-	write := func(name string, data []byte) error { return writeFile(dir, filepath.Join(it.Name, name), data, 0o644) }
-	if err := it.eachInput(func(input []byte) error { return write(filepath.Join("corpus", corpus.Name(input)), input) }); err != nil {
-		return err
+func (it item) writePlain(out *folder) error {
+	put := func(name string, data []byte) { out.put(path.Join(it.Name, name), data, 0o644) }
+	put("harness.dict", it.dictionary)
+	if options := it.options(); options != nil {
+		put("harness.options", options)
 	}
-	if err := write("harness.dict", it.dictionary); err != nil || it.adopted() {
-		return err
+	if !it.adopted() {
+		put("harness"+it.revision.Language.Extension(), []byte(it.revision.Source))
+		put("flags", lines(it.revision.Flags))
+	} else if helpers := it.revision.Terms.Helpers; len(helpers) > 0 {
+		put("helpers", lines(helpers))
 	}
-	var flags strings.Builder
-	for _, flag := range it.revision.Flags {
-		flags.WriteString(flag + "\n")
+	return it.eachInput(func(input []byte) error {
+		out.add(path.Join(it.Name, "corpus", corpus.Name(input)), input, 0o644)
+		return nil
+	})
+}
+
+func lines(texts []string) (joined []byte) {
+	for _, text := range texts {
+		joined = fmt.Appendln(joined, text)
 	}
-	return errors.Join(write("harness"+it.revision.Language.Extension(), []byte(it.revision.Source)), write("flags", []byte(flags.String())))
+	return joined
 }

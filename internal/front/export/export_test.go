@@ -100,7 +100,8 @@ func TestTheExampleUnderLibFuzzer(t *testing.T) {
 
 	t.Run("plain", func(t *testing.T) {
 		m := newMachine(t, example)
-		must(t, export.Plain(t.Context(), p.Workspace, m.box.Host(src.Join("plain"))))
+		_, err := export.Plain(t.Context(), p.Workspace, m.box.Host(src.Join("plain")))
+		must(t, err)
 		dir := m.box.Host(src.Join("plain", name))
 		wantNames(t, dir, "corpus", "flags", "harness.c", "harness.dict")
 		output := m.shell(`h=$SRC/plain/` + name + `
@@ -122,7 +123,8 @@ func TestTheExampleUnderLibFuzzer(t *testing.T) {
 }
 
 // The library of testdata/tally has a generated header, a header that is installed under
-// another name, a macro that a shell would expand, and a harness that includes a source file.
+// another name, a macro that a shell would expand, and a harness that includes a source file, and has
+// a helper, options and a main of its own.
 func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	t.Parallel()
 	tally := os.DirFS("testdata/tally")
@@ -132,11 +134,11 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	p.Generated("fuzz/written.c", layout.Layout{}, "b", "cc")
 
 	m := newMachine(t, tally)
-	todo, err := export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src))
+	result, err := export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src))
 	must(t, err)
-	wantNames(t, m.box.Host(src), "Dockerfile", "build.sh", "checkout", "own_v2.dict", "own_v2_seed_corpus.zip", "project.yaml",
+	wantNames(t, m.box.Host(src), ".harrow-export", "Dockerfile", "build.sh", "checkout", "own_v2.dict", "own_v2.options", "own_v2_seed_corpus.zip", "project.yaml",
 		"written.c", "written.dict", "written_seed_corpus.zip")
-	wantText(t, strings.Join(todo, "\n"), "primary_contact", "address")
+	wantText(t, strings.Join(result.ToDo, "\n"), "primary_contact", "address")
 	wantText(t, m.shell(`$SRC/build.sh; cd $OUT; ./own_v2 -runs=1 -dict=own_v2.dict; ./written -runs=1`), "Dictionary: 2 entries", "own: 42", "written: $HOME `id` 'a b'")
 
 	p.Origin.Location = "https://example.org/a;b"
@@ -146,8 +148,8 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	wantText(t, read(t, m.box.Host(src), "project.yaml"), "language: c\n", `main_repo: "https://example.org/a;b"`)
 
 	lite := filepath.Join(t.TempDir(), ".clusterfuzzlite")
-	if todo, err := export.OSSFuzz(t.Context(), p.Workspace, lite); err != nil || len(todo) > 0 {
-		t.Fatal(todo, err)
+	if result, err := export.OSSFuzz(t.Context(), p.Workspace, lite); err != nil || len(result.ToDo) > 0 {
+		t.Fatal(result, err)
 	}
 	wantText(t, read(t, lite, "Dockerfile"), "\nCOPY . $SRC/library\n", "\nCOPY .clusterfuzzlite/build.sh .clusterfuzzlite/own_v2.dict ")
 
@@ -155,12 +157,26 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	_, err = p.Clean(workspace.WorkDir)
 	must(t, err)
 	plain := t.TempDir()
-	must(t, export.Plain(t.Context(), p.Workspace, plain))
-	wantNames(t, filepath.Join(plain, "own.v2"), "corpus", "harness.dict")
+	_, err = export.Plain(t.Context(), p.Workspace, plain)
+	must(t, err)
+	wantNames(t, filepath.Join(plain, "own.v2"), "corpus", "harness.dict", "harness.options", "helpers")
+	wantText(t, read(t, plain, "own.v2/harness.options"), "[libfuzzer]\nmax_len = 64\n")
+
+	// A second export renews what is as the first left it, and nothing else.
+	must(t, os.WriteFile(filepath.Join(plain, "written/harness.c"), []byte("edited"), 0o600))
+	must(t, p.Store.AddTokens(t.Context(), own, harness.ProjectTokens, []dict.Token{"later"}))
+	for range 2 {
+		if result, err = export.Plain(t.Context(), p.Workspace, plain); err != nil || !slices.Equal(result.Kept, []string{"written/harness.c"}) {
+			t.Errorf("kept %q (%v)", result.Kept, err)
+		}
+	}
+	wantText(t, read(t, plain, "written/harness.c"), "edited")
+	wantText(t, read(t, plain, "own.v2/harness.dict"), "later")
+
 	if _, err := export.OSSFuzz(t.Context(), p.Workspace, t.TempDir()); !strings.Contains(hint.Of(err), "harrow recheck") {
 		t.Errorf("without a build: %v", err)
 	}
-	if err := export.Plain(t.Context(), p.Workspace, filepath.Join(lite, "Dockerfile")); !strings.Contains(hint.Of(err), "--out") {
+	if _, err := export.Plain(t.Context(), p.Workspace, filepath.Join(lite, "Dockerfile")); !strings.Contains(hint.Of(err), "--out") {
 		t.Errorf("into a file: %v", err)
 	}
 }

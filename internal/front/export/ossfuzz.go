@@ -17,13 +17,14 @@ import (
 	"harrow/internal/base/toolchain"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/library/build"
+	"harrow/internal/library/buildsh"
 	"harrow/internal/state/workspace"
 )
 
 //go:embed templates
 var templateFiles embed.FS
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": quote}).ParseFS(templateFiles, "templates/*"))
+var templates = template.Must(template.New("").Funcs(template.FuncMap{"quote": buildsh.Quote}).ParseFS(templateFiles, "templates/*"))
 
 const (
 	// liteFolder is where ClusterFuzzLite looks in a repository.
@@ -49,40 +50,41 @@ type image struct {
 }
 
 // OSSFuzz writes a project folder for OSS-Fuzz or, if dir is called .clusterfuzzlite, for
-// ClusterFuzzLite. It returns what the user has yet to fill in.
-func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (todo []string, err error) {
+// ClusterFuzzLite.
+func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (result Result, err error) {
 	all, err := items(ctx, ws)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	last, err := ws.Library(ctx)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	library := last.Library
 	nameTargets(all)
-	script, err := newScript(ws, library, all)
+	script, err := newScript(ws.Name, last, all)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	img := image{
 		Name: script.Name, Repository: ws.Origin.Location, Lite: filepath.Base(dir) == liteFolder, Language: library.Language,
 		Packages: slices.Concat([]string{"make", "pkg-config"}, systemPackages[library.Recipe.System], toolchain.Suppliers(ctx, addedLibraries(library))),
 	}
 	if !img.Lite {
-		todo = append(todo, "primary_contact in project.yaml")
+		result.ToDo = append(result.ToDo, "primary_contact in project.yaml")
 		if !strings.HasPrefix(img.Repository, "https://") {
-			img.Repository, todo = unknownRepository, append(todo, "the repository's address in Dockerfile and project.yaml")
+			img.Repository, result.ToDo = unknownRepository, append(result.ToDo, "the repository's address in Dockerfile and project.yaml")
 		}
 	}
-	return todo, unwritable(img.write(dir, script, all))
+	result.Kept, err = fill(dir, func(out *folder) error { return img.write(out, script, all) })
+	return result, err
 }
 
-func (img image) write(dir string, script *script, all []item) error {
+func (img image) write(out *folder, script *script, all []item) error {
 	var failures []error
 	write := func(name string, data []byte, mode os.FileMode, err error) {
 		if err == nil {
-			err = writeFile(dir, name, data, mode)
+			out.put(name, data, mode)
 		}
 		img.Files, failures = append(img.Files, name), append(failures, err)
 	}
@@ -93,6 +95,9 @@ func (img image) write(dir string, script *script, all []item) error {
 			write(it.Name+it.revision.Language.Extension(), []byte(it.revision.Source), 0o644, nil)
 		}
 		write(it.Name+".dict", it.dictionary, 0o644, nil)
+		if options := it.options(); options != nil {
+			write(it.Name+".options", options, 0o644, nil)
+		}
 		seeds, err := it.archive()
 		write(it.Name+"_seed_corpus.zip", seeds, 0o644, err)
 	}

@@ -15,9 +15,8 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
-	"harrow/internal/crash/patch"
-	"harrow/internal/crash/triage"
 	"harrow/internal/flow/agent"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/report"
 	"harrow/internal/library/built"
 	"harrow/internal/state/store"
@@ -32,7 +31,7 @@ func (d *desk) findingID(ctx context.Context, in findingInput) (id finding.ID, e
 	if err := id.UnmarshalText([]byte(in.Finding)); err != nil {
 		return 0, err
 	}
-	if _, err = d.ws.Store.FindingByID(ctx, id); errors.Is(err, store.ErrNotFound) {
+	if _, err = d.ws.Store.Finding(ctx, id); errors.Is(err, store.ErrNoFinding) {
 		err = hint.Wrap(fmt.Errorf("there is no finding %s", id), "get_status lists them")
 	}
 	return id, err
@@ -60,7 +59,7 @@ func (d *desk) triageNow(ctx context.Context) error {
 	if pending, err := d.ws.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
 		return err
 	}
-	if err := triage.Run(ctx, d.ws, triageTime); err != nil {
+	if err := docket.Of(d.ws).Triage(ctx, triageTime); err != nil {
 		return err
 	}
 	return report.WriteAll(ctx, d.ws)
@@ -95,7 +94,7 @@ func (d *desk) tryPatch(ctx context.Context, in patchInput) error {
 		return errors.New("give either edits that change something, or a diff")
 	}
 	diff = cmp.Or(diff, in.Diff)
-	result, err := patch.Check(ctx, d.ws, id, diff)
+	result, err := docket.Of(d.ws).CheckPatch(ctx, id, diff)
 	if err != nil {
 		return err
 	}
@@ -159,7 +158,7 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	if err := cmp.Or(err, d.within(id.String())); err != nil {
 		return err
 	}
-	request, err := triage.Request(ctx, d.ws, id)
+	request, err := docket.Of(d.ws).Request(ctx, id)
 	if err != nil {
 		return err
 	}
@@ -170,13 +169,8 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	for _, m := range in.Misuses {
 		analysis.Misuses = append(analysis.Misuses, finding.Misuse{Harness: m.Harness, Function: m.Function, Why: m.Why})
 	}
-	if err := triage.Vet(ctx, d.ws, request, analysis); err != nil {
+	if _, err := docket.Of(d.ws).Vet(ctx, request, analysis); err != nil {
 		return err
-	}
-	if in.RegressionTest != "" {
-		if err := triage.TryTest(ctx, d.ws, id, in.RegressionTest); err != nil {
-			return err
-		}
 	}
 	var diff []byte
 	if file := d.passedPatch(id); d.ws.Box.Exists(file) && !in.Verdict.ClearsLibrary() {
@@ -189,7 +183,7 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	}
 	// A finding outlives its campaign, so none need be under way.
 	analysis.Patch = string(diff)
-	if err := triage.Accept(ctx, d.ws, request, analysis); err != nil {
+	if err := docket.Of(d.ws).Accept(ctx, request, analysis); err != nil {
 		return err
 	}
 	d.say("The analysis is in the report of %s. Patches with it: %d.", id, min(1, len(diff)))

@@ -23,59 +23,6 @@ func (q *Queries) CountActions(ctx context.Context) (int64, error) {
 	return count, err
 }
 
-const findingHeadings = `-- name: FindingHeadings :many
-SELECT id, status, duplicate_of, class, severity, function, file, line, harness, verdict, opened_in FROM findings
-`
-
-type FindingHeadingsRow struct {
-	ID          finding.ID
-	Status      finding.Status
-	DuplicateOf finding.ID
-	Class       sanitizer.Class
-	Severity    sanitizer.Severity
-	Function    string
-	File        string
-	Line        int
-	Harness     string
-	Verdict     finding.Verdict
-	OpenedIn    int
-}
-
-func (q *Queries) FindingHeadings(ctx context.Context) ([]FindingHeadingsRow, error) {
-	rows, err := q.db.QueryContext(ctx, findingHeadings)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []FindingHeadingsRow{}
-	for rows.Next() {
-		var i FindingHeadingsRow
-		if err := rows.Scan(
-			&i.ID,
-			&i.Status,
-			&i.DuplicateOf,
-			&i.Class,
-			&i.Severity,
-			&i.Function,
-			&i.File,
-			&i.Line,
-			&i.Harness,
-			&i.Verdict,
-			&i.OpenedIn,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const harnessNames = `-- name: HarnessNames :many
 SELECT id, name FROM harnesses WHERE state != 'candidate'
 `
@@ -204,6 +151,59 @@ func (q *Queries) OpenFindingCounts(ctx context.Context) ([]OpenFindingCountsRow
 	for rows.Next() {
 		var i OpenFindingCountsRow
 		if err := rows.Scan(&i.Verdict, &i.Severity, &i.Total); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectHeadings = `-- name: selectHeadings :many
+SELECT id, status, duplicate_of, class, severity, function, file, line, harness, verdict, opened_in FROM findings ORDER BY id
+`
+
+type selectHeadingsRow struct {
+	ID          finding.ID
+	Status      finding.Status
+	DuplicateOf finding.ID
+	Class       sanitizer.Class
+	Severity    sanitizer.Severity
+	Function    string
+	File        string
+	Line        int
+	Harness     string
+	Verdict     finding.Verdict
+	OpenedIn    int
+}
+
+func (q *Queries) selectHeadings(ctx context.Context) ([]selectHeadingsRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectHeadings)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []selectHeadingsRow{}
+	for rows.Next() {
+		var i selectHeadingsRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Status,
+			&i.DuplicateOf,
+			&i.Class,
+			&i.Severity,
+			&i.Function,
+			&i.File,
+			&i.Line,
+			&i.Harness,
+			&i.Verdict,
+			&i.OpenedIn,
+		); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -13,97 +13,6 @@ import (
 	"harrow/internal/crash/sanitizer"
 )
 
-const addFinding = `-- name: AddFinding :one
-INSERT INTO findings (signature, found_in, opened_in, checked_against, snapshot, created_at)
-VALUES (?, (SELECT COALESCE(MAX(id), 0) FROM campaigns), (SELECT COALESCE(MAX(id), 0) FROM campaigns), ?, ?, ?)
-RETURNING id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at
-`
-
-type AddFindingParams struct {
-	Signature      string
-	CheckedAgainst string
-	Snapshot       SnapshotJSON
-	CreatedAt      time.Time
-}
-
-func (q *Queries) AddFinding(ctx context.Context, arg AddFindingParams) (Finding, error) {
-	row := q.db.QueryRowContext(ctx, addFinding,
-		arg.Signature,
-		arg.CheckedAgainst,
-		arg.Snapshot,
-		arg.CreatedAt,
-	)
-	var i Finding
-	err := row.Scan(
-		&i.ID,
-		&i.Signature,
-		&i.Status,
-		&i.DuplicateOf,
-		&i.VariantID,
-		&i.Class,
-		&i.Severity,
-		&i.Function,
-		&i.File,
-		&i.Line,
-		&i.Harness,
-		&i.Verdict,
-		&i.ByRules,
-		&i.Judgement,
-		&i.JudgedKey,
-		&i.Regression,
-		&i.FoundIn,
-		&i.OpenedIn,
-		&i.CheckedAgainst,
-		&i.Snapshot,
-		&i.Note,
-		&i.CreatedAt,
-	)
-	return i, err
-}
-
-const addVariant = `-- name: AddVariant :one
-INSERT INTO variants (finding_id, revision_id, input, trials, build_key, log, crash, excerpts)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts
-`
-
-type AddVariantParams struct {
-	FindingID  finding.ID
-	RevisionID int
-	Input      []byte
-	Trials     TrialsJSON
-	BuildKey   string
-	Log        string
-	Crash      CrashJSON
-	Excerpts   ExcerptsJSON
-}
-
-func (q *Queries) AddVariant(ctx context.Context, arg AddVariantParams) (Variant, error) {
-	row := q.db.QueryRowContext(ctx, addVariant,
-		arg.FindingID,
-		arg.RevisionID,
-		arg.Input,
-		arg.Trials,
-		arg.BuildKey,
-		arg.Log,
-		arg.Crash,
-		arg.Excerpts,
-	)
-	var i Variant
-	err := row.Scan(
-		&i.ID,
-		&i.FindingID,
-		&i.RevisionID,
-		&i.Input,
-		&i.Trials,
-		&i.Hits,
-		&i.BuildKey,
-		&i.Log,
-		&i.Crash,
-		&i.Excerpts,
-	)
-	return i, err
-}
-
 const countPendingSuspects = `-- name: CountPendingSuspects :one
 SELECT COUNT(*) FROM suspects WHERE pending
 `
@@ -113,15 +22,6 @@ func (q *Queries) CountPendingSuspects(ctx context.Context) (int64, error) {
 	var count int64
 	err := row.Scan(&count)
 	return count, err
-}
-
-const dismissHangs = `-- name: DismissHangs :exec
-UPDATE suspects SET pending = FALSE, input = x'' WHERE pending AND revision_id = ? AND origin = 'hang'
-`
-
-func (q *Queries) DismissHangs(ctx context.Context, revisionID int) error {
-	_, err := q.db.ExecContext(ctx, dismissHangs, revisionID)
-	return err
 }
 
 const dismissSuspect = `-- name: DismissSuspect :exec
@@ -145,184 +45,6 @@ func (q *Queries) DismissSuspects(ctx context.Context, revisionID int) (int64, e
 	return result.RowsAffected()
 }
 
-const findingByID = `-- name: FindingByID :one
-SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at FROM findings WHERE id = ?
-`
-
-func (q *Queries) FindingByID(ctx context.Context, id finding.ID) (Finding, error) {
-	row := q.db.QueryRowContext(ctx, findingByID, id)
-	var i Finding
-	err := row.Scan(
-		&i.ID,
-		&i.Signature,
-		&i.Status,
-		&i.DuplicateOf,
-		&i.VariantID,
-		&i.Class,
-		&i.Severity,
-		&i.Function,
-		&i.File,
-		&i.Line,
-		&i.Harness,
-		&i.Verdict,
-		&i.ByRules,
-		&i.Judgement,
-		&i.JudgedKey,
-		&i.Regression,
-		&i.FoundIn,
-		&i.OpenedIn,
-		&i.CheckedAgainst,
-		&i.Snapshot,
-		&i.Note,
-		&i.CreatedAt,
-	)
-	return i, err
-}
-
-const findingVariants = `-- name: FindingVariants :many
-SELECT id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts FROM variants WHERE finding_id = ? ORDER BY id
-`
-
-func (q *Queries) FindingVariants(ctx context.Context, findingID finding.ID) ([]Variant, error) {
-	rows, err := q.db.QueryContext(ctx, findingVariants, findingID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Variant{}
-	for rows.Next() {
-		var i Variant
-		if err := rows.Scan(
-			&i.ID,
-			&i.FindingID,
-			&i.RevisionID,
-			&i.Input,
-			&i.Trials,
-			&i.Hits,
-			&i.BuildKey,
-			&i.Log,
-			&i.Crash,
-			&i.Excerpts,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const findings = `-- name: Findings :many
-SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at FROM findings ORDER BY id
-`
-
-func (q *Queries) Findings(ctx context.Context) ([]Finding, error) {
-	rows, err := q.db.QueryContext(ctx, findings)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Finding{}
-	for rows.Next() {
-		var i Finding
-		if err := rows.Scan(
-			&i.ID,
-			&i.Signature,
-			&i.Status,
-			&i.DuplicateOf,
-			&i.VariantID,
-			&i.Class,
-			&i.Severity,
-			&i.Function,
-			&i.File,
-			&i.Line,
-			&i.Harness,
-			&i.Verdict,
-			&i.ByRules,
-			&i.Judgement,
-			&i.JudgedKey,
-			&i.Regression,
-			&i.FoundIn,
-			&i.OpenedIn,
-			&i.CheckedAgainst,
-			&i.Snapshot,
-			&i.Note,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const findingsWithCrash = `-- name: FindingsWithCrash :many
-SELECT f.id, f.signature, f.status, f.duplicate_of, f.variant_id, f.class, f.severity, f.function, f.file, f.line, f.harness, f.verdict, f.by_rules, f.judgement, f.judged_key, f.regression, f.found_in, f.opened_in, f.checked_against, f.snapshot, f.note, f.created_at, v.crash FROM findings AS f JOIN variants AS v ON v.id = f.variant_id ORDER BY f.id
-`
-
-type FindingsWithCrashRow struct {
-	Finding Finding
-	Crash   CrashJSON
-}
-
-func (q *Queries) FindingsWithCrash(ctx context.Context) ([]FindingsWithCrashRow, error) {
-	rows, err := q.db.QueryContext(ctx, findingsWithCrash)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []FindingsWithCrashRow{}
-	for rows.Next() {
-		var i FindingsWithCrashRow
-		if err := rows.Scan(
-			&i.Finding.ID,
-			&i.Finding.Signature,
-			&i.Finding.Status,
-			&i.Finding.DuplicateOf,
-			&i.Finding.VariantID,
-			&i.Finding.Class,
-			&i.Finding.Severity,
-			&i.Finding.Function,
-			&i.Finding.File,
-			&i.Finding.Line,
-			&i.Finding.Harness,
-			&i.Finding.Verdict,
-			&i.Finding.ByRules,
-			&i.Finding.Judgement,
-			&i.Finding.JudgedKey,
-			&i.Finding.Regression,
-			&i.Finding.FoundIn,
-			&i.Finding.OpenedIn,
-			&i.Finding.CheckedAgainst,
-			&i.Finding.Snapshot,
-			&i.Finding.Note,
-			&i.Finding.CreatedAt,
-			&i.Crash,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const forgetDismissedSuspects = `-- name: ForgetDismissedSuspects :exec
 DELETE FROM suspects WHERE NOT pending
 `
@@ -330,17 +52,6 @@ DELETE FROM suspects WHERE NOT pending
 func (q *Queries) ForgetDismissedSuspects(ctx context.Context) error {
 	_, err := q.db.ExecContext(ctx, forgetDismissedSuspects)
 	return err
-}
-
-const harnessOfRevision = `-- name: HarnessOfRevision :one
-SELECT h.name FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id WHERE r.id = ?
-`
-
-func (q *Queries) HarnessOfRevision(ctx context.Context, id int) (string, error) {
-	row := q.db.QueryRowContext(ctx, harnessOfRevision, id)
-	var name string
-	err := row.Scan(&name)
-	return name, err
 }
 
 const hitVariant = `-- name: HitVariant :exec
@@ -384,144 +95,25 @@ func (q *Queries) KnownPlaces(ctx context.Context, harnessID int) ([]string, err
 	return items, nil
 }
 
-const patches = `-- name: Patches :many
-SELECT id, finding_id, author, diff, passed, checks, also_mends, created_at FROM patches ORDER BY id
-`
-
-func (q *Queries) Patches(ctx context.Context) ([]Patch, error) {
-	rows, err := q.db.QueryContext(ctx, patches)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Patch{}
-	for rows.Next() {
-		var i Patch
-		if err := rows.Scan(
-			&i.ID,
-			&i.FindingID,
-			&i.Author,
-			&i.Diff,
-			&i.Passed,
-			&i.Checks,
-			&i.AlsoMends,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const pendingCrashes = `-- name: PendingCrashes :many
-SELECT id, revision_id, round_id, origin, hash, pending, input FROM suspects WHERE pending AND revision_id = ? AND origin != 'hang' ORDER BY hash LIMIT ?
-`
-
-// Hashes shuffle them, so a flood of one crash does not keep a later one waiting.
-func (q *Queries) PendingCrashes(ctx context.Context, revisionID int, limit int64) ([]Suspect, error) {
-	rows, err := q.db.QueryContext(ctx, pendingCrashes, revisionID, limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Suspect{}
-	for rows.Next() {
-		var i Suspect
-		if err := rows.Scan(
-			&i.ID,
-			&i.RevisionID,
-			&i.RoundID,
-			&i.Origin,
-			&i.Hash,
-			&i.Pending,
-			&i.Input,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const pendingHangs = `-- name: PendingHangs :many
-SELECT id, revision_id, round_id, origin, hash, pending, input FROM suspects WHERE pending AND revision_id = ? AND origin = 'hang' ORDER BY hash LIMIT ?
-`
-
-func (q *Queries) PendingHangs(ctx context.Context, revisionID int, limit int64) ([]Suspect, error) {
-	rows, err := q.db.QueryContext(ctx, pendingHangs, revisionID, limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	items := []Suspect{}
-	for rows.Next() {
-		var i Suspect
-		if err := rows.Scan(
-			&i.ID,
-			&i.RevisionID,
-			&i.RoundID,
-			&i.Origin,
-			&i.Hash,
-			&i.Pending,
-			&i.Input,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const recentVariants = `-- name: RecentVariants :many
-SELECT v.id, v.finding_id, v.revision_id, v.input, v.trials, v.hits, v.build_key, v.log, v.crash, v.excerpts FROM variants AS v JOIN revisions AS r ON r.id = v.revision_id JOIN harnesses AS h ON h.id = r.harness_id
+const recentRevisionIDs = `-- name: RecentRevisionIDs :many
+SELECT r.id FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id
 WHERE h.name = ? AND r.id IN (h.revision_id, (SELECT MAX(l.id) FROM revisions AS l WHERE l.harness_id = h.id))
-ORDER BY v.id
 `
 
-// Those of a harness's revision in use, and of its latest draft.
-func (q *Queries) RecentVariants(ctx context.Context, name string) ([]Variant, error) {
-	rows, err := q.db.QueryContext(ctx, recentVariants, name)
+// A harness's revision in use, and its latest draft.
+func (q *Queries) RecentRevisionIDs(ctx context.Context, name string) ([]int, error) {
+	rows, err := q.db.QueryContext(ctx, recentRevisionIDs, name)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []Variant{}
+	items := []int{}
 	for rows.Next() {
-		var i Variant
-		if err := rows.Scan(
-			&i.ID,
-			&i.FindingID,
-			&i.RevisionID,
-			&i.Input,
-			&i.Trials,
-			&i.Hits,
-			&i.BuildKey,
-			&i.Log,
-			&i.Crash,
-			&i.Excerpts,
-		); err != nil {
+		var id int
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, i)
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
@@ -530,154 +122,6 @@ func (q *Queries) RecentVariants(ctx context.Context, name string) ([]Variant, e
 		return nil, err
 	}
 	return items, nil
-}
-
-const refreshVariant = `-- name: RefreshVariant :exec
-UPDATE variants SET build_key = ?, log = ?, crash = ?, excerpts = ? WHERE id = ?
-`
-
-type RefreshVariantParams struct {
-	BuildKey string
-	Log      string
-	Crash    CrashJSON
-	Excerpts ExcerptsJSON
-	ID       int
-}
-
-func (q *Queries) RefreshVariant(ctx context.Context, arg RefreshVariantParams) error {
-	_, err := q.db.ExecContext(ctx, refreshVariant,
-		arg.BuildKey,
-		arg.Log,
-		arg.Crash,
-		arg.Excerpts,
-		arg.ID,
-	)
-	return err
-}
-
-const releaseDuplicates = `-- name: ReleaseDuplicates :exec
-UPDATE findings SET status = 'open', duplicate_of = 0
-WHERE status = 'duplicate' AND duplicate_of IN (SELECT o.id FROM findings AS o WHERE o.status = 'fixed' OR o.verdict = 'harness_bug')
-`
-
-// One that outlives its original has a cause of its own after all.
-func (q *Queries) ReleaseDuplicates(ctx context.Context) error {
-	_, err := q.db.ExecContext(ctx, releaseDuplicates)
-	return err
-}
-
-const reopenFinding = `-- name: ReopenFinding :exec
-UPDATE findings SET status = 'open', duplicate_of = 0, opened_in = (SELECT COALESCE(MAX(c.id), 0) FROM campaigns AS c)
-WHERE findings.id = ?
-`
-
-func (q *Queries) ReopenFinding(ctx context.Context, id finding.ID) error {
-	_, err := q.db.ExecContext(ctx, reopenFinding, id)
-	return err
-}
-
-const savePatch = `-- name: SavePatch :exec
-INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
-VALUES (?, ?, ?, ?, ?, ?, ?)
-`
-
-type SavePatchParams struct {
-	FindingID finding.ID
-	Author    string
-	Diff      string
-	Passed    bool
-	Checks    ChecksJSON
-	AlsoMends FindingIDsJSON
-	CreatedAt time.Time
-}
-
-func (q *Queries) SavePatch(ctx context.Context, arg SavePatchParams) error {
-	_, err := q.db.ExecContext(ctx, savePatch,
-		arg.FindingID,
-		arg.Author,
-		arg.Diff,
-		arg.Passed,
-		arg.Checks,
-		arg.AlsoMends,
-		arg.CreatedAt,
-	)
-	return err
-}
-
-const setAnalysed = `-- name: SetAnalysed :exec
-UPDATE findings SET judged_key = ?, regression = ? WHERE id = ?
-`
-
-func (q *Queries) SetAnalysed(ctx context.Context, judgedKey string, regression RegressionJSON, iD finding.ID) error {
-	_, err := q.db.ExecContext(ctx, setAnalysed, judgedKey, regression, iD)
-	return err
-}
-
-const setFindingChecked = `-- name: SetFindingChecked :exec
-UPDATE findings SET checked_against = ?, snapshot = ?, note = ? WHERE id = ?
-`
-
-type SetFindingCheckedParams struct {
-	CheckedAgainst string
-	Snapshot       SnapshotJSON
-	Note           string
-	ID             finding.ID
-}
-
-func (q *Queries) SetFindingChecked(ctx context.Context, arg SetFindingCheckedParams) error {
-	_, err := q.db.ExecContext(ctx, setFindingChecked,
-		arg.CheckedAgainst,
-		arg.Snapshot,
-		arg.Note,
-		arg.ID,
-	)
-	return err
-}
-
-const setFindingStatus = `-- name: SetFindingStatus :exec
-UPDATE findings SET status = ?, duplicate_of = ? WHERE id = ?
-`
-
-func (q *Queries) SetFindingStatus(ctx context.Context, status finding.Status, duplicateOf finding.ID, iD finding.ID) error {
-	_, err := q.db.ExecContext(ctx, setFindingStatus, status, duplicateOf, iD)
-	return err
-}
-
-const setJudgement = `-- name: SetJudgement :exec
-UPDATE findings SET variant_id = ?, class = ?, severity = ?, function = ?, file = ?, line = ?, harness = ?,
-                    verdict = ?, by_rules = ?, judgement = ?
-WHERE id = ?
-`
-
-type SetJudgementParams struct {
-	VariantID int
-	Class     sanitizer.Class
-	Severity  sanitizer.Severity
-	Function  string
-	File      string
-	Line      int
-	Harness   string
-	Verdict   finding.Verdict
-	ByRules   JudgementJSON
-	Judgement JudgementJSON
-	ID        finding.ID
-}
-
-func (q *Queries) SetJudgement(ctx context.Context, arg SetJudgementParams) error {
-	_, err := q.db.ExecContext(ctx, setJudgement,
-		arg.VariantID,
-		arg.Class,
-		arg.Severity,
-		arg.Function,
-		arg.File,
-		arg.Line,
-		arg.Harness,
-		arg.Verdict,
-		arg.ByRules,
-		arg.Judgement,
-		arg.ID,
-	)
-	return err
 }
 
 const suspectedRevisions = `-- name: SuspectedRevisions :many
@@ -716,41 +160,386 @@ func (q *Queries) TreatAsHang(ctx context.Context, id int) error {
 	return err
 }
 
-const variant = `-- name: Variant :one
-SELECT id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts FROM variants WHERE id = ?
+const pendingCrashes = `-- name: pendingCrashes :many
+SELECT id, revision_id, round_id, origin, hash, pending, input FROM suspects WHERE pending AND revision_id = ? AND origin != 'hang' ORDER BY hash LIMIT ?
 `
 
-func (q *Queries) Variant(ctx context.Context, id int) (Variant, error) {
-	row := q.db.QueryRowContext(ctx, variant, id)
-	var i Variant
-	err := row.Scan(
-		&i.ID,
-		&i.FindingID,
-		&i.RevisionID,
-		&i.Input,
-		&i.Trials,
-		&i.Hits,
-		&i.BuildKey,
-		&i.Log,
-		&i.Crash,
-		&i.Excerpts,
-	)
-	return i, err
-}
-
-const variants = `-- name: Variants :many
-SELECT id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts FROM variants ORDER BY id
-`
-
-func (q *Queries) Variants(ctx context.Context) ([]Variant, error) {
-	rows, err := q.db.QueryContext(ctx, variants)
+// Hashes shuffle them, so a flood of one crash does not keep a later one waiting.
+func (q *Queries) pendingCrashes(ctx context.Context, revisionID int, limit int64) ([]suspectRow, error) {
+	rows, err := q.db.QueryContext(ctx, pendingCrashes, revisionID, limit)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []Variant{}
+	items := []suspectRow{}
 	for rows.Next() {
-		var i Variant
+		var i suspectRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.RevisionID,
+			&i.RoundID,
+			&i.Origin,
+			&i.Hash,
+			&i.Pending,
+			&i.Input,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const pendingHangs = `-- name: pendingHangs :many
+SELECT id, revision_id, round_id, origin, hash, pending, input FROM suspects WHERE pending AND revision_id = ? AND origin = 'hang' ORDER BY length(input), hash
+`
+
+func (q *Queries) pendingHangs(ctx context.Context, revisionID int) ([]suspectRow, error) {
+	rows, err := q.db.QueryContext(ctx, pendingHangs, revisionID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []suspectRow{}
+	for rows.Next() {
+		var i suspectRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.RevisionID,
+			&i.RoundID,
+			&i.Origin,
+			&i.Hash,
+			&i.Pending,
+			&i.Input,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const saveFinding = `-- name: saveFinding :exec
+INSERT INTO findings (id, signature, identity, status, duplicate_of, kinship, variant_id, class, severity, function, file, line, harness,
+                      verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (id) DO UPDATE SET
+    status = excluded.status, duplicate_of = excluded.duplicate_of, kinship = excluded.kinship, variant_id = excluded.variant_id,
+    class = excluded.class, severity = excluded.severity, function = excluded.function, file = excluded.file,
+    line = excluded.line, harness = excluded.harness, verdict = excluded.verdict, by_rules = excluded.by_rules,
+    judgement = excluded.judgement, judged_key = excluded.judged_key, regression = excluded.regression,
+    opened_in = excluded.opened_in, checked_against = excluded.checked_against, snapshot = excluded.snapshot, note = excluded.note
+`
+
+type saveFindingParams struct {
+	ID             finding.ID
+	Signature      string
+	Identity       IdentityJSON
+	Status         finding.Status
+	DuplicateOf    finding.ID
+	Kinship        finding.Kinship
+	VariantID      int
+	Class          sanitizer.Class
+	Severity       sanitizer.Severity
+	Function       string
+	File           string
+	Line           int
+	Harness        string
+	Verdict        finding.Verdict
+	ByRules        JudgementJSON
+	Judgement      JudgementJSON
+	JudgedKey      string
+	Regression     RegressionJSON
+	FoundIn        int
+	OpenedIn       int
+	CheckedAgainst string
+	Snapshot       SnapshotJSON
+	Note           string
+	CreatedAt      time.Time
+}
+
+func (q *Queries) saveFinding(ctx context.Context, arg saveFindingParams) error {
+	_, err := q.db.ExecContext(ctx, saveFinding,
+		arg.ID,
+		arg.Signature,
+		arg.Identity,
+		arg.Status,
+		arg.DuplicateOf,
+		arg.Kinship,
+		arg.VariantID,
+		arg.Class,
+		arg.Severity,
+		arg.Function,
+		arg.File,
+		arg.Line,
+		arg.Harness,
+		arg.Verdict,
+		arg.ByRules,
+		arg.Judgement,
+		arg.JudgedKey,
+		arg.Regression,
+		arg.FoundIn,
+		arg.OpenedIn,
+		arg.CheckedAgainst,
+		arg.Snapshot,
+		arg.Note,
+		arg.CreatedAt,
+	)
+	return err
+}
+
+const savePatch = `-- name: savePatch :exec
+INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?)
+`
+
+type savePatchParams struct {
+	FindingID finding.ID
+	Author    string
+	Diff      string
+	Passed    bool
+	Checks    ChecksJSON
+	AlsoMends FindingIDsJSON
+	CreatedAt time.Time
+}
+
+func (q *Queries) savePatch(ctx context.Context, arg savePatchParams) error {
+	_, err := q.db.ExecContext(ctx, savePatch,
+		arg.FindingID,
+		arg.Author,
+		arg.Diff,
+		arg.Passed,
+		arg.Checks,
+		arg.AlsoMends,
+		arg.CreatedAt,
+	)
+	return err
+}
+
+const saveVariant = `-- name: saveVariant :exec
+INSERT INTO variants (id, finding_id, revision_id, input, earlier, checked, trials, facts, build_key, recipe, log, crash, excerpts)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (id) DO UPDATE SET
+    finding_id = excluded.finding_id, facts = excluded.facts, build_key = excluded.build_key, recipe = excluded.recipe,
+    log = excluded.log, crash = excluded.crash, excerpts = excluded.excerpts
+`
+
+type saveVariantParams struct {
+	ID         int
+	FindingID  finding.ID
+	RevisionID int
+	Input      []byte
+	Earlier    HistoryJSON
+	Checked    bool
+	Trials     TrialsJSON
+	Facts      FactsJSON
+	BuildKey   string
+	Recipe     RecipeJSON
+	Log        string
+	Crash      CrashJSON
+	Excerpts   ExcerptsJSON
+}
+
+func (q *Queries) saveVariant(ctx context.Context, arg saveVariantParams) error {
+	_, err := q.db.ExecContext(ctx, saveVariant,
+		arg.ID,
+		arg.FindingID,
+		arg.RevisionID,
+		arg.Input,
+		arg.Earlier,
+		arg.Checked,
+		arg.Trials,
+		arg.Facts,
+		arg.BuildKey,
+		arg.Recipe,
+		arg.Log,
+		arg.Crash,
+		arg.Excerpts,
+	)
+	return err
+}
+
+const selectFacts = `-- name: selectFacts :many
+SELECT id, facts FROM variants WHERE facts != 'null'
+`
+
+type selectFactsRow struct {
+	ID    int
+	Facts FactsJSON
+}
+
+func (q *Queries) selectFacts(ctx context.Context) ([]selectFactsRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectFacts)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []selectFactsRow{}
+	for rows.Next() {
+		var i selectFactsRow
+		if err := rows.Scan(&i.ID, &i.Facts); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectFinding = `-- name: selectFinding :one
+SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at, identity, kinship FROM findings WHERE id = ?
+`
+
+func (q *Queries) selectFinding(ctx context.Context, id finding.ID) (findingRow, error) {
+	row := q.db.QueryRowContext(ctx, selectFinding, id)
+	var i findingRow
+	err := row.Scan(
+		&i.ID,
+		&i.Signature,
+		&i.Status,
+		&i.DuplicateOf,
+		&i.VariantID,
+		&i.Class,
+		&i.Severity,
+		&i.Function,
+		&i.File,
+		&i.Line,
+		&i.Harness,
+		&i.Verdict,
+		&i.ByRules,
+		&i.Judgement,
+		&i.JudgedKey,
+		&i.Regression,
+		&i.FoundIn,
+		&i.OpenedIn,
+		&i.CheckedAgainst,
+		&i.Snapshot,
+		&i.Note,
+		&i.CreatedAt,
+		&i.Identity,
+		&i.Kinship,
+	)
+	return i, err
+}
+
+const selectFindings = `-- name: selectFindings :many
+SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at, identity, kinship FROM findings ORDER BY id
+`
+
+func (q *Queries) selectFindings(ctx context.Context) ([]findingRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectFindings)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []findingRow{}
+	for rows.Next() {
+		var i findingRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Signature,
+			&i.Status,
+			&i.DuplicateOf,
+			&i.VariantID,
+			&i.Class,
+			&i.Severity,
+			&i.Function,
+			&i.File,
+			&i.Line,
+			&i.Harness,
+			&i.Verdict,
+			&i.ByRules,
+			&i.Judgement,
+			&i.JudgedKey,
+			&i.Regression,
+			&i.FoundIn,
+			&i.OpenedIn,
+			&i.CheckedAgainst,
+			&i.Snapshot,
+			&i.Note,
+			&i.CreatedAt,
+			&i.Identity,
+			&i.Kinship,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectPatches = `-- name: selectPatches :many
+SELECT id, finding_id, author, diff, passed, checks, also_mends, created_at FROM patches ORDER BY id
+`
+
+func (q *Queries) selectPatches(ctx context.Context) ([]patchRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectPatches)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []patchRow{}
+	for rows.Next() {
+		var i patchRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.FindingID,
+			&i.Author,
+			&i.Diff,
+			&i.Passed,
+			&i.Checks,
+			&i.AlsoMends,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectVariants = `-- name: selectVariants :many
+SELECT id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts, checked, earlier, facts, recipe FROM variants ORDER BY id
+`
+
+func (q *Queries) selectVariants(ctx context.Context) ([]variantRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectVariants)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []variantRow{}
+	for rows.Next() {
+		var i variantRow
 		if err := rows.Scan(
 			&i.ID,
 			&i.FindingID,
@@ -762,6 +551,52 @@ func (q *Queries) Variants(ctx context.Context) ([]Variant, error) {
 			&i.Log,
 			&i.Crash,
 			&i.Excerpts,
+			&i.Checked,
+			&i.Earlier,
+			&i.Facts,
+			&i.Recipe,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectVariantsOf = `-- name: selectVariantsOf :many
+SELECT id, finding_id, revision_id, input, trials, hits, build_key, log, crash, excerpts, checked, earlier, facts, recipe FROM variants WHERE finding_id = ? ORDER BY id
+`
+
+func (q *Queries) selectVariantsOf(ctx context.Context, findingID finding.ID) ([]variantRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectVariantsOf, findingID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []variantRow{}
+	for rows.Next() {
+		var i variantRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.FindingID,
+			&i.RevisionID,
+			&i.Input,
+			&i.Trials,
+			&i.Hits,
+			&i.BuildKey,
+			&i.Log,
+			&i.Crash,
+			&i.Excerpts,
+			&i.Checked,
+			&i.Earlier,
+			&i.Facts,
+			&i.Recipe,
 		); err != nil {
 			return nil, err
 		}

@@ -55,7 +55,62 @@ type CoveredFile struct {
 	Detail CoveredFileJSON
 }
 
-type Finding struct {
+type Message struct {
+	ID           int
+	TranscriptID int
+	Speaker      Speaker
+	Tool         string
+	Text         string
+}
+
+type Project struct {
+	ID       int
+	Name     string
+	Origin   OriginJSON
+	Settings SettingsJSON
+	Snapshot SnapshotJSON
+}
+
+type Step struct {
+	Name       string
+	CampaignID int
+}
+
+type Transcript struct {
+	ID               int
+	CampaignID       int
+	Step             string
+	Taskflow         string
+	Subject          string
+	Model            string
+	Outcome          StepOutcome
+	Detail           string
+	InputTokens      int
+	CacheReadTokens  int
+	CacheWriteTokens int
+	OutputTokens     int
+	CostUSD          float64
+	Proposal         string
+	StartedAt        time.Time
+	EndedAt          sql.NullTime
+}
+
+type analysisRow struct {
+	ID       int
+	BuildKey string
+	Library  LibraryJSON
+	API      IndexJSON
+	Model    ModelJSON
+	Refused  RefusedJSON
+}
+
+type dictionaryRow struct {
+	HarnessID int
+	Origin    harness.TokenOrigin
+	Tokens    []byte
+}
+
+type findingRow struct {
 	ID             finding.ID
 	Signature      string
 	Status         finding.Status
@@ -78,95 +133,8 @@ type Finding struct {
 	Snapshot       SnapshotJSON
 	Note           string
 	CreatedAt      time.Time
-}
-
-type Message struct {
-	ID           int
-	TranscriptID int
-	Speaker      Speaker
-	Tool         string
-	Text         string
-}
-
-type Patch struct {
-	ID        int
-	FindingID finding.ID
-	Author    string
-	Diff      string
-	Passed    bool
-	Checks    ChecksJSON
-	AlsoMends FindingIDsJSON
-	CreatedAt time.Time
-}
-
-type Project struct {
-	ID       int
-	Name     string
-	Origin   OriginJSON
-	Settings SettingsJSON
-	Snapshot SnapshotJSON
-}
-
-type Step struct {
-	Name       string
-	CampaignID int
-}
-
-type Suspect struct {
-	ID         int
-	RevisionID int
-	RoundID    int
-	Origin     SuspectOrigin
-	Hash       string
-	Pending    bool
-	Input      []byte
-}
-
-type Transcript struct {
-	ID               int
-	CampaignID       int
-	Step             string
-	Taskflow         string
-	Subject          string
-	Model            string
-	Outcome          StepOutcome
-	Detail           string
-	InputTokens      int
-	CacheReadTokens  int
-	CacheWriteTokens int
-	OutputTokens     int
-	CostUSD          float64
-	Proposal         string
-	StartedAt        time.Time
-	EndedAt          sql.NullTime
-}
-
-type Variant struct {
-	ID         int
-	FindingID  finding.ID
-	RevisionID int
-	Input      []byte
-	Trials     TrialsJSON
-	Hits       int
-	BuildKey   string
-	Log        string
-	Crash      CrashJSON
-	Excerpts   ExcerptsJSON
-}
-
-type analysisRow struct {
-	ID       int
-	BuildKey string
-	Library  LibraryJSON
-	API      IndexJSON
-	Model    ModelJSON
-	Refused  RefusedJSON
-}
-
-type dictionaryRow struct {
-	HarnessID int
-	Origin    harness.TokenOrigin
-	Tokens    []byte
+	Identity       IdentityJSON
+	Kinship        finding.Kinship
 }
 
 type harnessRow struct {
@@ -182,6 +150,17 @@ type harnessRow struct {
 	CorpusSize int
 	Coverage   TotalsJSON
 	Lapsed     bool
+}
+
+type patchRow struct {
+	ID        int
+	FindingID finding.ID
+	Author    string
+	Diff      string
+	Passed    bool
+	Checks    ChecksJSON
+	AlsoMends FindingIDsJSON
+	CreatedAt time.Time
 }
 
 type revisionRow struct {
@@ -221,4 +200,31 @@ type roundRow struct {
 	ProjectCoverage TotalsJSON
 	Note            string
 	StartedAt       time.Time
+}
+
+type suspectRow struct {
+	ID         int
+	RevisionID int
+	RoundID    int
+	Origin     finding.Origin
+	Hash       string
+	Pending    bool
+	Input      []byte
+}
+
+type variantRow struct {
+	ID         int
+	FindingID  finding.ID
+	RevisionID int
+	Input      []byte
+	Trials     TrialsJSON
+	Hits       int
+	BuildKey   string
+	Log        string
+	Crash      CrashJSON
+	Excerpts   ExcerptsJSON
+	Checked    bool
+	Earlier    HistoryJSON
+	Facts      FactsJSON
+	Recipe     RecipeJSON
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"time"
 
+	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/round"
 )
 
@@ -19,7 +20,7 @@ INSERT OR IGNORE INTO suspects (revision_id, round_id, origin, hash, input) VALU
 type AddSuspectParams struct {
 	RevisionID int
 	RoundID    int
-	Origin     SuspectOrigin
+	Origin     finding.Origin
 	Hash       string
 	Input      []byte
 }

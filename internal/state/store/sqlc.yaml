@@ -15,7 +15,7 @@ sql:
           { harnesses: harnessRow, revisions: revisionRow, rounds: roundRow, dictionaries: dictionaryRow, analyses: analysisRow,
             actions: Action, campaigns: Campaign, corrections: Correction, covered_files: CoveredFile, messages: Message,
             steps: Step, transcripts: Transcript,
-            findings: Finding, patches: Patch, suspects: Suspect, variants: Variant }
+            findings: findingRow, patches: patchRow, suspects: suspectRow, variants: variantRow }
         overrides:
           - { db_type: INTEGER, go_type: int }
           - { column: project.origin, go_type: { type: OriginJSON } }
@@ -44,7 +44,7 @@ sql:
           - { column: rounds.execs, go_type: int64 }
           - { column: rounds.credits, go_type: { type: CreditsJSON } }
           - { column: rounds.project_coverage, go_type: { type: TotalsJSON } }
-          - { column: suspects.origin, go_type: { type: SuspectOrigin } }
+          - { column: suspects.origin, go_type: harrow/internal/crash/finding.Origin }
           - { column: covered_files.totals, go_type: { type: TotalsJSON } }
           - { column: covered_files.detail, go_type: { type: CoveredFileJSON } }
           - { column: actions.kind, go_type: { type: ActionKind } }
@@ -59,6 +59,11 @@ sql:
           - { column: findings.by_rules, go_type: { type: JudgementJSON } }
           - { column: findings.judgement, go_type: { type: JudgementJSON } }
           - { column: findings.regression, go_type: { type: RegressionJSON } }
+          - { column: findings.identity, go_type: { type: IdentityJSON } }
+          - { column: findings.kinship, go_type: harrow/internal/crash/finding.Kinship }
+          - { column: variants.earlier, go_type: { type: HistoryJSON } }
+          - { column: variants.facts, go_type: { type: FactsJSON } }
+          - { column: variants.recipe, go_type: { type: RecipeJSON } }
           - { column: variants.trials, go_type: { type: TrialsJSON } }
           - { column: variants.crash, go_type: { type: CrashJSON } }
           - { column: variants.excerpts, go_type: { type: ExcerptsJSON } }

@@ -47,16 +47,6 @@ const (
 	StageReport    Stage = "report"
 )
 
-// SuspectOrigin is how an input came under suspicion.
-type SuspectOrigin string
-
-// The origins of a suspect.
-const (
-	FromCrash  SuspectOrigin = "crash"  // afl-fuzz saw it crash
-	FromHang   SuspectOrigin = "hang"   // afl-fuzz saw it hang
-	FromReplay SuspectOrigin = "replay" // a seed or corpus input that failed or leaked when screened
-)
-
 // ActionKind is a kind of entry on the timeline.
 type ActionKind string
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"harrow/internal/crash/finding"
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
@@ -84,6 +85,7 @@ func (s *Project) Rebuild() {
 	Must(s.t, s.Fetch(ctx))
 	recipes, err := build.Detect(s.Box, workspace.SourceDir)
 	Must(s.t, err)
+	recipes[0].Flags = s.Config.Build.Flags
 	Must(s.t, s.Build(ctx, recipes[0], nil))
 	_, err = s.Store.StartCampaign(ctx, store.StartCampaignParams{Planner: plan.Builtin, Snapshot: store.AsJSON(s.Snapshot), StartedAt: time.Now()})
 	Must(s.t, err)
@@ -113,6 +115,14 @@ func (s *Project) admit(origin harness.Origin, file string, l layout.Layout, inp
 	if source.IsCXX(file) {
 		draft.Language = build.CXX
 	}
+	if origin == harness.Adopted {
+		rig, err := s.Rig(ctx, h.Revise(draft))
+		Must(s.t, err)
+		draft.Terms.Helpers, err = rig.FindHelpers(ctx)
+		Must(s.t, err)
+		options, _ := s.Box.ReadFile(workspace.SourceDir.File(strings.TrimSuffix(file, filepath.Ext(file))+".options"), 1<<10) // most have none
+		draft.Terms.Apply(source.ParseOptions(options))
+	}
 	revision, err := s.Store.AddRevision(ctx, h.ID, draft)
 	Must(s.t, err)
 	h.State, h.RevisionID, h.BuildKey = harness.Admitted, revision.ID, s.BuildKey()
@@ -125,7 +135,7 @@ func (s *Project) admit(origin harness.Origin, file string, l layout.Layout, inp
 }
 
 // Suspect hands inputs to triage.
-func (s *Project) Suspect(revision harness.Revision, origin store.SuspectOrigin, inputs ...string) {
+func (s *Project) Suspect(revision harness.Revision, origin finding.Origin, inputs ...string) {
 	s.t.Helper()
 	Must(s.t, s.Store.Atomically(s.t.Context(), func(q *store.Queries) error {
 		for _, input := range inputs {

@@ -1,5 +1,5 @@
--- name: FindingHeadings :many
-SELECT id, status, duplicate_of, class, severity, function, file, line, harness, verdict, opened_in FROM findings;
+-- name: selectHeadings :many
+SELECT id, status, duplicate_of, class, severity, function, file, line, harness, verdict, opened_in FROM findings ORDER BY id;
 
 -- name: OpenFindingCounts :many
 SELECT verdict, severity, COUNT(*) AS total FROM findings WHERE status = 'open' GROUP BY verdict, severity;

@@ -1,4 +1,4 @@
-package triage_test
+package docket_test
 
 import (
 	"errors"
@@ -7,9 +7,8 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
-	"harrow/internal/crash/triage"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/plan"
-	"harrow/internal/state/store"
 	"harrow/internal/testbed/staged"
 )
 
@@ -35,10 +34,10 @@ func sound() finding.Analysis {
 
 func TestAModelsAnalysisIsVetted(t *testing.T) {
 	p := zoo(t)
-	p.Suspect(p.Adopt("fuzz/run.c", harmless...), store.FromCrash, "qopen")
+	p.Suspect(p.Adopt("fuzz/run.c", harmless...), finding.FromCrash, "qopen")
 	triaged(t, p)
 	analyseAll(t, p)
-	requests, err := triage.Unanalysed(t.Context(), p.Workspace, "agent")
+	requests, err := docket.Of(p.Workspace).Unanalysed(t.Context(), "agent")
 	if err != nil || len(requests) != 1 {
 		t.Fatalf("the agent gets %d requests (%v)", len(requests), err)
 	}
@@ -61,8 +60,8 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 	} {
 		analysis := sound()
 		spoil(&analysis)
-		err := triage.Accept(t.Context(), p.Workspace, requests[0], analysis)
-		if _, refused := errors.AsType[*triage.Refusal](err); !refused || !strings.Contains(err.Error(), want) {
+		err := docket.Of(p.Workspace).Accept(t.Context(), requests[0], analysis)
+		if _, refused := errors.AsType[*finding.Refusal](err); !refused || !strings.Contains(err.Error(), want) {
 			t.Errorf("want a refusal with %q, got %v", want, err)
 		}
 	}
@@ -72,8 +71,8 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 
 	analysis := sound()
 	analysis.Patch = "this is no diff"
-	staged.Must(t, triage.Accept(t.Context(), p.Workspace, requests[0], analysis))
-	staged.Must(t, triage.Accept(t.Context(), p.Workspace, requests[0], judge.Analyse(requests[0]))) // as in a run without a key
+	staged.Must(t, docket.Of(p.Workspace).Accept(t.Context(), requests[0], analysis))
+	staged.Must(t, docket.Of(p.Workspace).Accept(t.Context(), requests[0], judge.Analyse(requests[0]))) // as in a run without a key
 	f := load(t, p, triaged(t, p), "quoted")
 	if f.Verdict != finding.LibraryHardening || f.Rules.Verdict != finding.Vulnerability || f.Regression.Author != "some-model" {
 		t.Errorf("stored: %s over the rules' %s, with a test by %q", f.Verdict, f.Rules.Verdict, f.Regression.Author)
@@ -82,7 +81,7 @@ func TestAModelsAnalysisIsVetted(t *testing.T) {
 		t.Errorf("patches: %+v", f.Patches)
 	}
 	for _, planner := range []string{"agent", plan.Builtin} {
-		if again, err := triage.Unanalysed(t.Context(), p.Workspace, planner); len(again) > 0 || err != nil {
+		if again, err := docket.Of(p.Workspace).Unanalysed(t.Context(), planner); len(again) > 0 || err != nil {
 			t.Errorf("%s is asked again (%v)", planner, err)
 		}
 	}

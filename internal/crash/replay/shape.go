@@ -1,0 +1,203 @@
+package replay
+
+import (
+	"slices"
+
+	"harrow/internal/base/ctext"
+	"harrow/internal/crash/sanitizer"
+)
+
+// function is a definition as its tokens show it. Its name plays no part.
+type function struct {
+	head []ctext.Token
+	body []ctext.Token // with its braces
+}
+
+// functionsOf finds the definitions in a file. It needs no preprocessor: a closing brace in the
+// first column ends a function, whatever an #if has done to the count.
+func functionsOf(text string) (functions []function) {
+	var f function
+	depth, directive := 0, false
+	for t := range ctext.Tokens(text) {
+		switch {
+		case t.Kind == ctext.Directive || directive:
+			directive = t.Kind != ctext.EndDirective
+		case depth > 0:
+			f.body, depth = append(f.body, t), depth+nesting(t, "{", "}")
+			if t.Text == "}" && (depth == 0 || text[t.Offset-1] == '\n') {
+				functions, f, depth = append(functions, f), function{}, 0
+			}
+		case t.Text == "{" && has(f.head, "("):
+			f.body, depth = []ctext.Token{t}, 1
+		case t.Text == "{" || t.Text == "}" || t.Text == ";":
+			f.head = nil
+		default:
+			f.head = append(f.head, t)
+		}
+	}
+	return functions
+}
+
+func nesting(t ctext.Token, opening, closing string) int {
+	switch t.Text {
+	case opening:
+		return 1
+	case closing:
+		return -1
+	}
+	return 0
+}
+
+func has(tokens []ctext.Token, texts ...string) bool {
+	return slices.ContainsFunc(tokens, func(t ctext.Token) bool { return slices.Contains(texts, t.Text) })
+}
+
+func (f function) holds(line int) bool {
+	return int(f.head[0].Line) <= line && line <= int(f.body[len(f.body)-1].Line)
+}
+
+// until returns the body up to the end of a line.
+func (f function) until(line int) []ctext.Token {
+	if i := slices.IndexFunc(f.body, func(t ctext.Token) bool { return int(t.Line) > line }); i >= 0 {
+		return f.body[:i]
+	}
+	return f.body
+}
+
+var decisions = []string{"if", "else", "for", "while", "do", "switch", "case", "goto", "?", "&&", "||"}
+
+// straight reports whether the function gets to a line without deciding anything.
+func (f function) straight(line int) bool {
+	return !has(f.head, decisions...) && !has(f.until(line), decisions...)
+}
+
+// endsIn reports whether every call of the function ends with the statement on a line.
+func (f function) endsIn(line int) bool {
+	last := len(f.body) - 2
+	if last < 1 || f.body[last].Text != ";" || has(f.body, "return") {
+		return false
+	}
+	first := last
+	for !has(f.body[first-1:first], ";", "{", "}") {
+		first--
+	}
+	return int(f.body[first].Line) <= line && !has(f.body[first:], decisions...)
+}
+
+// signature divides the head at the parameters, whose list is the last in parentheses at its level.
+func (f function) signature() (result, params []ctext.Token) {
+	depth, opening := 0, 0
+	for i, t := range f.head {
+		if depth == 0 && t.Text == ":" && i > 0 && f.head[i-1].Text == ")" { // a constructor's initializers
+			break
+		}
+		if depth == 0 && t.Text == "(" {
+			opening = i
+		}
+		depth += nesting(t, "(", ")")
+	}
+	return f.head[:opening], f.head[opening:]
+}
+
+func hasVoidPointer(tokens []ctext.Token) bool {
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].Text == "void" && tokens[i].Text == "*" {
+			return true
+		}
+	}
+	return false
+}
+
+// loop returns the first line of the outermost loop around a line, or 0.
+func (f function) loop(line int) int {
+	for i := 0; i < len(f.body) && int(f.body[i].Line) <= line; i++ {
+		if !has(f.body[i:i+1], "for", "while", "do") {
+			continue
+		}
+		end := statementEnd(f.body, i)
+		if f.body[i].Text == "do" {
+			end = statementEnd(f.body, min(end+1, len(f.body)-1))
+		}
+		if line <= int(f.body[end].Line) {
+			return int(f.body[i].Line)
+		}
+		i = end
+	}
+	return 0
+}
+
+// statementEnd returns the place of the last token of the statement that starts at first.
+func statementEnd(tokens []ctext.Token, first int) int {
+	depth := 0
+	for i := first; i < len(tokens)-1; i++ {
+		depth += nesting(tokens[i], "(", ")") + nesting(tokens[i], "{", "}")
+		if depth <= 0 && has(tokens[i:i+1], ";", "}") && tokens[i+1].Text != "else" {
+			return i
+		}
+	}
+	return len(tokens) - 1
+}
+
+// conduit says whether a function, at one of its lines, only does what its caller decided.
+type conduit func(f function, line int) bool
+
+func handsOn(f function, _ int) bool {
+	result, _ := f.signature()
+	return has(result, "*", "**")
+}
+
+func allocates(f function, _ int) bool {
+	result, _ := f.signature()
+	return hasVoidPointer(result)
+}
+
+func releases(f function, line int) bool {
+	_, params := f.signature()
+	return hasVoidPointer(params) || f.straight(line)
+}
+
+func givesUp(f function, line int) bool { return f.straight(line) || f.endsIn(line) }
+
+func never(function, int) bool { return false }
+
+// conduitOf returns what makes a conduit in a crash's own stack. Undefined behaviour is mended where it is.
+func conduitOf(c *sanitizer.Crash) conduit {
+	switch family := c.Kind().Family; {
+	case c.Check != "":
+		return never
+	case family == sanitizer.Lost:
+		return handsOn
+	case family == sanitizer.Memory:
+		return allocates
+	case family == sanitizer.Stop:
+		return givesUp
+	case family == sanitizer.Lifetime && c.Access == "":
+		return releases
+	case family == sanitizer.Bounds || family == sanitizer.Null:
+		return function.straight
+	}
+	return never
+}
+
+// mark notes in a crash's frames what tells one bug from another. read gives the definitions in a file.
+func mark(c *sanitizer.Crash, read func(file string) []function) {
+	each := func(stack sanitizer.Stack, is conduit) {
+		for i, frame := range stack {
+			if frame.Owner != sanitizer.Project {
+				continue
+			}
+			functions := read(frame.File)
+			if at := slices.IndexFunc(functions, func(f function) bool { return f.holds(frame.Line) }); at >= 0 {
+				stack[i].Conduit = is(functions[at], frame.Line)
+				if c.Class == sanitizer.Timeout {
+					stack[i].Loop = functions[at].loop(frame.Line)
+				}
+			}
+		}
+	}
+	for _, stack := range append([]sanitizer.Stack{c.Stack}, c.OtherLeaks...) {
+		each(stack, conduitOf(c))
+	}
+	each(c.Allocated, allocates)
+	each(c.Freed, releases)
+}

@@ -1,0 +1,3 @@
+#include <stddef.h>
+
+int seen(size_t size) { return 0; }
