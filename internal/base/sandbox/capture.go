@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -11,12 +12,17 @@ type capture struct {
 	half       int
 	head, tail []byte
 	total      atomic.Int64
+	onLine     func(string)
+	line       []byte
 }
 
 func newCapture(limit int) *capture { return &capture{half: limit / 2} }
 
 func (c *capture) Write(p []byte) (int, error) {
 	c.total.Add(int64(len(p)))
+	if c.onLine != nil {
+		c.tell(p)
+	}
 	room := min(len(p), c.half-len(c.head))
 	c.head = append(c.head, p[:room]...)
 	c.tail = append(c.tail, p[room:]...)
@@ -24,6 +30,17 @@ func (c *capture) Write(p []byte) (int, error) {
 		c.tail = append(c.tail[:0], c.tail[len(c.tail)-c.half:]...)
 	}
 	return len(p), nil
+}
+
+func (c *capture) tell(p []byte) {
+	const maxLine = 4 << 10
+	for part := range bytes.Lines(p) {
+		text, whole := bytes.CutSuffix(part, []byte("\n"))
+		if c.line = append(c.line, text[:min(len(text), maxLine-len(c.line))]...); whole {
+			c.onLine(string(c.line))
+			c.line = c.line[:0]
+		}
+	}
 }
 
 func (c *capture) String() string {

@@ -25,7 +25,8 @@ type Command struct {
 	HostPaths []string // host paths mounted read-only where they are
 	Network   bool
 	Stdin     io.Reader
-	Stdout    io.Writer // if set, takes standard output uncapped, and Result.Output holds standard error alone
+	Stdout    io.Writer         // if set, takes standard output uncapped, and Result.Output holds standard error alone
+	OnLine    func(line string) // is told the start of each line of Result.Output as it is printed
 	Limits    Limits
 	Graceful  bool // when time is up or ctx ends, send SIGINT first and give the program a moment to finish
 }
@@ -77,6 +78,7 @@ func (b *Box) Run(ctx context.Context, c Command) (result Result, err error) {
 
 	c.Limits = c.Limits.withDefaults()
 	output := newCapture(c.Limits.Output)
+	output.onLine = c.OnLine
 	cmd := b.process(c, tmp)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, output, output
 	if c.Stdout != nil {

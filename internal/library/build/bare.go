@@ -15,8 +15,10 @@ const maxBareSources = 1000
 
 var (
 	foreignPlatform = regexp.MustCompile(`(?i)(^|[/_.-])(win(32|64|dows|ce)?|msvc|darwin|macos|osx|android|vms|os2|amiga)[/_.-]`)
+	ideProject      = regexp.MustCompile(`\.(vcx?proj|sln|ds[pw]|cbp|uvprojx?|ewp)$`)
 	// implementationSwitch is how a library in a single header is told to emit its functions.
 	implementationSwitch = regexp.MustCompile(`(?m)^\s*#\s*if(?:def\s+|\s+defined\s*\(?\s*)(\w+_IMPL(?:EMENTATION)?)\b`)
+	defineLine           = regexp.MustCompile(`(?m)^\s*#\s*define\s+(\w+)`)
 	cxxSyntax            = regexp.MustCompile(`(?m)^\s*(namespace\s+\w|template\s*<|class\s+\w+\s*[:{])`)
 )
 
@@ -34,12 +36,11 @@ func (r *recording) bareCompiles() ([]compile, error) {
 	}
 	pieces := r.includedBy(filter(code, func(name string) bool { return !source.IsExercise(name) }))
 	code = filter(code, func(name string) bool { return !pieces[path.Base(name)] })
-	if !slices.ContainsFunc(code, func(name string) bool { return !source.IsExercise(name) }) {
-		var err error
-		if code, err = r.implementHeaders(headers); err != nil {
-			return nil, err
-		}
+	implementations, err := r.implementHeaders(headers, filter(code, func(name string) bool { return !source.IsExercise(name) }))
+	if err != nil {
+		return nil, err
 	}
+	code = append(code, implementations...)
 	flags := r.bareSearchPath(headers)
 	return collect(code, func(name string) compile {
 		unit := Unit{File: name, WorkDir: r.path("."), Language: languageOf(name, C, ""), Flags: flags}
@@ -59,8 +60,16 @@ func (r *recording) bareSearchPath(headers []string) []string {
 			hides[path.Dir(name)] = true
 		}
 	}
+	// An IDE's folder may hold a config.h of its own, which must not be found before the project's.
+	ide := map[string]bool{}
+	for _, name := range r.sources {
+		ide[path.Dir(name)] = ide[path.Dir(name)] || ideProject.MatchString(name)
+	}
+	for _, name := range filter(r.sources, source.IsCode) {
+		delete(ide, path.Dir(name))
+	}
 	var flags []string
-	for _, name := range headers {
+	for _, name := range prefer(headers, func(name string) bool { return !ide[path.Dir(name)] }) {
 		if root, _, ok := cutInclude(name); ok {
 			flags = append(flags, "-I"+r.path(root))
 		}
@@ -75,12 +84,21 @@ func (r *recording) bareSearchPath(headers []string) []string {
 	return unique(flags)
 }
 
-// implementHeaders writes the unit that the users of a single-header library would write.
-func (r *recording) implementHeaders(headers []string) (units []string, err error) {
+// implementHeaders writes the unit that the users of a single-header library would write,
+// unless the project's own code is that unit.
+func (r *recording) implementHeaders(headers, code []string) (units []string, err error) {
+	defined := map[string]bool{}
+	for _, name := range code {
+		if text := r.text(name); !isProgram(text) {
+			for _, macro := range captures(defineLine, text) {
+				defined[macro] = true
+			}
+		}
+	}
 	for _, name := range headers {
 		text := r.text(name)
 		macro := implementationSwitch.FindStringSubmatch(text)
-		if macro == nil {
+		if macro == nil || defined[macro[1]] {
 			continue
 		}
 		language := C

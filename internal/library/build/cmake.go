@@ -2,14 +2,10 @@ package build
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"path"
 	"regexp"
 	"slices"
-	"strings"
-
-	"harrow/internal/library/source"
 )
 
 // cmakeAPI is where CMake takes questions about a build, and leaves its answers.
@@ -46,8 +42,10 @@ func (s *session) generate(ctx context.Context, generator, keepGoing string) err
 		return err
 	}
 	args := []string{"cmake", "--build", s.path(buildFolder), s.parallel()}
-	if libraries := s.cmakeLibraries(); len(libraries) > 0 && !s.testing {
-		args = append(append(args, "--target"), libraries...)
+	if targets, ok := s.cmakeTargets(); ok && !s.testing {
+		if args = slices.Concat(args, []string{"--target"}, s.chooseTargets(targets)); s.headersOnly {
+			return nil
+		}
 	}
 	_, err = s.run(ctx, append(args, "--", keepGoing)...)
 	return err
@@ -76,38 +74,6 @@ func (s *session) cmakeOptions() ([]string, error) {
 		}
 	}
 	return append(options, s.recipe.Options...), err
-}
-
-type cmakeTarget struct {
-	Name, Type string
-	Paths      struct{ Source string }
-	Install    *struct{}
-}
-
-// cmakeLibraries names the targets worth building: the installed libraries, or else all the
-// project's own. It names none if the libraries only serve a program that is installed.
-func (s *session) cmakeLibraries() []string {
-	replies, _ := listNames(s.Box, s.tree.Root(), cmakeAPI+"/reply") // without an answer, everything is built
-	var libraries []cmakeTarget
-	installsProgram := false
-	for _, reply := range replies {
-		var target cmakeTarget
-		if !strings.HasPrefix(path.Base(reply), "target-") || json.Unmarshal([]byte(s.text(reply)), &target) != nil {
-			continue
-		}
-		switch folder := target.Paths.Source + "/"; {
-		case source.InExerciseFolder(folder) || source.IsVendored(folder):
-		case target.Type == "STATIC_LIBRARY" || target.Type == "SHARED_LIBRARY":
-			libraries = append(libraries, target)
-		case target.Type == "EXECUTABLE" && target.Install != nil:
-			installsProgram = true
-		}
-	}
-	installed := func(t cmakeTarget) bool { return t.Install != nil }
-	if installsProgram && !slices.ContainsFunc(libraries, installed) {
-		return nil
-	}
-	return collect(prefer(libraries, installed), func(t cmakeTarget) string { return t.Name })
 }
 
 // installCMake first makes every file optional: CMake stops at the first that was not built.

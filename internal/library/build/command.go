@@ -95,9 +95,12 @@ func absolute(workDir, name string) string {
 // compile is the translation of one source file. Its paths are absolute.
 type compile struct {
 	Unit
-	output string // empty if the object went straight into a link
-	failed bool
+	output   string // empty if the object went straight into a link
+	failed   bool
+	includes string // the files that it read, one on each line
 }
+
+func (c compile) name() string { return c.File }
 
 // systemLibrary matches the arguments of a link that may name another project's library.
 var systemLibrary = regexp.MustCompile(`^-[lL].|^-(pthread|fopenmp)$|^/.*\.(a|so[.\d]*)$`)

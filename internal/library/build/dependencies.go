@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ianlancetaylor/demangle"
+
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/source"
 )
@@ -65,6 +67,12 @@ func (r *recording) searchLibraries(ctx context.Context, all []*object) (objects
 				first = r.failed // the link fails because the build did
 			}
 			return nil, nil, r.fail(first, "the library does not link")
+		}
+		for _, o := range objects {
+			if i := slices.IndexFunc(o.undefined, func(name string) bool { return slices.Contains(undefined, name) }); i >= 0 {
+				r.omit(Omission{Kind: UnlinkedUnit, File: o.File, Reason: "needs " + demangle.Filter(o.undefined[i]) + ", which nothing defines",
+					Cure: "name the system library that has it under build.link in harrow.yaml"})
+			}
 		}
 		objects = whole
 	}

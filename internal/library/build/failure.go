@@ -70,11 +70,13 @@ var symptoms = []struct {
 	{regexp.MustCompile(`fatal error: '([^']+)' file not found`),
 		"the header %s is missing", "install the package that has it (`apt-file search %s` finds it), or add its folder to build.flags in harrow.yaml"},
 	{regexp.MustCompile(`(?:cannot find|unable to find library) -l([\w.+-]+)`), "it needs the library %s, which is not installed", installCure},
-	{regexp.MustCompile(`(?m)No package '([^']+)' found\n(?s:.*)(?:CMake Error|Consider adjusting)|Package '([^']+)', required by '[^']+', not found\n(?s:.*)(?:CMake Error|Consider adjusting)`),
+	{regexp.MustCompile(`No package '([^']+)' found|Package '([^']+)', required by '[^']+', not found|required packages were not found:\s+- (\S+)`),
 		"it needs %s, which is not installed", installCure},
 	{regexp.MustCompile(`(?m)configure: error: (.+)`), "configure says: %s", ""},
 	{regexp.MustCompile(`(?m)([\w.+-]+): (?:command )?not found$|^g?make(?:\[\d+\])?: ([\w.+-]+): No such file|ERROR: Program '([^']+)' not found|Can't exec "([^"]+)"`),
 		"it needs the program %s, which is not installed", "install it (`apt-cache search %s` finds its package); builds see only /usr and /bin"},
+	{regexp.MustCompile(`^CMake Error.*\n((?:  .+\n)+)`), "CMake says: %.200s", ""},
+	{regexp.MustCompile(`^ERROR: (.+)`), "Meson says: %s", ""},
 	{undefinedName, "the library needs %s, which nothing defines", "name the system library that has %s under build.link in harrow.yaml"},
 }
 
@@ -85,13 +87,48 @@ func diagnose(output string, network bool) diagnosis {
 		}
 		return diagnosis{"it tries to download, and the sandbox has no network", "if you trust the project, run again with --build-network"}
 	}
+	output = fatalPart(output)
 	for _, symptom := range symptoms {
 		if match := symptom.pattern.FindStringSubmatch(output); match != nil {
-			name := demangle.Filter(cmp.Or(match[1:]...))
+			name := demangle.Filter(strings.Join(strings.Fields(cmp.Or(match[1:]...)), " "))
 			return diagnosis{fmt.Sprintf(symptom.cause, name), strings.ReplaceAll(symptom.cure, "%s", shellquote.Join(name))}
 		}
 	}
 	return diagnosis{}
+}
+
+var (
+	fatalStart = regexp.MustCompile(`CMake Error|configure: error:|\bERROR: |(?m:^FAILED: )|: (?:fatal )?error: `)
+	makeGaveUp = regexp.MustCompile(`(?m)^g?make(?:\[\d+\])?: \*\*\* `)
+	// packageCheck is CMake's pkg_check_modules, which names what it lacks before its error.
+	packageCheck = regexp.MustCompile(`^CMake Error at \S*FindPkgConfig`)
+)
+
+// fatalPart cuts off what a build printed before the failure that stopped it. Builds look for
+// many things that they can do without, and complain of each.
+func fatalPart(output string) string {
+	lastLines := func(end, n int) int {
+		for ; n >= 0 && end >= 0; n-- {
+			end = strings.LastIndexByte(output[:end], '\n')
+		}
+		return end + 1
+	}
+	start, gaveUp := fatalStart.FindStringIndex(output), makeGaveUp.FindStringIndex(output)
+	switch {
+	case gaveUp != nil && (start == nil || gaveUp[0] < start[0]):
+		// The command's own complaint comes first. Automake's wrapper adds a paragraph to it.
+		if wrapped := strings.LastIndex(output[:gaveUp[0]], "' is missing on your system"); wrapped >= 0 {
+			return output[lastLines(wrapped, 1):]
+		}
+		return output[lastLines(gaveUp[0], 1):]
+	case start == nil:
+		return output
+	case packageCheck.MatchString(output[start[0]:]):
+		return output[max(strings.LastIndex(output[:start[0]], "-- Checking for"), 0):]
+	case output[start[0]] == ':':
+		return output[lastLines(start[0], 0):]
+	}
+	return output[start[0]:]
 }
 
 var errorLine = regexp.MustCompile(`(?i)\berror:|CMake Error|\*\*\* `)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ianlancetaylor/demangle"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/source"
@@ -18,7 +19,6 @@ import (
 
 var (
 	includeLine   = regexp.MustCompile(`(?m)^(?:\x{FEFF})?[ \t]*#[ \t]*include[ \t]*[<"]([^>"\n]+)[>"]`)
-	identifier    = regexp.MustCompile(`[A-Za-z_]\w*`)
 	privateHeader = regexp.MustCompile(`(?i)(^|[/_.-])(priv(ate)?|internals?|impl|details?)[/_.-]|(priv|[_-]int|_p)\.h\w*$`)
 	// packageFlags are the compiler options in a pkg-config file.
 	packageFlags = regexp.MustCompile(`(?m)^(?:Cflags:|includedir=)(.*)`)
@@ -33,6 +33,7 @@ type offer struct {
 
 // findHeaders fills in the library's language, headers, include folders and flags.
 func (r *recording) findHeaders(ctx context.Context, objects []*object) error {
+	r.parts = r.readBy(objects)
 	offered, err := r.installedHeaders()
 	if err != nil {
 		return err
@@ -140,7 +141,21 @@ func (r *recording) guessHeaders(objects []*object) []string {
 	})
 	if len(objects) > 0 {
 		defined := definedNames(objects)
-		headers = filter(headers, func(name string) bool { return r.mentions(name, defined) || inIncludeFolder(name) })
+		headers = filter(headers, func(name string) bool {
+			return r.mentions(name, defined) || inIncludeFolder(name) || slices.Contains(r.wouldInstall, path.Base(name))
+		})
+		// Of several headers with one name, the library's is the one that it was compiled with.
+		read, readNames := r.parts, map[string]string{}
+		for name := range read {
+			readNames[path.Base(name)] = name
+		}
+		headers = filter(headers, func(name string) bool {
+			other, rivalled := readNames[path.Base(name)]
+			return read[name] || !rivalled || inIncludeFolder(name) && !inIncludeFolder(other) && r.text(name) == r.text(other)
+		})
+	}
+	if announced := filter(headers, func(name string) bool { return slices.Contains(r.wouldInstall, path.Base(name)) }); len(announced) > 0 {
+		return announced
 	}
 	if r.lib.Program {
 		return headers
@@ -178,7 +193,7 @@ func (r *recording) spell(files []string) (offered offer) {
 func (r *recording) usedHeaders() map[string]bool {
 	return r.includedBy(filter(r.sources, func(name string) bool {
 		isUnit := slices.ContainsFunc(r.lib.Units, func(u Unit) bool { return u.File == name })
-		return source.IsCode(name) && !isUnit && !source.IsVendored(name) || strings.EqualFold(source.Stem(name), "readme")
+		return source.IsCode(name) && !isUnit && !r.parts[name] && !source.IsVendored(name) || strings.EqualFold(source.Stem(name), "readme")
 	}))
 }
 
@@ -207,5 +222,10 @@ func definedNames(objects []*object) map[string]bool {
 }
 
 func (r *recording) mentions(file string, names map[string]bool) bool {
-	return slices.ContainsFunc(identifier.FindAllString(r.text(file), -1), func(word string) bool { return names[word] })
+	for word := range ctext.Identifiers(r.text(file)) {
+		if names[word] {
+			return true
+		}
+	}
+	return false
 }

@@ -3,11 +3,13 @@ package build
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 )
 
@@ -27,20 +29,37 @@ func (o *object) hasMain() bool { return slices.Contains(o.strong, "main") }
 // recordingFlags are those with which the shims compile.
 var recordingFlags = []string{"-w", "-Wno-everything", "-O0", "-g0"}
 
+func (r *recording) compileCommand(c compile, output string) []string {
+	return slices.Concat([]string{r.Tools.Clang}, c.Flags, recordingFlags, []string{"-x", string(c.Language), "-c", r.path(c.File), "-o", output})
+}
+
 // compileMissing makes the objects that the build did not leave behind, and marks the
 // compiles that fail.
 func (r *recording) compileMissing(ctx context.Context, compiles []compile) error {
 	commands, results := make([][]string, len(compiles)), make([]sandbox.Result, len(compiles))
-	err := r.each(ctx, len(compiles), func(ctx context.Context, i int) (err error) {
-		c := &compiles[i]
-		if name, inside := r.Box.Within(r.tree.Root(), c.output); c.failed || inside && r.Box.Exists(r.tree.Root().File(name)) {
-			return nil
+	var missing []int
+	for i, c := range compiles {
+		if name, inside := r.Box.Within(r.tree.Root(), c.output); !c.failed && (!inside || !r.Box.Exists(r.tree.Root().File(name))) {
+			missing = append(missing, i)
 		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	task := progress.Begin(ctx, "compiling the sources", len(missing))
+	defer task.End()
+	err := r.each(ctx, len(missing), func(ctx context.Context, n int) (err error) {
+		i := missing[n]
+		c, list := &compiles[i], r.scratch.File(fmt.Sprint(i, includesSuffix))
+		defer task.Part(printable(c.File))()
 		c.output = r.Box.FilePath(r.scratch.File(fmt.Sprintf("%d.o", i)))
-		commands[i] = slices.Concat([]string{r.Tools.Clang}, c.Flags, recordingFlags, []string{"-x", string(c.Language), "-c", r.path(c.File), "-o", c.output})
-		results[i], err = r.tool(ctx, sandbox.Command{Args: commands[i], WorkDir: c.WorkDir})
-		c.failed = !results[i].OK()
-		return err
+		commands[i] = r.compileCommand(*c, c.output)
+		results[i], err = r.tool(ctx, sandbox.Command{
+			Args: commands[i], WorkDir: c.WorkDir, Env: []string{"CC_PRINT_HEADERS=1", "CC_PRINT_HEADERS_FILE=" + r.Box.FilePath(list)},
+		})
+		includes, readErr := r.Box.ReadFile(list, maxTextFile)
+		c.failed, c.includes = !results[i].OK(), string(includes)
+		return errors.Join(err, ignoreMissing(readErr))
 	})
 	for i, command := range commands {
 		if command != nil {

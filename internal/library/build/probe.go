@@ -6,8 +6,10 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/base/sandbox"
 )
 
@@ -26,31 +28,35 @@ type probe struct {
 	usage
 	included []Header
 	reached  map[string]bool // the files that including them reads
-	refusal  step            // why the first header was left out
+	refusals map[string]step // why a header was last left out, by its file
 }
 
 // proveHeaders keeps the offered headers that compile, under the plainest usage that serves most.
 func (r *recording) proveHeaders(ctx context.Context, offered offer, objects []*object) error {
 	entries := r.entryHeaders(offered.headers)
+	matters := r.mattering(offered.headers, objects)
+	lacks := func(p *probe) int { return len(filter(p.missing(offered.headers), matters)) }
 	var best *probe
 	for _, u := range r.usages(offered, objects) {
-		p := &probe{recording: r, usage: u}
-		// The second round takes what needs another header first, and what no entry led to.
-		for _, headers := range [][]Header{entries, offered.headers} {
-			if err := p.add(ctx, p.missing(headers)); err != nil {
-				return err
-			}
+		p := &probe{recording: r, usage: u, refusals: map[string]step{}}
+		if err := p.add(ctx, entries); err != nil {
+			return err
 		}
-		if best == nil || len(p.missing(offered.headers)) < len(best.missing(offered.headers)) {
+		// The second round takes what needs another header first, and what no entry led to.
+		if err := p.add(ctx, p.missing(offered.headers)); err != nil {
+			return err
+		}
+		if best == nil || lacks(p) < lacks(best) || len(best.included) == 0 && len(p.included) > 0 {
 			best = p
 		}
-		if len(best.missing(entries)) == 0 {
+		if len(best.included) > 0 && len(filter(best.missing(entries), matters)) == 0 {
 			break
 		}
 	}
-	switch missing := best.missing(offered.headers); {
+	missing := best.missing(offered.headers)
+	switch {
 	case len(missing) > 0 && len(r.recipe.Headers) > 0, len(missing) > 0 && len(best.included) == 0 && !r.lib.Program:
-		return r.fail(best.refusal, "the header "+missing[0].File+" does not compile")
+		return r.fail(best.refusals[missing[0].File], "the header "+missing[0].File+" does not compile")
 	case len(offered.headers) == 0 && len(objects) == 0:
 		return r.fail(r.failed, "it compiled no library")
 	case len(offered.headers) == 0 && !r.lib.Program:
@@ -62,7 +68,27 @@ func (r *recording) proveHeaders(ctx context.Context, offered offer, objects []*
 			r.lib.Headers = append(r.lib.Headers, Header{File: h.File})
 		}
 	}
+	for _, h := range missing {
+		o := Omission{Kind: ForeignHeader, File: h.File, Reason: "does not parse: " + errorOf(best.refusals[h.File].Result)}
+		if matters(h) {
+			o.Kind, o.Cure = DroppedHeader, "define what it needs in build.flags, or list the headers in their order in build.headers, in harrow.yaml"
+		}
+		r.omit(o)
+	}
 	return nil
+}
+
+// mattering tells the headers without which a part of the library would go unfuzzed: those that
+// name what it defines or, if it is all headers, those that no other includes when it needs them.
+func (r *recording) mattering(headers []Header, objects []*object) func(Header) bool {
+	defined, inner := definedNames(objects), r.includedBy(collect(headers, func(h Header) string { return h.File }))
+	return func(h Header) bool {
+		if len(objects) == 0 {
+			return !inner[path.Base(h.File)]
+		}
+		wrapper := linkLanguage(r.lib.Units) == C && (path.Ext(h.File) != ".h" || cxxSyntax.MatchString(ctext.Code(r.text(h.File))))
+		return !wrapper && r.mentions(h.File, defined)
+	}
 }
 
 // entryHeaders are those that users include themselves: the ones that no other includes, and
@@ -87,7 +113,7 @@ func (r *recording) entryHeaders(headers []Header) []Header {
 func (r *recording) usages(offered offer, objects []*object) (usages []usage) {
 	words := map[string]bool{}
 	for _, h := range offered.headers {
-		for _, word := range identifier.FindAllString(r.text(h.File), -1) {
+		for word := range ctext.Identifiers(r.text(h.File)) {
 			words[word] = true
 		}
 	}
@@ -105,7 +131,9 @@ func (r *recording) usages(offered offer, objects []*object) (usages []usage) {
 			usages = append(usages, usage{language, allDirs, unique(slices.Concat(standard, public, defines))})
 		}
 	}
-	return usages
+	return slices.CompactFunc(usages, func(a, b usage) bool {
+		return a.language == b.language && slices.Equal(a.includeDirs, b.includeDirs) && slices.Equal(a.flags, b.flags)
+	})
 }
 
 // headerLanguages tries C for a C++ library only if its headers name functions with C linkage.
@@ -127,20 +155,27 @@ func (p *probe) missing(headers []Header) []Header {
 	return filter(headers, func(h Header) bool { return !p.reached[h.File] })
 }
 
-// add includes as many of the headers as compile, halving the list to find those that do not.
+// add includes as many of the headers as compile. It drops the one that the first error came
+// through, and halves the list where the error does not tell.
 func (p *probe) add(ctx context.Context, headers []Header) error {
 	if len(headers) == 0 {
 		return nil
 	}
 	done, err := p.compile(ctx, slices.Concat(p.included, headers))
-	switch {
-	case err != nil || done.OK():
+	if err != nil || done.OK() {
 		return err
-	case len(headers) == 1:
-		if p.refusal.command == "" {
-			p.refusal = done
-		}
-		return nil
+	}
+	culprit := -1
+	if match := includedAt.FindStringSubmatch(done.Output); match != nil {
+		line, _ := strconv.Atoi(match[1]) // digits, by the pattern
+		culprit = line - 1 - len(prelude) - len(p.included)
+	}
+	if len(headers) == 1 {
+		culprit = 0
+	}
+	if culprit >= 0 && culprit < len(headers) {
+		p.refusals[headers[culprit].File] = done
+		return p.add(ctx, slices.Delete(slices.Clone(headers), culprit, culprit+1))
 	}
 	if err := p.add(ctx, headers[:len(headers)/2]); err != nil {
 		return err
@@ -148,17 +183,23 @@ func (p *probe) add(ctx context.Context, headers []Header) error {
 	return p.add(ctx, p.missing(headers[len(headers)/2:]))
 }
 
+var (
+	// prelude is what every harness includes first.
+	prelude    = []Header{{Include: "stddef.h"}, {Include: "stdint.h"}, {Include: "stdio.h"}}
+	includedAt = regexp.MustCompile(`^In file included from .*/headers\.cc?:(\d+):`)
+)
+
 // compile tries the headers as a harness would include them, and keeps them if that works.
 func (p *probe) compile(ctx context.Context, headers []Header) (step, error) {
 	var text strings.Builder
-	for _, h := range slices.Concat([]Header{{Include: "stddef.h"}, {Include: "stdint.h"}, {Include: "stdio.h"}}, headers) {
+	for _, h := range slices.Concat(prelude, headers) {
 		fmt.Fprintf(&text, "#include <%s>\n", h.Include)
 	}
 	file, list := p.scratch.File("headers"+p.language.Extension()), p.scratch.File("headers.d")
 	if err := p.Box.WriteFile(file, []byte(text.String())); err != nil {
 		return step{}, err
 	}
-	args := slices.Concat([]string{p.plainCompiler(p.language), "-fsyntax-only", "-w", "-MD", "-MF", p.Box.FilePath(list)},
+	args := slices.Concat([]string{p.plainCompiler(p.language), "-fsyntax-only", "-w", "-ferror-limit=1", "-MD", "-MF", p.Box.FilePath(list)},
 		p.flags, includeOptions(p.includeDirs), []string{p.Box.FilePath(file)})
 	result, err := p.tool(ctx, sandbox.Command{Args: args})
 	done := p.note(args, result)

@@ -6,7 +6,9 @@ import (
 	"path"
 	"slices"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
+	"harrow/internal/library/source"
 )
 
 // recording is a session that is read for the library which it built.
@@ -16,7 +18,9 @@ type recording struct {
 	sources   []string // the project's files
 	files     []string // the files of the tree after the build, bar the installed ones
 	installed []string
-	linked    []string // the libraries that the build's links named
+	linked    []string        // the libraries that the build's links named
+	objects   []*object       // all that compiled
+	parts     map[string]bool // the files that the units include
 	lib       *Library
 }
 
@@ -40,10 +44,14 @@ func (b *Builder) Record(ctx context.Context, tree Tree, recipe Recipe) (lib *Li
 	if err != nil {
 		return nil, err
 	}
+	// What went straight into the link of a test is not worth compiling again.
+	compiles = filter(compiles, func(c compile) bool { return c.output != "" || !source.InExerciseFolder(c.File) })
 	objects, err := r.chooseUnits(ctx, compiles)
 	if err != nil {
 		return nil, err
 	}
+	task := progress.Begin(ctx, "checking that the library links and its headers parse", 0)
+	defer task.End()
 	if objects, err = r.findSystemLibraries(ctx, objects); err != nil {
 		return nil, err
 	}
@@ -51,12 +59,26 @@ func (b *Builder) Record(ctx context.Context, tree Tree, recipe Recipe) (lib *Li
 	if err := r.findHeaders(ctx, objects); err != nil {
 		return nil, err
 	}
+	if err := r.accountForSources(ctx, compiles, objects); err != nil {
+		return nil, err
+	}
+	sortOmissions(r.lib.Omissions)
 	return r.lib, nil
+}
+
+// listProject lists a folder's files, and the headers that links in it lead to.
+func (r *recording) listProject(dir sandbox.Dir) ([]string, error) {
+	names, err := listNames(r.Box, dir, ".")
+	if err != nil {
+		return nil, err
+	}
+	linked, err := r.Box.FilesAndLinks(dir, ".")
+	return unique(append(names, filter(collect(linked, func(e sandbox.Entry) string { return e.Name }), source.IsHeader)...)), err
 }
 
 // build runs the project's build and trial installation, and returns what was compiled.
 func (r *recording) build(ctx context.Context) (compiles []compile, err error) {
-	if r.sources, err = listNames(r.Box, r.tree.Source, "."); err != nil {
+	if r.sources, err = r.listProject(r.tree.Source); err != nil {
 		return nil, err
 	}
 	if r.recipe.System == Bare {
@@ -71,7 +93,7 @@ func (r *recording) build(ctx context.Context) (compiles []compile, err error) {
 		return nil, err
 	}
 	r.lib.Steps = r.ran
-	all, err := listNames(r.Box, r.tree.Root(), ".")
+	all, err := r.listProject(r.tree.Root())
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +107,9 @@ func (r *recording) build(ctx context.Context) (compiles []compile, err error) {
 	return r.readRecords()
 }
 
+// includesSuffix marks the list of the files that a recorded call included.
+const includesSuffix = ".includes"
+
 // readRecords returns the compiles of files that are in the tree, named below its root.
 func (r *recording) readRecords() (compiles []compile, err error) {
 	records, err := r.Box.Files(r.records(), ".")
@@ -92,8 +117,15 @@ func (r *recording) readRecords() (compiles []compile, err error) {
 		return nil, err
 	}
 	for _, record := range records {
+		if path.Ext(record.Name) == includesSuffix {
+			continue
+		}
 		data, err := r.Box.ReadFile(record.File, maxTextFile)
 		if err != nil {
+			return nil, err
+		}
+		includes, err := r.Box.ReadFile(r.records().File(record.Name+includesSuffix), maxTextFile)
+		if ignoreMissing(err) != nil {
 			return nil, err
 		}
 		for _, call := range parseRecords(string(data)) {
@@ -101,6 +133,7 @@ func (r *recording) readRecords() (compiles []compile, err error) {
 			r.linked = append(r.linked, libraries...)
 			for _, c := range found {
 				var inside bool
+				c.includes = string(includes)
 				if c.File, inside = r.Box.Within(r.tree.Root(), c.File); inside && r.Box.Exists(r.tree.Root().File(c.File)) {
 					compiles = append(compiles, c)
 				}

@@ -252,6 +252,12 @@ func TestFailures(t *testing.T) {
 		"a missing header": {files{"Makefile": makeTally, "src/weight.c": "#include <absent/lib.h>\n"}, "the header absent/lib.h is missing", "make", "apt-file"},
 		"a missing package": {files{"CMakeLists.txt": "project(t NONE)\nfind_package(Absent REQUIRED)\n"},
 			"it needs Absent, which is not installed", "cmake", "development package"},
+		"a missing program beside an optional package": {files{"CMakeLists.txt": "project(t NONE)\nfind_package(PkgConfig)\npkg_check_modules(X optionalthing)\n" +
+			"message(FATAL_ERROR \"tablegen9 is required\")\n"}, "CMake says: tablegen9 is required", "cmake", "harrow.yaml"},
+		"a required package after an optional one": {files{"CMakeLists.txt": "project(t NONE)\nfind_package(PkgConfig)\npkg_check_modules(X optionalthing)\n" +
+			"pkg_check_modules(Y REQUIRED vital)\n"}, "it needs vital, which", "cmake", "development package"},
+		"bad code after a harmless complaint": {files{"Makefile": "V := $(shell absent-vcs)\n" + makeTally, "src/weight.c": "int;;("},
+			"src/weight.c does not compile", "make", "weight.c:1"},
 		"a missing tool": {files{"Makefile": "all:\n\tabsent-yacc x.y\n"}, "the program absent-yacc", "make", "apt-cache search absent-yacc"},
 		"a missing symbol": {files{"Makefile": makeTally, "src/weight.c": "int gone(void);\nint weight(char c) { return gone(); }\n"},
 			"needs gone, which nothing defines", "clang", "build.link"},

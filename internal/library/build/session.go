@@ -16,6 +16,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"harrow/internal/base/hint"
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/source"
 )
@@ -49,6 +50,10 @@ type session struct {
 	ran      [][]string // the commands that made the tree what it is
 	log      bytes.Buffer
 	failed   step // the first that failed and was not mended
+
+	intended     []string // the sources of the library's targets, where the build system tells them
+	wouldInstall []string // base names of headers, where the installation cannot be tried
+	headersOnly  bool     // it has no target to build
 }
 
 // step is a command that ran.
@@ -127,6 +132,8 @@ func (s *session) begin(ctx context.Context) error {
 func (s *session) attempt(ctx context.Context, env []string, args ...string) (step, error) {
 	s.steps++
 	s.ran = append(s.ran, args)
+	task := progress.Begin(ctx, s.activity(env, args), 0)
+	defer task.End()
 	result, err := s.Box.Run(ctx, sandbox.Command{
 		Args: args,
 		Env: slices.Concat([]string{"PATH=" + s.Box.Path(s.shims()) + ":" + sandbox.SearchPath, "CC=clang", "CXX=clang++",
@@ -135,6 +142,7 @@ func (s *session) attempt(ctx context.Context, env []string, args ...string) (st
 		Read:    []sandbox.Dir{s.shims()},
 		Write:   []sandbox.Dir{s.tree.Root(), s.records()},
 		Network: s.Network,
+		OnLine:  watch(task),
 		Limits: sandbox.Limits{
 			Time: max(time.Until(s.deadline), time.Millisecond), Output: maxStepOutput,
 			Memory: int64(max(8, 2*s.jobs())) << 30, Processes: max(512, 16*s.jobs()),
@@ -145,6 +153,22 @@ func (s *session) attempt(ctx context.Context, env []string, args ...string) (st
 	}
 	return s.note(args, result), err
 }
+
+// activity says what a command of the build is for.
+func (s *session) activity(env, args []string) string {
+	switch {
+	case slices.Contains(env, configuring):
+		return "configuring with " + string(s.recipe.System)
+	case s.testing:
+		return "building and running the project's tests"
+	case slices.Contains(args, "install") || slices.Contains(args, "--install"):
+		return "trying the installation"
+	}
+	return "building with " + string(s.recipe.System)
+}
+
+// configuring tells the shims that their compiles are only checks.
+const configuring = "HARROW_CONFIGURING=1"
 
 func (s *session) note(args []string, result sandbox.Result) step {
 	done := step{shellquote.Join(args...), result}
@@ -171,7 +195,7 @@ func (s *session) remember(done step) {
 
 // configure runs a step that must succeed, and whose compiles are only checks.
 func (s *session) configure(ctx context.Context, args ...string) error {
-	done, err := s.attempt(ctx, []string{"HARROW_CONFIGURING=1"}, args...)
+	done, err := s.attempt(ctx, []string{configuring}, args...)
 	if err == nil && !done.OK() {
 		return s.fail(done, "it could not be configured")
 	}

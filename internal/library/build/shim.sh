@@ -23,6 +23,9 @@ if [ "$probe" ] || [ "$HARROW_CONFIGURING" ]; then
     exec "$compiler" "$@"
 fi
 
+# clang lists the files that it includes.
+export CC_PRINT_HEADERS=1 CC_PRINT_HEADERS_FILE="$records/$HARROW_STEP-$$.includes"
+
 # Only the objects' symbols matter, so they are not optimized.
 "$compiler" "$@" -w -Wno-everything -O0 -g0 -fno-lto
 status=$?

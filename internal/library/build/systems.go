@@ -68,11 +68,26 @@ func (s *session) buildMeson(ctx context.Context) error {
 	if err := s.configure(ctx, append(args, s.recipe.Options...)...); err != nil {
 		return err
 	}
-	_, err := s.run(ctx, "ninja", "-C", s.path(buildFolder), "-k0", s.parallel())
+	args = []string{"ninja", "-C", s.path(buildFolder), "-k0", s.parallel()}
+	if targets, ok := s.mesonTargets(); ok && !s.testing {
+		if args = append(args, s.chooseTargets(targets)...); s.headersOnly {
+			return nil
+		}
+	}
+	_, err := s.run(ctx, args...)
 	return err
 }
 
+// installMeson first leaves an empty file for each target that was not built: Meson stops at one that is missing.
 func (s *session) installMeson(ctx context.Context) error {
+	targets, _ := s.mesonTargets()
+	for _, t := range targets {
+		if file := s.tree.Root().File(path.Join(buildFolder, t.name)); t.installed && !s.Box.Exists(file) {
+			if _, err := s.attempt(ctx, nil, "touch", s.Box.FilePath(file)); err != nil {
+				return err
+			}
+		}
+	}
 	_, err := s.attempt(ctx, nil, "meson", "install", "-C", s.path(buildFolder), "--no-rebuild", "--destdir", s.path(installFolder))
 	return err
 }
@@ -156,13 +171,24 @@ func (s *session) installMake(ctx context.Context) error {
 	into, makefile := s.path(installFolder), s.makefile()
 	// Without the sandbox, a makefile that ignores or splits the path would write elsewhere.
 	if !relocatable.MatchString(makefile) || shellquote.Join(into) != into {
-		return nil
+		return s.rehearseInstall(ctx)
 	}
-	args := s.makeCommand("install", "DESTDIR="+into)
+	// A program that could not be built must not keep the headers from being installed.
+	args := s.makeCommand("--ignore-errors", "install", "DESTDIR="+into)
 	if !strings.Contains(makefile, "DESTDIR") {
 		args = append(args, "PREFIX="+into, "prefix="+into)
 	}
 	_, err := s.attempt(ctx, nil, args...)
+	return err
+}
+
+var headerName = regexp.MustCompile(`([\w.+-]+\.h(?:h|pp|xx)?)\b`)
+
+// rehearseInstall learns the names of the headers from the commands that would install them.
+func (s *session) rehearseInstall(ctx context.Context) error {
+	ran := s.ran
+	done, err := s.attempt(ctx, nil, s.makeCommand("--dry-run", "install")...)
+	s.ran, s.wouldInstall = ran, captures(headerName, done.Output)
 	return err
 }
 

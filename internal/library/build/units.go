@@ -22,7 +22,6 @@ var (
 // chooseUnits picks the library's objects by their symbols, which works whatever the build
 // did to pack them.
 func (r *recording) chooseUnits(ctx context.Context, compiles []compile) ([]*object, error) {
-	compiles = filter(compiles, func(c compile) bool { return c.output != "" || !source.InExerciseFolder(c.File) })
 	if err := r.compileMissing(ctx, compiles); err != nil {
 		return nil, err
 	}
@@ -30,6 +29,7 @@ func (r *recording) chooseUnits(ctx context.Context, compiles []compile) ([]*obj
 	if err != nil {
 		return nil, err
 	}
+	r.objects = objects
 	pool := filter(objects, func(o *object) bool { return !o.hasMain() })
 	members, err := r.members(ctx, r.installed, pool)
 	if err != nil {
@@ -49,7 +49,7 @@ func (r *recording) chooseUnits(ctx context.Context, compiles []compile) ([]*obj
 	if len(members) == 0 {
 		members = r.unpacked(objects, pool)
 	}
-	if len(members) == 0 && r.recipe.System != Bare { // which goes on to try the headers alone
+	if len(members) == 0 && r.recipe.System != Bare && !r.headersOnly { // which go on to try the headers alone
 		return nil, r.fail(r.failed, "it compiled no library")
 	}
 	chosen := gather(members, pool)
@@ -69,9 +69,18 @@ func (r *recording) readObjects(ctx context.Context, compiles []compile) ([]*obj
 	// Code for a shared library may carry symbol versions, which a program cannot have.
 	shared := func(o *object) bool { return slices.Contains(o.Flags, "-fPIC") }
 	slices.SortStableFunc(objects, func(a, b *object) int {
-		return cmp.Or(falseFirst(exercise(a), exercise(b)), falseFirst(shared(a), shared(b)), cmp.Compare(a.File, b.File), cmp.Compare(a.output, b.output))
+		return cmp.Or(falseFirst(exercise(a), exercise(b)), falseFirst(shared(a), shared(b)), cmp.Compare(r.remoteness(a), r.remoteness(b)),
+			cmp.Compare(a.File, b.File), cmp.Compare(a.output, b.output))
 	})
 	return objects, err
+}
+
+// remoteness is how deep a bare source lies. Of two that define the same, the deeper is the spare copy.
+func (r *recording) remoteness(o *object) int {
+	if !r.lib.Guessed() {
+		return 0
+	}
+	return depth(strings.TrimPrefix(o.File, buildFolder+"/"))
 }
 
 // members returns the project's own objects that went into the libraries among the files.
@@ -85,15 +94,22 @@ func (r *recording) members(ctx context.Context, files []string, pool []*object)
 	if err != nil {
 		return nil, err
 	}
-	exported := map[string]bool{}
+	var held [][]*object
 	for _, library := range libraries {
+		exported := map[string]bool{}
 		for _, name := range slices.Concat(archives[library].strong, shared[library].strong) {
 			exported[name] = true
 		}
+		held = append(held, filter(pool, func(o *object) bool {
+			return slices.ContainsFunc(o.strong, func(name string) bool { return exported[name] })
+		}))
 	}
-	members := filter(pool, func(o *object) bool {
-		return !source.InExerciseFolder(o.File) && slices.ContainsFunc(o.strong, func(name string) bool { return exported[name] })
+	// Whatever a library holds is library code, but a library of nothing but test code serves the tests.
+	held = prefer(held, func(objects []*object) bool {
+		return slices.ContainsFunc(objects, func(o *object) bool { return !source.InExerciseFolder(o.File) })
 	})
+	all := slices.Concat(held...)
+	members := filter(pool, func(o *object) bool { return slices.Contains(all, o) })
 	members = prefer(members, func(o *object) bool { return !source.IsVendored(o.File) })
 	// A C++ unit may export nothing, and register itself from a static constructor.
 	return append(members, filter(pool, func(o *object) bool {
@@ -111,7 +127,14 @@ func (r *recording) installsProgramOnly() bool {
 // unpacked chooses from a build that made no library. If it made programs other than tests
 // and examples, the largest stands for the project.
 func (r *recording) unpacked(objects, pool []*object) []*object {
-	own := func(o *object) bool { return !source.IsExercise(o.File) && !source.IsVendored(o.File) }
+	headers := prefer(filter(r.sources, func(name string) bool { return source.IsHeader(name) && !isAside(name) }),
+		func(name string) bool { return !source.IsExercise(name) })
+	// A file may be named like a test or a demo, and yet define what the project's headers declare.
+	declared := func(o *object) bool {
+		names := definedNames([]*object{o})
+		return !o.hasMain() && !source.InExerciseFolder(o.File) && slices.ContainsFunc(headers, func(name string) bool { return r.mentions(name, names) })
+	}
+	own := func(o *object) bool { return !source.IsVendored(o.File) && (!source.IsExercise(o.File) || declared(o)) }
 	parts := filter(pool, own)
 	programs := filter(objects, func(o *object) bool { return own(o) && o.hasMain() })
 	offersHeaders := slices.ContainsFunc(r.installed, source.IsHeader) ||
@@ -135,6 +158,9 @@ func (r *recording) checkFailures(compiles []compile) error {
 		compiled[c.File] = compiled[c.File] || !c.failed
 	}
 	compiles = filter(compiles, func(c compile) bool { return !isAside(c.File) && !source.IsExercise(c.File) })
+	if r.lib.Guessed() { // each header is a library of its own, and some need their user's macros
+		compiles = prefer(compiles, func(c compile) bool { return !below(buildFolder, c.File) || compiled[c.File] })
+	}
 	compiles = prefer(compiles, func(c compile) bool { return !mainDefinition.MatchString(r.text(c.File)) })
 	failures := filter(compiles, func(c compile) bool { return !compiled[c.File] })
 	if len(failures) == 0 || r.recipe.System == Bare && few(len(failures), len(compiles)) {

@@ -1,0 +1,111 @@
+package build
+
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"harrow/internal/library/source"
+)
+
+// target is something that CMake or Meson can build.
+type target struct {
+	name            string // as the build tool takes it
+	folder          string // that declares it, below the root and with a last slash
+	library, shared bool
+	installed       bool
+	sources         []string // its C and C++ files, below the root
+}
+
+// chooseTargets returns the targets that hold the project's library, and notes their sources.
+// A library of headers has none.
+func (s *session) chooseTargets(all []target) []string {
+	own := func(t target) bool { return !source.InExerciseFolder(t.folder) && !source.IsVendored(t.folder) }
+	installed := func(t target) bool { return t.installed }
+	// Whatever a library's folder is called, one that is installed is meant for users.
+	libraries := filter(all, func(t target) bool { return t.library && (own(t) || t.installed && !source.IsVendored(t.folder)) })
+	programs := filter(all, func(t target) bool {
+		return !t.library && slices.ContainsFunc(t.sources, func(name string) bool { return !source.IsExercise(name) && !source.IsVendored(name) })
+	})
+	chosen := prefer(programs, installed)
+	if len(libraries) > 0 && (slices.ContainsFunc(libraries, installed) || !slices.ContainsFunc(programs, installed)) {
+		libraries = prefer(prefer(libraries, installed), own)
+		chosen = filter(libraries, func(t target) bool {
+			return !t.shared || !slices.ContainsFunc(libraries, func(static target) bool {
+				return !static.shared && len(t.sources) > 0 && slices.Equal(static.sources, t.sources)
+			})
+		})
+		for _, t := range chosen {
+			s.intended = unique(append(s.intended, t.sources...))
+		}
+	}
+	s.headersOnly = len(chosen) == 0
+	return collect(chosen, func(t target) string { return t.name })
+}
+
+// codeOf names the C and C++ files among a target's sources.
+func (s *session) codeOf(printed []string) (names []string) {
+	for _, file := range printed {
+		if name, ok := s.Box.Within(s.tree.Root(), absolute(s.path(s.recipe.Dir), file)); ok && source.IsCode(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// cmakeTargets reads CMake's answer to the query. It is false if there is none.
+func (s *session) cmakeTargets() (targets []target, ok bool) {
+	replies, _ := listNames(s.Box, s.tree.Root(), cmakeAPI+"/reply")
+	for _, reply := range replies {
+		var t struct {
+			Name, Type string
+			Paths      struct{ Source string }
+			Install    *struct{}
+			Sources    []struct {
+				Path              string
+				CompileGroupIndex *int
+			}
+		}
+		if !strings.HasPrefix(path.Base(reply), "target-") || json.Unmarshal([]byte(s.text(reply)), &t) != nil {
+			continue
+		}
+		var compiled []string
+		for _, file := range t.Sources {
+			if file.CompileGroupIndex != nil {
+				compiled = append(compiled, file.Path)
+			}
+		}
+		if library := t.Type == "STATIC_LIBRARY" || t.Type == "SHARED_LIBRARY"; library || len(compiled) > 0 {
+			targets = append(targets, target{t.Name, t.Paths.Source + "/", library, t.Type == "SHARED_LIBRARY", t.Install != nil, s.codeOf(compiled)})
+		}
+	}
+	return targets, len(replies) > 0
+}
+
+// mesonTargets reads what Meson says of the build that it set up. It is false if it says nothing.
+func (s *session) mesonTargets() (targets []target, ok bool) {
+	var listed []struct {
+		Type      string
+		DefinedIn string `json:"defined_in"`
+		Filename  []string
+		Installed bool
+		Groups    []struct{ Sources []string } `json:"target_sources"`
+	}
+	if json.Unmarshal([]byte(s.text(buildFolder+"/meson-info/intro-targets.json")), &listed) != nil {
+		return nil, false
+	}
+	for _, t := range listed {
+		var compiled []string
+		for _, group := range t.Groups {
+			compiled = append(compiled, group.Sources...)
+		}
+		if library := strings.HasSuffix(t.Type, " library"); len(t.Filename) > 0 && (library || t.Type == "executable") {
+			name, _ := s.Box.Within(s.tree.Root().Join(buildFolder), t.Filename[0])
+			file, _ := s.Box.Within(s.tree.Root(), t.DefinedIn)
+			targets = append(targets, target{name, path.Dir(file) + "/", library, t.Type == "shared library", t.Installed, s.codeOf(compiled)})
+		}
+	}
+	return targets, true
+}
