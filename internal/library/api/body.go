@@ -201,6 +201,11 @@ func (l *lowering) tested(n *node, value []term, constants []string) {
 	what := l.testAs
 	if what == Asserted && l.opening {
 		what |= StateAsserted
+		for _, t := range value { // a test that another function makes, as in assert(is_array(v))
+			if t.root == callResult && len(l.calls[t.index].args) == 1 {
+				l.mark(derive(l.calls[t.index].args[0], loaded), StateAsserted)
+			}
+		}
 	} else if what != Asserted && len(constants) == 0 && n.kind == "DeclRefExpr" {
 		what |= NullChecked
 	}

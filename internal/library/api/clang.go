@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/base/toolchain"
@@ -125,32 +129,65 @@ func (c *clang) standardLibrary(ctx context.Context, j job) ([]string, error) {
 	return c.precompiled[key], nil
 }
 
-// syntax streams a file's declarations to visit. Clang recovers from errors in the source,
-// so they cost only the declarations that they are in.
-func (c *clang) syntax(ctx context.Context, j job, visit func(scope string, declaration *node)) error {
+// syntax streams the declarations of more files that share the job's options, and then of its own, to
+// visit. It calls ended after each file. Clang recovers from errors in the source, so they cost
+// only the declarations that they are in.
+func (c *clang) syntax(ctx context.Context, j job, more []string, visit func(scope string, declaration *node), ended func()) error {
 	standard, err := c.standardLibrary(ctx, j)
 	if err != nil {
 		return err
 	}
 	j.flags = slices.Concat(standard, j.flags)
-	reader, writer := io.Pipe()
-	parsed := make(chan error, 1)
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	parsed, files := make(chan error, 1), 0
 	go func() {
-		err := readDump(reader, func(printed string) string { return c.locate(j, printed) }, visit)
+		err := readDump(batched(reader), func(printed string) string { return c.locate(j, printed) }, visit, func() { files++; ended() })
 		_, drainErr := io.Copy(io.Discard, reader)
-		parsed <- errors.Join(err, drainErr)
+		parsed <- errors.Join(err, drainErr, reader.Close())
 	}()
 	command := c.command(j, "-fsyntax-only", "-Xclang", "-ast-dump=json")
+	for _, file := range more { // the driver would start a compiler for each, which takes as long as parsing it
+		command.Args = append(command.Args, "-Xclang", file)
+	}
 	command.Stdout = writer
 	result, err := c.box.Run(ctx, command)
 	if err := errors.Join(err, writer.Close()); err != nil {
 		<-parsed
 		return err
 	}
-	if err := <-parsed; err != nil {
+	if err = <-parsed; err == nil && files <= len(more) {
+		err = errors.New("a syntax tree is missing")
+	}
+	if err != nil {
 		return fmt.Errorf("reading %s: %w", path.Base(j.path), errors.Join(err, result.Err("clang")))
 	}
 	return nil
+}
+
+const pipeSize = 1 << 20
+
+// batchedPipe waits a moment when it has caught up. Clang writes 4 KiB at a time, and to be woken
+// for each write costs more than to read it.
+type batchedPipe struct {
+	*os.File
+	caughtUp bool
+}
+
+func batched(pipe *os.File) io.Reader {
+	_, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, pipeSize) // a smaller pipe is only slower
+	return &batchedPipe{File: pipe}
+}
+
+func (p *batchedPipe) Read(buffer []byte) (int, error) {
+	if p.caughtUp {
+		time.Sleep(2 * time.Millisecond)
+	}
+	n, err := p.File.Read(buffer)
+	p.caughtUp = n < 32<<10
+	return n, err
 }
 
 // probeFile stands for the file that Harrow wrote to include the headers.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 )
 
 // node is the little that is kept of a node of clang's syntax tree.
@@ -88,16 +89,21 @@ type dump struct {
 const maxLine = 64 << 20
 
 // readDump calls visit for each of the project's declarations, and for the system's typedefs.
-func readDump(r io.Reader, locate func(string) string, visit func(scope string, declaration *node)) error {
+// There is a dump for each file that clang was given, and ended is called after each.
+func readDump(r io.Reader, locate func(string) string, visit func(scope string, declaration *node), ended func()) error {
 	d := dump{lines: bufio.NewScanner(r), locate: locate, visit: visit, strings: map[string]string{}, files: map[string]string{}}
-	d.lines.Buffer(make([]byte, 256<<10), maxLine)
-	if _, value := d.next(); opens(value) {
-		d.node("", true)
+	d.lines.Buffer(make([]byte, pipeSize), maxLine)
+	if _, value := d.next(); !opens(value) {
+		return errors.Join(errors.New("there is no syntax tree"), d.lines.Err())
 	}
-	if d.ended {
-		return errors.Join(errors.New("the syntax tree is cut short"), d.lines.Err())
+	for {
+		if d.node("", true); d.ended {
+			return errors.Join(errors.New("the syntax tree is cut short"), d.lines.Err())
+		}
+		if ended(); !bytes.HasSuffix(d.lines.Bytes(), []byte("}{")) {
+			return nil
+		}
 	}
-	return nil
 }
 
 // next returns the key and value on the next line. The end of input reads as closing braces.
@@ -110,17 +116,26 @@ func (d *dump) next() (key, value []byte) {
 	for len(line) >= 16 && string(line[:16]) == "                " {
 		line = line[16:]
 	}
-	line = bytes.TrimSuffix(bytes.TrimLeft(line, " "), []byte(","))
+	for len(line) > 0 && line[0] == ' ' {
+		line = line[1:]
+	}
+	if last := len(line) - 1; last >= 0 && line[last] == ',' {
+		line = line[:last]
+	}
 	if len(line) > 0 && line[0] == '"' {
-		if key, value, ok := bytes.Cut(line[1:], []byte(`": `)); ok {
-			return key, value
+		if end := 1 + bytes.IndexByte(line[1:], '"'); end > 0 && end+2 < len(line) && line[end+1] == ':' {
+			return line[1:end], line[end+3:]
 		}
 	}
 	return nil, line
 }
 
-func opens(value []byte) bool  { return len(value) == 1 && (value[0] == '{' || value[0] == '[') }
-func closes(value []byte) bool { return len(value) == 1 && (value[0] == '}' || value[0] == ']') }
+func opens(value []byte) bool { return len(value) == 1 && (value[0] == '{' || value[0] == '[') }
+
+// closes also takes the line on which one dump ends and the next begins.
+func closes(value []byte) bool {
+	return len(value) == 1 && (value[0] == '}' || value[0] == ']') || string(value) == "}{"
+}
 
 // members iterates over the object or array that was just opened. The caller must read or
 // skip each value that opens another.
@@ -148,7 +163,14 @@ func (d *dump) text(value []byte) string {
 }
 
 func number(value []byte) uint64 {
-	n, _ := strconv.ParseUint(string(bytes.Trim(value, `"`)), 0, 64) // anything else counts as absent
+	var n uint64
+	if len(value) > 0 && value[0] == '"' { // an address
+		n, _ = strconv.ParseUint(string(bytes.Trim(value, `"`)), 0, 64) // anything else counts as absent
+		return n
+	}
+	for _, digit := range value {
+		n = 10*n + uint64(digit-'0')
+	}
 	return n
 }
 
@@ -288,7 +310,8 @@ func (d *dump) object(n *node, key string) {
 		d.extent(n)
 	case key == "type":
 		d.typeOf(n)
-	case key == "referencedDecl" || key == "ownedTagDecl" || key == "anyInit":
+	// From version 22 a type names its tag under decl alone.
+	case key == "referencedDecl" || key == "ownedTagDecl" || key == "decl" && strings.HasSuffix(n.kind, "Type") || key == "anyInit":
 		target := d.node("", false)
 		n.target, n.name = target.id, target.name
 		if isFunction(target) {

@@ -35,7 +35,7 @@ func digest(box *sandbox.Box, dump []byte) (*Index, error) {
 	err := readDump(bytes.NewReader(dump), func(file string) string { return file }, func(scope string, n *node) {
 		h.visit(scope, n)
 		u.visit(scope, n)
-	})
+	}, func() {})
 	code.add(u)
 	index.join(code)
 	return index, err

@@ -26,6 +26,10 @@ func (h *headers) visit(scope string, n *node) {
 		} else if !n.is(implicit) {
 			h.record(scope, n, n.value+" "+scope+n.name)
 		}
+	case "ClassTemplateDecl":
+		h.types.templates[scope+n.name] = true
+	case "ClassTemplateSpecializationDecl":
+		h.instance(scope, n)
 	case "EnumDecl":
 		h.enum(scope, n)
 	case "FunctionDecl":
@@ -60,9 +64,13 @@ func (h *headers) typedef(scope string, n *node) {
 		}
 		return
 	}
-	h.types.typedefs[name] = n.typ
+	target := h.types.qualify(n.typ, scope)
+	if target == name { // an instance's own name
+		return
+	}
+	h.types.typedefs[name] = target
 	if n.desugared != "" && h.types.parse(n.typ, scope).Base == Other {
-		h.types.typedefs[name] = n.desugared
+		h.types.typedefs[name] = h.types.qualify(n.desugared, scope)
 	}
 	if strings.Contains(n.typ, "(") && n.at.file != "" {
 		h.types.paramNames[name] = h.text.paramNames(n.at)
@@ -127,6 +135,7 @@ func (h *headers) record(scope string, n *node, spelling string) {
 	r := Record{Name: name, Spelling: spelling, Union: n.value == "union", Abstract: n.is(abstract), Trivial: n.is(trivial)}
 	for _, base := range n.bases {
 		r.Bases = append(r.Bases, h.types.parse(base, scope).Name)
+		h.types.bases[name] = slices.Concat(h.types.bases[name], r.Bases[len(r.Bases)-1:], h.types.bases[r.Bases[len(r.Bases)-1]])
 	}
 	public, constructors := n.value != "class", 0
 	for _, member := range n.inner {

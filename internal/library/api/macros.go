@@ -26,29 +26,34 @@ var (
 	arithmetic = regexp.MustCompile(`^[\w ()|&<>~+*/-]+$`)
 )
 
-// macros lists the definitions in the project's headers, which the syntax tree lacks.
-func (c *clang) macros(ctx context.Context) ([]Macro, error) {
+// preprocess returns the definitions in the project's headers, which the syntax tree lacks, and
+// their code with the macros expanded.
+func (c *clang) preprocess(ctx context.Context) (macros []Macro, code string, err error) {
 	j, err := c.headerJob("macros", "")
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	var output bytes.Buffer
 	command := c.command(j, "-E", "-dD")
 	command.Stdout = &output
 	result, err := c.box.Run(ctx, command)
 	if err := errors.Join(err, result.Err("clang")); err != nil {
-		return nil, hint.Wrap(fmt.Errorf("reading the public headers: %w", err), "name the headers and their flags in harrow.yaml")
+		return nil, "", hint.Wrap(fmt.Errorf("reading the public headers: %w", err), "name the headers and their flags in harrow.yaml")
 	}
 	return parseMacros(&output, func(printed string) string { return c.locate(j, printed) })
 }
 
-func parseMacros(preprocessed *bytes.Buffer, locate func(string) string) ([]Macro, error) {
+func parseMacros(preprocessed *bytes.Buffer, locate func(string) string) ([]Macro, string, error) {
 	var macros []Macro
+	var code strings.Builder
 	file, line := "", 0
 	lines := bufio.NewScanner(preprocessed)
 	lines.Buffer(nil, maxLine)
 	for ; lines.Scan(); line++ {
 		if !bytes.HasPrefix(lines.Bytes(), []byte("#")) {
+			if file != "" {
+				code.WriteString(lines.Text() + "\n")
+			}
 			continue
 		}
 		text := lines.Text()
@@ -61,7 +66,7 @@ func parseMacros(preprocessed *bytes.Buffer, locate func(string) string) ([]Macr
 			macros = append(macros, Macro{Name: m[1], Params: SplitArguments(strings.Trim(m[2], "()")), Body: m[3], File: file, Line: line})
 		}
 	}
-	return macros, lines.Err()
+	return macros, code.String(), lines.Err()
 }
 
 // Expression returns the macro as it is written to get its Value.

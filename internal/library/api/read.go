@@ -11,6 +11,7 @@ import (
 	"github.com/ianlancetaylor/demangle"
 	"golang.org/x/sync/errgroup"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/base/toolchain"
 	"harrow/internal/library/build"
@@ -29,11 +30,16 @@ func Read(ctx context.Context, box *sandbox.Box, tools toolchain.Tools, lib *bui
 	c := &clang{box: box, tools: tools, lib: lib, scratch: scratch, precompiled: map[string][]string{}}
 
 	index = &Index{Language: lib.Language, Includes: includes(lib), Flags: lib.Flags}
-	if err := c.readHeaders(ctx, index); err != nil {
+	code := &program{bodies: map[string]*body{}, tables: map[string]*body{}}
+	units := slices.DeleteFunc(slices.Clone(lib.Units), func(u build.Unit) bool { return u.Language != build.C && u.Language != build.CXX })
+	task := progress.Begin(ctx, "reading the code", len(units)+1)
+	defer task.End()
+	finish := task.Part("the public headers")
+	if err := c.readHeaders(ctx, index, code); err != nil {
 		return nil, err
 	}
-	code, err := c.readUnits(ctx, newConstantTable(index), jobs)
-	if err != nil {
+	finish()
+	if err := c.readUnits(ctx, task, units, newConstantTable(index), code, min(max(jobs, 1), maxReaders)); err != nil {
 		return nil, err
 	}
 	index.implement(code)
@@ -42,53 +48,97 @@ func Read(ctx context.Context, box *sandbox.Box, tools toolchain.Tools, lib *bui
 	return index, err
 }
 
-func (c *clang) readHeaders(ctx context.Context, index *Index) (err error) {
-	if index.Macros, err = c.macros(ctx); err != nil {
-		return err
-	}
-	j, err := c.headerJob("probes", probes(index.Macros))
+// readHeaders reads the public declarations, and the functions that are defined in the headers.
+func (c *clang) readHeaders(ctx context.Context, index *Index, code *program) error {
+	macros, text, err := c.preprocess(ctx)
 	if err != nil {
 		return err
 	}
+	index.Macros = macros
 	h := headers{
 		index: index, types: newTypeTable(), unnamed: map[uint64]*node{}, declared: map[string]bool{},
 		text: &sourceText{c.box, c.lib.Tree.Root(), map[string][]string{}},
 	}
-	if err := c.syntax(ctx, j, h.visit); err != nil {
+	var instances []instance
+	if c.lib.Language == build.CXX && len(c.lib.Units) == 0 { // a compiled library has its own functions to call
+		instances = findInstances(text)
+	}
+	for _, i := range instances {
+		h.types.instances[i.scope+i.template], h.types.tags[i.scope+i.alias] = i.scope+i.alias, Struct
+	}
+	j, err := c.headerJob("probes", instantiations(instances)+probes(macros))
+	if err != nil {
 		return err
 	}
+	// Bodies are read with the values of the macros, which come last.
+	var deferred []func(*unit)
+	err = c.syntax(ctx, j, nil, func(scope string, n *node) {
+		h.visit(scope, n)
+		dropPatterns(n)
+		deferred = append(deferred, func(u *unit) { u.visit(scope, n) })
+	}, func() {})
 	groupMacros(index.Macros)
-	return nil
+	u := newUnit(newConstantTable(index))
+	for _, visit := range deferred {
+		visit(u)
+	}
+	code.add(u)
+	return err
 }
 
-func (c *clang) readUnits(ctx context.Context, constants *constantTable, parallel int) (*program, error) {
-	inline, err := c.headerJob("inline", "") // some functions are defined only in the headers
-	if err != nil {
-		return nil, err
+// dropPatterns frees the bodies of templates that are not instantiated.
+func dropPatterns(n *node) {
+	if n.declarationDetail == nil {
+		return
 	}
-	jobs := []job{inline}
-	for _, u := range c.lib.Units {
-		if u.Language == build.C || u.Language == build.CXX {
-			jobs = append(jobs, c.unitJob(u))
+	if isFunction(n) && n.symbol == "" {
+		n.inner = nil
+	}
+	for _, member := range n.inner {
+		dropPatterns(member)
+	}
+}
+
+// maxBatch bounds the files that one clang reads, since it frees nothing between them.
+const maxBatch = 16
+
+// batches groups the units of C that have the same options.
+func batches(units []build.Unit, parallel int) (all [][]build.Unit) {
+	size := min(maxBatch, (len(units)+parallel-1)/parallel)
+	for _, u := range units {
+		at := slices.IndexFunc(all, func(b []build.Unit) bool {
+			return len(b) < size && u.Language == build.C && b[0].Language == build.C && b[0].WorkDir == u.WorkDir && slices.Equal(parseFlags(b[0].Flags), parseFlags(u.Flags))
+		})
+		if at < 0 {
+			at, all = len(all), append(all, nil)
 		}
+		all[at] = append(all[at], u)
 	}
-	code := &program{bodies: map[string]*body{}, tables: map[string]*body{}}
+	return all
+}
+
+func (c *clang) readUnits(ctx context.Context, task *progress.Task, units []build.Unit, constants *constantTable, code *program, parallel int) error {
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(max(parallel, 1), maxReaders))
-	for _, j := range jobs {
+	group.SetLimit(parallel)
+	for _, batch := range batches(units, parallel) {
 		group.Go(func() error {
-			u := newUnit(constants)
-			if err := c.syntax(ctx, j, u.visit); err != nil {
-				return err
+			var others []string // which clang reads before the job's own file
+			for _, other := range batch[:len(batch)-1] {
+				others = append(others, c.unitJob(other).path)
 			}
-			mu.Lock()
-			defer mu.Unlock()
-			code.add(u)
-			return nil
+			u, finish, next := newUnit(constants), task.Part(batch[0].File), 1
+			return c.syntax(ctx, c.unitJob(batch[len(batch)-1]), others, func(scope string, n *node) { u.visit(scope, n) }, func() {
+				mu.Lock()
+				defer mu.Unlock()
+				code.add(u)
+				if finish(); next < len(batch) {
+					u, finish, next = newUnit(constants), task.Part(batch[next].File), next+1
+				}
+			})
 		})
 	}
-	return code, group.Wait()
+	return group.Wait()
 }
 
 // join drops what is declared but not built, and adds what the bodies show to the rest.

@@ -58,10 +58,14 @@ type typeTable struct {
 	typedefs   map[string]string
 	paramNames map[string][]string // of typedefs of functions
 	tags       map[string]Base
+	bases      map[string][]string // of classes, direct or not
+	templates  map[string]bool
+	instances  map[string]string // the public name of a template's instance
 }
 
 func newTypeTable() *typeTable {
-	return &typeTable{typedefs: map[string]string{}, paramNames: map[string][]string{}, tags: map[string]Base{}}
+	return &typeTable{typedefs: map[string]string{}, paramNames: map[string][]string{}, tags: map[string]Base{},
+		bases: map[string][]string{}, templates: map[string]bool{}, instances: map[string]string{}}
 }
 
 var (
@@ -73,7 +77,7 @@ var (
 
 // parse resolves a printed type, as seen from a scope such as "space::Class::".
 func (tt *typeTable) parse(printed, scope string) Type {
-	spelling := strings.TrimSpace(attributes.ReplaceAllString(printed, ""))
+	spelling := tt.qualify(strings.TrimSpace(attributes.ReplaceAllString(printed, "")), scope)
 	t := tt.resolve(spelling, scope, 0)
 	t.Spelling = spelling
 	return t

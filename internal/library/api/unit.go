@@ -21,7 +21,7 @@ func newUnit(constants *constantTable) *unit {
 
 func (u *unit) visit(scope string, n *node) {
 	switch {
-	case n.declarationDetail == nil || n.at.file == "" || n.at.file == probeFile:
+	case n.declarationDetail == nil || n.at.file == "" || n.at.file == probeFile && !strings.Contains(n.kind, "Specialization"):
 	case isFunction(n):
 		u.function(scope, n)
 	case n.kind == "VarDecl":
