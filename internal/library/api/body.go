@@ -17,8 +17,9 @@ type body struct {
 	results   []term
 	mentions  []reference // functions and globals
 	fields    map[string]bool
-	final     *int64 // the constant of the first unconditional return
-	finalCall int    // or its call, counted from 1
+	views     map[int]string // the types that its variables are declared or cast to point to
+	final     *int64         // the constant of the first unconditional return
+	finalCall int            // or its call, counted from 1
 	negative  bool
 }
 
@@ -76,6 +77,10 @@ type call struct {
 	callee  reference
 	args    [][]term
 	failing bool // it is in a branch that gives up
+	// Of a call through a pointer, what its shape says: the argument that it frees, counted from 1,
+	// and whether it returns new memory.
+	frees     int
+	allocates bool
 }
 
 // lowering turns a syntax tree into a body.
@@ -109,6 +114,7 @@ func lower(n *node, constants *constantTable) *body {
 
 func (l *lowering) declare(n *node) int {
 	l.ids[n.id] = l.variables
+	l.view([]term{{root: variable, index: l.variables}}, n.typ)
 	l.variables++
 	return l.variables - 1
 }
@@ -137,7 +143,9 @@ func (l *lowering) statement(n *node) {
 		if n.is(static) {
 			l.value(n.child(0))
 		} else {
-			l.binds = append(l.binds, bind{l.declare(n), l.value(n.child(0))})
+			declared := bind{l.declare(n), l.value(n.child(0))}
+			l.view(declared.value, n.typ)
+			l.binds = append(l.binds, declared)
 		}
 	case "ReturnStmt":
 		l.results = append(l.results, l.value(n.child(0))...)

@@ -37,7 +37,9 @@ func (l *lowering) value(n *node) []term {
 		l.stores = append(l.stores, store{into: l.value(n.child(0))})
 	case "UnaryExprOrTypeTraitExpr": // sizeof evaluates nothing
 	case "CStyleCastExpr", "CXXStaticCastExpr", "CXXReinterpretCastExpr", "CXXConstCastExpr", "CXXFunctionalCastExpr", "ConstantExpr":
-		return l.value(n.child(0))
+		value := l.value(n.child(0))
+		l.view(value, n.typ)
+		return value
 	default:
 		for _, child := range n.inner {
 			l.statement(child)
@@ -157,7 +159,9 @@ func (l *lowering) unary(n *node) []term {
 func (l *lowering) binary(n *node) []term {
 	left, right := n.child(0), n.child(1)
 	if n.value == "=" {
-		return l.assign(left, l.value(right), false)
+		value := l.value(right)
+		l.view(value, left.typ)
+		return l.assign(left, value, false)
 	}
 	if n.kind == "CompoundAssignOperator" {
 		return l.assign(left, derive(l.value(right), offset), true)
@@ -245,6 +249,7 @@ func (l *lowering) call(n *node) []term {
 			c.callee.id = callee.target
 		} else {
 			l.mark(l.value(callee), Dereferenced)
+			c.frees, c.allocates = l.hook(callee.name, n.typ, args)
 		}
 	}
 	if !strings.Contains(c.callee.name, "assert") { // its message is no keyword

@@ -14,6 +14,7 @@ type headers struct {
 	text     *sourceText
 	unnamed  map[uint64]*node // tags that wait for a typedef to name them
 	declared map[string]bool  // symbols
+	defaults map[place]*node  // the parameters of templates that have a default argument
 }
 
 func (h *headers) visit(scope string, n *node) {
@@ -27,7 +28,9 @@ func (h *headers) visit(scope string, n *node) {
 			h.record(scope, n, n.value+" "+scope+n.name)
 		}
 	case "ClassTemplateDecl":
-		h.types.templates[scope+n.name] = true
+		if h.types.templates[scope+n.name] = true; h.types.instances[scope+n.name] != "" {
+			h.noteDefaults(n)
+		}
 	case "ClassTemplateSpecializationDecl":
 		h.instance(scope, n)
 	case "EnumDecl":
@@ -196,7 +199,7 @@ func (h *headers) function(scope string, n *node, class string) {
 	for _, child := range n.inner {
 		switch child.kind {
 		case "ParmVarDecl":
-			f.Params = append(f.Params, withDefault(Param{Name: child.name, Type: h.typeOf(child, scope)}, child))
+			f.Params = append(f.Params, withDefault(Param{Name: child.name, Type: h.typeOf(child, scope)}, cmp.Or(h.defaults[child.at], child)))
 		case "DeprecatedAttr":
 			f.Deprecated = true
 		case "C11NoReturnAttr", "CXX11NoReturnAttr":

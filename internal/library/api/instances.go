@@ -86,6 +86,18 @@ func (h *headers) instance(scope string, n *node) {
 	h.record(scope, &class, alias)
 }
 
+// noteDefaults keeps a template's default arguments, which an instance lacks until a call uses them.
+func (h *headers) noteDefaults(n *node) {
+	if n.kind == "ParmVarDecl" && n.is(initialized) {
+		h.defaults[n.at] = n
+	}
+	for _, member := range n.inner {
+		if member.declarationDetail != nil {
+			h.noteDefaults(member)
+		}
+	}
+}
+
 var typeName = regexp.MustCompile(`[A-Za-z_]\w*(?:::[A-Za-z_]\w*)*`)
 
 // qualify spells a printed type so that it means the same outside its scope. From version 16 clang

@@ -56,7 +56,7 @@ func (c *clang) readHeaders(ctx context.Context, index *Index, code *program) er
 	}
 	index.Macros = macros
 	h := headers{
-		index: index, types: newTypeTable(), unnamed: map[uint64]*node{}, declared: map[string]bool{},
+		index: index, types: newTypeTable(), unnamed: map[uint64]*node{}, declared: map[string]bool{}, defaults: map[place]*node{},
 		text: &sourceText{c.box, c.lib.Tree.Root(), map[string][]string{}},
 	}
 	var instances []instance
@@ -185,6 +185,7 @@ func (x *Index) join(code *program) {
 			r.Fields[i].Facts.Constants = public(facts.tested[field.Name])
 		}
 	}
+	x.tellHandles(code)
 	x.Definitions = code.graph(bodies, fields)
 }
 

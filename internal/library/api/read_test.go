@@ -8,6 +8,7 @@ import (
 
 	"harrow/internal/library/api"
 	"harrow/internal/library/api/apitest"
+	"harrow/internal/library/build"
 	"harrow/internal/testbed"
 )
 
@@ -67,5 +68,58 @@ func TestADigestChangesWithTheCodeAlone(t *testing.T) {
 	}
 	if digest("", "5") == first {
 		t.Error("another limit left the digest as it was")
+	}
+}
+
+func TestUnitsThatAreReadTogetherStayApart(t *testing.T) {
+	t.Parallel()
+	index := apitest.Read(t, testbed.Files{
+		"lib.h": "int a(void); int b(void);\n",
+		"a.c":   "#define N 1\nstatic int own(void) { return N; }\nint a(void) { return own(); }\n",
+		"b.c":   "#ifndef N\nstatic int own(void) { return 2; }\nint b(void) { return own(); }\n#endif\n",
+	}).Index
+	for _, name := range []string{"a", "b"} {
+		if reached := index.Reach(name); len(reached) != 2 || reached[1].File != name+".c" {
+			t.Errorf("%s reaches %+v", name, reached)
+		}
+	}
+}
+
+// From version 16, clang prints types as they were written.
+func TestTypesAreSpelledWithTheirScopes(t *testing.T) {
+	t.Parallel()
+	box, tree := testbed.Box(t), build.Tree{Source: "source", Work: "work"}
+	testbed.Write(t, box, tree.Root(), testbed.Files{"lib.hpp": `#include <string>
+namespace n {
+using namespace std;
+typedef struct { int x; } Point;
+struct Base { enum Mode { FAST }; };
+template <class C> class BasicDocument : public Base {
+public:
+  typedef C Char;
+  BasicDocument &parse(const Char *text, Mode mode, const string &name, Point *where = 0) { return *this; }
+};
+typedef BasicDocument<char> Document;
+}
+`})
+	index, err := api.Read(t.Context(), box, testbed.Tools(t), &build.Library{
+		Tree: tree, Language: build.CXX, Flags: []string{"-std=gnu++17"}, IncludeDirs: []string{box.Path(tree.Root())},
+		Headers: []build.Header{{File: "lib.hpp", Include: "lib.hpp"}},
+	}, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	at := slices.IndexFunc(index.Functions, func(f api.Function) bool { return f.Name == "n::Document::parse" })
+	if at < 0 {
+		t.Fatalf("got %+v", index.Functions)
+	}
+	f := index.Functions[at]
+	got := []string{f.Result.Spelling}
+	for _, p := range f.Params {
+		got = append(got, fmt.Sprint(p.Type.Spelling, "=", p.Type.Base))
+	}
+	want := []string{"n::Document &", "n::Document *=struct", "const n::Document::Char *=integer", "n::Base::Mode=enum", "const std::string &=standard", "n::Point *=struct"}
+	if !slices.Equal(got, want) || !f.Params[4].NullDefault {
+		t.Errorf("got %q and %+v, want %q", got, f.Params[4], want)
 	}
 }

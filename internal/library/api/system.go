@@ -1,7 +1,9 @@
 package api
 
 import (
+	"harrow/internal/base/ctext"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -58,13 +60,41 @@ func Allocates(name string) bool { return allocates.MatchString(name) || name ==
 // isPlainAllocator tells the library's own wrappers, whose pools and hooks would hide what they do.
 func isPlainAllocator(name string) bool { return strings.HasSuffix(strings.ToLower(name), "malloc") }
 
+// hook recognizes an allocator that is called through a pointer. One in the manner of realloc
+// returns untyped memory and takes a size last: it frees when that is zero, and allocates when
+// it is the size of a type. Any other has to say so in a word of its name.
+func (l *lowering) hook(name, result string, args []*node) (freed int, allocates bool) {
+	if len(args) == 0 {
+		return 0, false
+	}
+	block := 0
+	for i, arg := range args {
+		if strings.HasSuffix(arg.typ, "*") {
+			block = i + 1
+		}
+	}
+	words, size := ctext.Words(name), args[len(args)-1]
+	value, known := l.constants.valueOf(size)
+	switch {
+	case result == "void" && slices.Contains(words, "free"):
+		return block, false
+	case result != "void *" || block == len(args):
+		return 0, false
+	case known && value == 0 && len(args) > 2:
+		return block, false
+	}
+	return 0, size.kind == "UnaryExprOrTypeTraitExpr" || slices.ContainsFunc(words, Allocates)
+}
+
 // allocatorSummary recognizes allocation by name, since most libraries reach it through pointers.
 func allocatorSummary(c call) *summary {
 	s := &summary{params: make([]paramSummary, len(c.args))}
 	switch {
+	case c.frees > 0 && c.frees <= len(c.args) && !frees.MatchString(c.callee.name):
+		s.params[c.frees-1].uses = Freed
 	case frees.MatchString(c.callee.name) && len(c.args) > 0:
 		s.params[len(c.args)-1].uses = Freed // a context, if there is one, comes first
-	case allocates.MatchString(c.callee.name):
+	case c.allocates || allocates.MatchString(c.callee.name):
 		s.result.fresh = 1
 		for i := range s.params {
 			s.params[i].uses = AllocationSize

@@ -28,6 +28,7 @@ type Type struct {
 	Base      Base       `json:"base,omitempty"`
 	Name      string     `json:"name,omitempty"`    // of the base
 	Aliases   []string   `json:"aliases,omitempty"` // the typedefs on the way there
+	Pointee   string     `json:"pointee,omitempty"` // what a pointer to void is seen to point to, where its typedef does not tell
 	Const     bool       `json:"const,omitempty"`   // of the base
 	Pointers  int        `json:"pointers,omitempty"`
 	Reference bool       `json:"reference,omitempty"`
@@ -50,7 +51,7 @@ func (t Type) HasScalarBase() bool {
 
 // IsBytes reports whether t points to characters or untyped memory.
 func (t Type) IsBytes() bool {
-	return t.Pointers == 1 && !t.Reference && (t.Base == Void || t.Base == Integer && t.Bits == 8)
+	return t.Pointers == 1 && !t.Reference && t.Pointee == "" && (t.Base == Void || t.Base == Integer && t.Bits == 8)
 }
 
 // typeTable resolves the types that clang prints. Its keys are qualified names.

@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"harrow/internal/library/source"
 )
@@ -102,14 +103,19 @@ func (r *recording) implementHeaders(headers, code []string) (units []string, er
 			continue
 		}
 		language := C
-		if path.Ext(name) != ".h" || cxxSyntax.MatchString(text) {
+		if needsCXX(name, text) {
 			language = CXX
 		}
 		unit := path.Join(buildFolder, name+language.Extension())
-		if err := r.Box.WriteFile(r.tree.Root().File(unit), fmt.Appendf(nil, "#define %s\n#include \"%s\"\n", macro[1], r.path(name))); err != nil {
+		if err := r.Box.WriteFile(r.tree.Root().File(unit), fmt.Appendf(nil, "#include <stddef.h>\n#define %s\n#include \"%s\"\n", macro[1], r.path(name))); err != nil {
 			return nil, err
 		}
 		units = append(units, unit)
 	}
 	return units, nil
+}
+
+// needsCXX reports whether a header is of no use to C. One that serves both says so with extern "C".
+func needsCXX(name, text string) bool {
+	return path.Ext(name) != ".h" || cxxSyntax.MatchString(text) && !strings.Contains(text, `extern "C"`)
 }

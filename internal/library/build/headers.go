@@ -142,7 +142,8 @@ func (r *recording) guessHeaders(objects []*object) []string {
 	if len(objects) > 0 {
 		defined := definedNames(objects)
 		headers = filter(headers, func(name string) bool {
-			return r.mentions(name, defined) || inIncludeFolder(name) || slices.Contains(r.wouldInstall, path.Base(name))
+			return r.mentions(name, defined) || inIncludeFolder(name) || slices.Contains(r.wouldInstall, path.Base(name)) ||
+				slices.ContainsFunc(objects, func(o *object) bool { return strings.HasPrefix(o.File, buildFolder+"/"+name+".") })
 		})
 		// Of several headers with one name, the library's is the one that it was compiled with.
 		read, readNames := r.parts, map[string]string{}

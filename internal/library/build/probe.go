@@ -86,7 +86,7 @@ func (r *recording) mattering(headers []Header, objects []*object) func(Header) 
 		if len(objects) == 0 {
 			return !inner[path.Base(h.File)]
 		}
-		wrapper := linkLanguage(r.lib.Units) == C && (path.Ext(h.File) != ".h" || cxxSyntax.MatchString(ctext.Code(r.text(h.File))))
+		wrapper := linkLanguage(r.lib.Units) == C && needsCXX(h.File, r.text(h.File))
 		return !wrapper && r.mentions(h.File, defined)
 	}
 }

@@ -52,6 +52,7 @@ type session struct {
 	failed   step // the first that failed and was not mended
 
 	intended     []string // the sources of the library's targets, where the build system tells them
+	ofPrograms   []string // and those of its other targets
 	wouldInstall []string // base names of headers, where the installation cannot be tried
 	headersOnly  bool     // it has no target to build
 }

@@ -3,7 +3,7 @@
 compiler={{quote .Compiler}}
 records={{quote .Records}}
 
-probe= compiles_only= has_output= optimizes=
+probe= compiles_only= has_output= optimizes= unusual=
 for arg; do
     case $arg in
     -c) compiles_only=yes ;;
@@ -16,6 +16,18 @@ done
 set -- "$@"{{range .Flags}} {{quote .}}{{end}}
 if [ "$has_output" ] && [ -z "$compiles_only" ]; then
     set -- "$@"{{range .Link}} {{quote .}}{{end}}
+fi
+
+# Half the commands of a CMake check only link an object. GCC's driver calls the same linker, and
+# starts in a tenth of the time that clang takes to load.
+if [ "$HARROW_CONFIGURING" ] && [ {{quote .Language}} = c ] && [ -x /usr/bin/gcc ] && [ "$has_output" ]; then
+    for arg; do
+        case $arg in
+        -o | cmTC_* | *.c.o | -l* | -O[0-3] | -D* | -Wall | -Wextra | -g | -rdynamic) ;;
+        *) unusual=yes ;;
+        esac
+    done
+    [ "$unusual" ] || exec /usr/bin/gcc "$@"
 fi
 
 # A configure check must get the compiler's true answer, warnings included.

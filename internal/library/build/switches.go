@@ -20,16 +20,16 @@ type toggle struct {
 // guard is a part of a build's description that is skipped because of an option.
 type guard struct {
 	toggle
-	file  string
-	paths []string // whatever in it could name a file or a folder
+	file           string
+	files, folders []string // whatever in it could name one
 }
 
 // covers reports whether the skipped part names the source, or a folder that holds it.
 func (g guard) covers(name string) bool {
-	return slices.ContainsFunc(g.paths, func(word string) bool {
-		full := path.Join(path.Dir(g.file), word)
-		return strings.HasSuffix("/"+name, "/"+word) || full != path.Dir(g.file) && !strings.HasPrefix(word, ".") && below(full, name)
-	})
+	return slices.ContainsFunc(g.files, func(word string) bool { return strings.HasSuffix("/"+name, "/"+word) }) ||
+		slices.ContainsFunc(g.folders, func(word string) bool {
+			return !strings.HasPrefix(word, ".") && word != "/" && below(path.Join(path.Dir(g.file), word), name)
+		})
 }
 
 var (
@@ -87,9 +87,10 @@ func (r *recording) switches() (guards []guard) {
 }
 
 var (
-	branchLine = regexp.MustCompile(`(?i)^\s*(if|elseif|elif|else|endif)\b(.*)`)
-	operand    = regexp.MustCompile(`(?i)(\bnot\s+(?:get_option\s*\(\s*')?|!\s*)?([\w-]+)`)
-	pathWord   = regexp.MustCompile(`(?:\$[({]\w+[)}]/?)*([\w./+-]+)`)
+	branchLine  = regexp.MustCompile(`(?i)^\s*(if|elseif|elif|else|endif)\b(.*)`)
+	operand     = regexp.MustCompile(`(?i)(\bnot\s+(?:get_option\s*\(\s*')?|!\s*)?([\w-]+)`)
+	takesFolder = regexp.MustCompile(`(?i)subdir|\bglob|aux_source_dir`)
+	pathWord    = regexp.MustCompile(`(?:\$[({]\w+[)}]/?)*([\w./+-]+)`)
 )
 
 // skippedParts reads the conditions of CMake, Meson or Automake, which all nest alike.
@@ -113,8 +114,12 @@ func skippedParts(file, text string, toggles map[string]toggle) (guards []guard)
 		match := branchLine.FindStringSubmatch(line)
 		if match == nil {
 			for i := range open {
-				if open[i].name != "" {
-					open[i].paths = append(open[i].paths, captures(pathWord, line)...)
+				switch {
+				case open[i].name == "":
+				case takesFolder.MatchString(line):
+					open[i].folders = append(open[i].folders, captures(pathWord, line)...)
+				default:
+					open[i].files = append(open[i].files, captures(pathWord, line)...)
 				}
 			}
 			continue

@@ -16,6 +16,18 @@ type target struct {
 	library, shared bool
 	installed       bool
 	sources         []string // its C and C++ files, below the root
+	defines         []string
+}
+
+// adds reports whether the library has code that the other lacks.
+func (t target) adds(other target) bool {
+	within := func(part, whole []string) bool {
+		return !slices.ContainsFunc(part, func(item string) bool { return !slices.Contains(whole, item) })
+	}
+	if len(t.sources) == 0 || other.shared || !within(t.sources, other.sources) {
+		return true
+	}
+	return !t.shared && (len(t.sources) == len(other.sources) || !within(t.defines, other.defines))
 }
 
 // chooseTargets returns the targets that hold the project's library, and notes their sources.
@@ -32,10 +44,11 @@ func (s *session) chooseTargets(all []target) []string {
 	if len(libraries) > 0 && (slices.ContainsFunc(libraries, installed) || !slices.ContainsFunc(programs, installed)) {
 		libraries = prefer(prefer(libraries, installed), own)
 		chosen = filter(libraries, func(t target) bool {
-			return !t.shared || !slices.ContainsFunc(libraries, func(static target) bool {
-				return !static.shared && len(t.sources) > 0 && slices.Equal(static.sources, t.sources)
-			})
+			return !slices.ContainsFunc(libraries, func(other target) bool { return !t.adds(other) })
 		})
+		for _, t := range programs {
+			s.ofPrograms = append(s.ofPrograms, t.sources...)
+		}
 		for _, t := range chosen {
 			s.intended = unique(append(s.intended, t.sources...))
 		}
@@ -60,10 +73,11 @@ func (s *session) cmakeTargets() (targets []target, ok bool) {
 	replies, _ := listNames(s.Box, s.tree.Root(), cmakeAPI+"/reply")
 	for _, reply := range replies {
 		var t struct {
-			Name, Type string
-			Paths      struct{ Source string }
-			Install    *struct{}
-			Sources    []struct {
+			Name, Type    string
+			Paths         struct{ Source string }
+			Install       *struct{}
+			CompileGroups []struct{ Defines []struct{ Define string } }
+			Sources       []struct {
 				Path              string
 				CompileGroupIndex *int
 			}
@@ -71,14 +85,19 @@ func (s *session) cmakeTargets() (targets []target, ok bool) {
 		if !strings.HasPrefix(path.Base(reply), "target-") || json.Unmarshal([]byte(s.text(reply)), &t) != nil {
 			continue
 		}
-		var compiled []string
+		var compiled, defines []string
+		for _, group := range t.CompileGroups {
+			for _, d := range group.Defines {
+				defines = append(defines, d.Define)
+			}
+		}
 		for _, file := range t.Sources {
 			if file.CompileGroupIndex != nil {
 				compiled = append(compiled, file.Path)
 			}
 		}
 		if library := t.Type == "STATIC_LIBRARY" || t.Type == "SHARED_LIBRARY"; library || len(compiled) > 0 {
-			targets = append(targets, target{t.Name, t.Paths.Source + "/", library, t.Type == "SHARED_LIBRARY", t.Install != nil, s.codeOf(compiled)})
+			targets = append(targets, target{t.Name, t.Paths.Source + "/", library, t.Type == "SHARED_LIBRARY", t.Install != nil, s.codeOf(compiled), defines})
 		}
 	}
 	return targets, len(replies) > 0
@@ -91,20 +110,20 @@ func (s *session) mesonTargets() (targets []target, ok bool) {
 		DefinedIn string `json:"defined_in"`
 		Filename  []string
 		Installed bool
-		Groups    []struct{ Sources []string } `json:"target_sources"`
+		Groups    []struct{ Sources, Parameters []string } `json:"target_sources"`
 	}
 	if json.Unmarshal([]byte(s.text(buildFolder+"/meson-info/intro-targets.json")), &listed) != nil {
 		return nil, false
 	}
 	for _, t := range listed {
-		var compiled []string
+		var compiled, parameters []string
 		for _, group := range t.Groups {
-			compiled = append(compiled, group.Sources...)
+			compiled, parameters = append(compiled, group.Sources...), append(parameters, filter(group.Parameters, isDefine)...)
 		}
 		if library := strings.HasSuffix(t.Type, " library"); len(t.Filename) > 0 && (library || t.Type == "executable") {
 			name, _ := s.Box.Within(s.tree.Root().Join(buildFolder), t.Filename[0])
 			file, _ := s.Box.Within(s.tree.Root(), t.DefinedIn)
-			targets = append(targets, target{name, path.Dir(file) + "/", library, t.Type == "shared library", t.Installed, s.codeOf(compiled)})
+			targets = append(targets, target{name, path.Dir(file) + "/", library, t.Type == "shared library", t.Installed, s.codeOf(compiled), parameters})
 		}
 	}
 	return targets, true

@@ -44,7 +44,7 @@ func (r *recording) accountForSources(ctx context.Context, compiles []compile, c
 		intended, folder := slices.Contains(r.intended, name), path.Dir(name)
 		failed := len(tries) > 0 && !slices.ContainsFunc(tries, func(c compile) bool { return !c.failed })
 		switch {
-		case !intended && (source.IsExercise(name) || !libraryFolders[folder] && (isAside(name) || programFolders[folder])):
+		case !intended && (source.IsExercise(name) || len(tries) == 0 && slices.Contains(r.ofPrograms, name) || !libraryFolders[folder] && (isAside(name) || programFolders[folder])):
 		case failed:
 			o := Omission{Kind: UnbuiltSource, File: name, Cure: flagsCure}
 			if r.intended != nil || libraryFolders[folder] || r.lib.Guessed() {

@@ -77,7 +77,10 @@ func (f *Function) writesTo(p *Param) bool {
 
 // context: untyped memory that the library only hands back to callbacks.
 func (in *inference) context(f *Function) {
-	for _, p := range open(f.Params) {
+	for i, p := range open(f.Params) {
+		if i > 0 && f.Params[i-1].Type.Base == api.Func && p.Type.Spelling == "void *" && p.facts.Uses == api.Stored|api.AllocationSize {
+			p.Kind = Null // that of an allocator
+		}
 		if p.Type.Base == api.Void && p.Type.Pointers == 1 && !p.is(api.Dereferenced|api.Indexed|api.Written|api.Freed|api.Asserted|api.AllocationSize) &&
 			(f.Param(Source, Sink, Callback) != nil || p.is(api.Stored) && p.words.has(contextName)) {
 			p.Kind = Null

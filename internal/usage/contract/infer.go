@@ -20,6 +20,7 @@ var rules = []rule{
 	{"success", (*inference).success},
 	{"exported-globals", (*inference).exportedGlobals},
 	{"destructor", (*inference).destructor},
+	{"unnamed-destructor", (*inference).unnamedDestructor},
 	{"constructor", (*inference).constructor},
 	{"in-place-constructor", (*inference).inPlaceConstructor},
 	{"optional-parent", (*inference).optionalParent},
@@ -41,6 +42,8 @@ var rules = []rule{
 	{"unsized-block", (*inference).unsizedBlock},
 	{"optional-pointer", (*inference).optionalPointer},
 	{"direction", (*inference).direction},
+	{"protected-parser", (*inference).protectedParser},
+	{"label", (*inference).label},
 	{"any-input", (*inference).anyInput},
 	{"limit", (*inference).limit},
 	{"last-piece", (*inference).lastPiece},
@@ -64,6 +67,7 @@ var rules = []rule{
 	{"not-a-call", (*inference).notACall},
 	{"global-state", (*inference).globalState},
 	{"outside-world", (*inference).outsideWorld},
+	{"unwinding", (*inference).unwinding},
 	{"lifetime", (*inference).lifetime},
 	{"aliasing", (*inference).aliasing},
 	{"assertion", (*inference).assertion},
@@ -77,6 +81,7 @@ type inference struct {
 	reach     map[*Function][]*api.Definition // itself first
 	constant  map[string]constant
 	fileSides map[string]Side
+	unwinders map[string]bool
 	oneIsGood bool // most functions return 1, not 0, when they succeed
 }
 
@@ -121,7 +126,7 @@ func newInference(index *api.Index) *inference {
 			Language: index.Language, Includes: index.Includes, Flags: index.Flags,
 			Literals: index.Usage.Literals, Orders: index.Usage.Orders,
 		},
-		index: index, reach: map[*Function][]*api.Definition{}, constant: constantsOf(index), oneIsGood: oneIsGood(index),
+		unwinders: map[string]bool{}, index: index, reach: map[*Function][]*api.Definition{}, constant: constantsOf(index), oneIsGood: oneIsGood(index),
 	}
 	utf16 := vocabulary(`utf\s?16\w*`)
 	for _, d := range index.Definitions {
@@ -132,6 +137,7 @@ func newInference(index *api.Index) *inference {
 	for name := range in.constant {
 		in.UTF16 = in.UTF16 || split(name).has(utf16)
 	}
+	nameOf := splitterFor(index.Functions)
 	macros := map[string]bool{}
 	for _, m := range index.Macros {
 		macros[m.Name] = len(m.Params) > 0
@@ -140,7 +146,7 @@ func newInference(index *api.Index) *inference {
 		facts := &index.Functions[i]
 		f := &Function{
 			ID: facts.ID, Name: facts.Name, Symbol: facts.Symbol, Form: facts.Form, Class: facts.Class, Role: Use,
-			Params: paramsOf(facts.Params), Result: Result{Type: facts.Result}, facts: facts, words: split(facts.Name),
+			Params: paramsOf(facts.Params), Result: Result{Type: facts.Result}, facts: facts, words: nameOf(facts.Name),
 			Shadowed: macros[facts.Name],
 		}
 		in.reach[f] = index.Definitions.Reach(facts.Symbol)

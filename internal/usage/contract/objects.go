@@ -17,6 +17,8 @@ func objectName(t api.Type) string {
 	case t.Pointers == 0:
 	case t.Base == api.Struct:
 		return t.Name
+	case t.Pointee != "":
+		return t.Pointee
 	case t.Base == api.Void && len(t.Aliases) > 0 && !genericPointer.MatchString(t.Aliases[len(t.Aliases)-1]):
 		return t.Aliases[len(t.Aliases)-1]
 	}
@@ -102,6 +104,19 @@ func (in *inference) destructor(f *Function) {
 		f.Role, f.Object, p.Kind, p.Object, p.Transfer = Destroy, name, Handle, name, Taken
 		in.finishDestructor(f)
 		return
+	}
+}
+
+// unnamedDestructor: whatever it is called, it takes nothing but an object that the library allocates,
+// and frees it. It counts where no name says which function does.
+func (in *inference) unnamedDestructor(f *Function) {
+	if f.Role != Use || len(f.Params) != 1 || f.Result.Type.Pointers > 0 {
+		return
+	}
+	p := &f.Params[0]
+	name := objectName(p.Type)
+	if name != "" && p.Kind == "" && p.Type.Pointers == 1 && p.is(api.Freed) && !p.is(api.FreedOnFailure) && len(in.With(Destroy, name)) == 0 && in.isAllocated(name) {
+		f.Role, f.Object, p.Kind, p.Object, p.Transfer = Destroy, in.object(name).Name, Handle, name, Taken
 	}
 }
 

@@ -24,7 +24,8 @@ func (in *inference) headerVersion(f *Function) {
 	}
 }
 
-// wrappingMacro: callers go through a macro that adds the header's version, or the size of a struct.
+// wrappingMacro: callers go through a macro that adds the header's version, the size of a struct,
+// or a null for text of which nothing else is known.
 func (in *inference) wrappingMacro(f *Function) {
 	for _, m := range in.index.Macros {
 		list, wraps := strings.CutPrefix(m.Body, f.Name+"(")
@@ -36,6 +37,8 @@ func (in *inference) wrappingMacro(f *Function) {
 			fixed := !slices.ContainsFunc(slices.Collect(ctext.Identifiers(arguments[i])), oneOf(m.Params...))
 			if fixed && safeValue.MatchString(arguments[i]) && (p.words.has(versionName) || strings.Contains(arguments[i], "sizeof")) {
 				p.Kind, p.Values = Choice, []string{arguments[i]}
+			} else if arguments[i] == "NULL" && isCharacters(p.Type) && p.Type.Const && p.facts.Uses == 0 {
+				p.Kind = Null
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"harrow/internal/base/ctext"
@@ -12,6 +13,35 @@ import (
 type words string
 
 func split(name string) words { return words(strings.Join(ctext.Words(api.Unqualified(name)), " ")) }
+
+// splitterFor returns how to split the names of a library's functions. Some libraries run their
+// words together, as in db_openfile, and there a leading verb is a word of its own.
+func splitterFor(functions []api.Function) func(string) words {
+	const longWord = 7
+	together := 0
+	for _, f := range functions {
+		if parts := slices.DeleteFunc(ctext.Words(f.Name), func(word string) bool { return len(word) == 1 }); len(parts) == 2 && len(parts[1]) >= longWord {
+			together++
+		}
+	}
+	if 2*together <= len(functions) {
+		return split
+	}
+	return func(name string) words {
+		whole := split(name)
+		start := strings.LastIndexByte(string(whole), ' ') + 1
+		for end := start + 2; end+3 <= len(whole) && !isVerb(whole[start:]); end++ {
+			if isVerb(whole[start:end]) {
+				return whole[:end] + " " + whole[end:]
+			}
+		}
+		return whole
+	}
+}
+
+func isVerb(word words) bool {
+	return slices.ContainsFunc([]*regexp.Regexp{creating, dismantling, getting, setting, parsing, writing}, word.has)
+}
 
 func (w words) has(vocabulary *regexp.Regexp) bool { return vocabulary.MatchString(string(w)) }
 
