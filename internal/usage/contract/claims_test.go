@@ -55,10 +55,10 @@ func TestAMeasuredClaimLapsesWhenItsFunctionChanges(t *testing.T) {
 		}
 		return m.Function("box_get").Never != ""
 	}
-	if index.Reach("box_scale")[0].LastLine++; !banned() {
+	if index.Reach("box_scale")[0].Digest = "changed"; !banned() {
 		t.Error("it lapsed with another function")
 	}
-	if index.Reach("box_get")[0].LastLine++; banned() {
+	if index.Reach("box_get")[0].Digest = "changed"; banned() {
 		t.Error("it outlived the change")
 	}
 }
