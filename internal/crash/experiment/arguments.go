@@ -131,6 +131,11 @@ type number struct {
 	value int64
 }
 
+// vetted reports whether the library's code looks at the number before it relies on it.
+func (n number) vetted() bool {
+	return n.uses.Has(api.Compared|api.Masked) && !n.uses.Has(api.UncheckedIndex)
+}
+
 // chosen lists the numbers that may be to blame, latest first.
 func (q *inquiry) chosen() (numbers []number) {
 	const most = 16
@@ -176,22 +181,27 @@ func (q *inquiry) numbers(ctx context.Context) {
 			}
 		}
 	}
-	i := q.cure(ctx, edits...)
-	if i < 0 {
+	i := -1
+	if !q.try(ctx, q.plans(edits...), func(at int, r run) bool {
+		i = at
+		// A value that is vetted and refused only keeps the call from running.
+		return q.cured(r) && (!suspects[at].vetted() || !q.refused(r, suspects[at].call))
+	}) {
 		return
 	}
 	n, f := suspects[i], q.about(judge.DoubtfulNumber, suspects[i].call, suspects[i].argument)
 	f.Have, f.Told = values[i], n.value
-	checks := n.uses.Has(api.Compared|api.Masked) && !n.uses.Has(api.UncheckedIndex)
 	switch small := -1<<10 < n.value && n.value < 1<<10; {
 	case q.exhausts() && (q.anyPayload() || !small):
 		f.Story = judge.AskedFor
 	case q.refusesLarge(ctx, n):
 		f.Story = judge.AcceptedNumber
-	case !checks && n.value != 0 && (q.anyPayload() || n.call == q.focus && n.uses.Has(api.UncheckedIndex)):
+	case !n.vetted() && n.value != 0 && (q.anyPayload() || n.call == q.focus && n.uses.Has(api.UncheckedIndex)):
 		f.Story = judge.TrustedNumber
+	case !q.anyPayload() && q.Samples.Passed > 0 && (n.vetted() || small && n.value >= 0 && !n.uses.Has(api.UncheckedIndex)):
+		f.Story = judge.UsableNumber
 	}
-	if q.note(f); f.Story != judge.AcceptedNumber {
+	if q.note(f); f.State() != judge.Unusual {
 		q.hold(n.call, n.param, values[i])
 	}
 }

@@ -272,27 +272,34 @@ func (q *inquiry) describePath() {
 	q.Calls = q.Calls[max(0, len(q.Calls)-most):]
 }
 
+// chosenCalls counts the calls that the input picks, other than those that set an option.
+func (q *inquiry) chosenCalls() (count int) {
+	for _, step := range q.subject.Revision.Layout.Steps(q.Input) {
+		if f := q.model.Function(step.Call.Function); f == nil || f.Role != contract.Configure {
+			count++
+		}
+	}
+	return count
+}
+
 // use records what is unusual about a use that broke no rule.
 func (q *inquiry) use(context.Context) {
 	if q.focus == nil {
 		return
 	}
-	steps := 0
-	for _, step := range q.subject.Revision.Layout.Steps(q.Input) {
-		if f := q.model.Function(step.Call.Function); f == nil || f.Role != contract.Configure {
-			steps++
-		}
-	}
+	steps := q.chosenCalls()
 	mangled := identity(q.focus.Symbol) != q.focus.Symbol // an index of C++ leaves out much that is public
 	switch {
 	case q.subject.Library.Program:
 		q.note(judge.Fact{Story: judge.Program, Call: name(q.focus)})
 	case !q.function(q.focus).isPublic() && q.focus.Symbol != "" && !mangled && q.subject.Revision.File != "":
 		q.note(judge.Fact{Story: judge.NotPublic, Call: name(q.focus)})
-	case steps > 1 || !q.plain() && q.anyPayload():
-		q.note(judge.Fact{Story: judge.SeveralCalls})
+	case steps > 1:
+		q.note(judge.Fact{Story: judge.SeveralCalls, Have: int64(steps)})
+	case !q.plain() && q.anyPayload():
+		q.note(judge.Fact{Story: judge.OwnChoice})
 	}
-	if q.focus.End == trace.Running && !slices.ContainsFunc(q.focus.Arguments, trace.Value.IsDead) {
+	if bears := akin(q.family, sanitizer.Bounds) || len(q.Facts.Facts) == 0; bears && q.focus.End == trace.Running && !slices.ContainsFunc(q.focus.Arguments, trace.Value.IsDead) {
 		q.note(judge.Fact{Story: judge.AllAlive, Call: name(q.focus)})
 	}
 }

@@ -196,8 +196,10 @@ func (q *inquiry) repeated() bool {
 		return false
 	}
 	switch f := q.function(again); {
-	case q.anyPayload() && (f.Role == contract.Create || f.Once):
-		q.note(judge.Fact{Story: judge.SetUpTwice, Call: name(again)})
+	case q.failed(again) && !q.failed(q.focus): // a call that is refused should lose nothing
+		return false
+	case q.anyPayload() && (f.Role == contract.Create || f.Once || q.function(q.focus).Role == contract.Create && q.advances(again)):
+		q.note(judge.Fact{Story: judge.SetUpTwice, Call: name(again), Other: name(q.focus)})
 	case f.Role == contract.Attach || q.advances(again) && q.anyPayload():
 		q.note(judge.Fact{Story: judge.RepeatedStep, Call: name(again)})
 	default:

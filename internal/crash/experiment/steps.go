@@ -33,7 +33,9 @@ func (q *inquiry) steps(ctx context.Context) {
 			return
 		}
 	}
-	if q.followsNothing() && q.family != sanitizer.Undefined && !q.explained() && (always || !q.plain()) {
+	// An overrun that several calls cause with any payload may as well come from their order.
+	stray := q.followsNothing() && q.family != sanitizer.Undefined && (always || !q.plain()) || q.family == sanitizer.Bounds && always && q.chosenCalls() > 1
+	if stray && !q.explained() {
 		q.note(judge.Fact{Story: judge.Unprepared, Call: name(q.focus)})
 	}
 }
@@ -64,7 +66,7 @@ func (q *inquiry) failedStep() {
 	for _, c := range q.earlier() {
 		f := judge.Fact{Call: name(q.focus), Other: name(c)}
 		switch setUp := q.function(c).Param(contract.New); {
-		case !q.failed(c):
+		case !q.failed(c) || q.endsSoAlways(c):
 			continue
 		case setUp != nil && slices.Contains(q.function(q.focus).Takes(), setUp.Object) && q.function(c).Role == contract.Create:
 			f.Story = judge.FailedSetUp
@@ -76,6 +78,19 @@ func (q *inquiry) failedStep() {
 		q.note(f)
 		return
 	}
+}
+
+// endsSoAlways reports whether a call has the same result whenever the harness passes. The contract is then wrong to call that a failure.
+func (q *inquiry) endsSoAlways(call *trace.Call) bool {
+	var results []uint64
+	for _, r := range q.passed {
+		for _, c := range r.Calls {
+			if c.Symbol == call.Symbol && c.End == trace.Returned {
+				results = append(results, c.Result.Bits)
+			}
+		}
+	}
+	return call.End == trace.Returned && slices.Equal(slices.Compact(results), []uint64{call.Result.Bits})
 }
 
 // putBack tries, before a call, each proposed function that needs nothing but one of its arguments
@@ -110,7 +125,7 @@ func (q *inquiry) putBack(ctx context.Context, before *trace.Call, argument int,
 	}
 	return q.try(ctx, q.plans(edits...), func(i int, r run) bool {
 		// A step that only makes the call give up has prepared nothing.
-		if !q.cured(r) || r.crash != nil || !q.leaks && q.gaveUp(r) {
+		if !q.cured(r) || r.crash != nil || !q.leaks && q.refused(r, q.focus) {
 			return false
 		}
 		q.note(judge.Fact{Story: judge.SkippedStep, Call: name(before), Other: steps[i].Name})
@@ -121,7 +136,8 @@ func (q *inquiry) putBack(ctx context.Context, before *trace.Call, argument int,
 	})
 }
 
-func (q *inquiry) gaveUp(r run) bool {
-	at := slices.IndexFunc(r.Calls, func(c *trace.Call) bool { return c.Symbol == q.focus.Symbol && c.Number >= q.focus.Number })
-	return q.failed(r.Calls[at])
+// refused reports whether a call of the failing run says, in an edited one, that it did not work.
+func (q *inquiry) refused(r run, call *trace.Call) bool {
+	at := slices.IndexFunc(r.Calls, func(c *trace.Call) bool { return c.Symbol == call.Symbol && c.Number >= call.Number })
+	return at >= 0 && q.failed(r.Calls[at])
 }

@@ -54,6 +54,7 @@ const (
 	TrustedNumber  Story = "trusted-number"
 	DoubtfulNumber Story = "doubtful-number"
 	AcceptedNumber Story = "accepted-number"
+	UsableNumber   Story = "usable-number"
 	AskedFor       Story = "asked-for"
 
 	SkippedStep  Story = "skipped-step"
@@ -77,6 +78,7 @@ const (
 
 	AllAlive      Story = "all-alive"
 	SeveralCalls  Story = "several-calls"
+	OwnChoice     Story = "own-choice"
 	NotPublic     Story = "not-public"
 	Program       Story = "program"
 	EarlierInputs Story = "earlier-inputs"
@@ -142,6 +144,7 @@ var meanings = map[Story]meaning{
 	TrustedNumber:  {in, Unsound, "{call} was given {told} as {param}, which it never checks. Experiment: with {have} the input passes, and the largest values are not refused either."},
 	DoubtfulNumber: {in, Unknown, "{call} was given {told} as {param}. Experiment: with {have} the input passes. Unknown: whether {told} is allowed."},
 	AcceptedNumber: {in, Unusual, "{call} accepted {told} as {param}. Experiment: with {have} the input passes, and so it does with the largest values."},
+	UsableNumber:   {in, Unusual, "{call} was given {told} as {param}, with which other payloads pass. Experiment: with {have} this one passes too."},
 	AskedFor:       {in, Unsound, "The harness asks for this much by giving {call} {told} as {param}. Experiment: with {have} the input passes."},
 
 	SkippedStep:  {in, Unsound, "The harness does not call {other} before {call}. Experiment: with that step put back the input passes."},
@@ -156,7 +159,7 @@ var meanings = map[Story]meaning{
 	MaybeTaken:   {in, Unknown, "The harness left the lost block to {call}, as {param}. Unknown: whether that call is meant to take it over."},
 	StillLeaks:   {out, Unsound, "The block is made during {call}. Experiment: it is lost even with all that the harness still holds counted as released."},
 	NeverHanded:  {out, Unsound, "The block is made during {call}, and the harness is left with nothing that it could release."},
-	SetUpTwice:   {in, Unsound, "{call} sets up an object that is set up already, and loses what that held."},
+	SetUpTwice:   {in, Unsound, "The lost block was made when {other} set the object up, and the harness has {call} do that work again."},
 	RepeatedStep: {in, Unknown, "The block is lost when {call} runs a second time on one object. Unknown: whether it may."},
 
 	CallsCost:    {in, Unsound, "The harness's calls cost this much on other payloads too."},
@@ -164,7 +167,8 @@ var meanings = map[Story]meaning{
 	Proportional: {out, Unknown, "Experiment: the same calls take {have} µs on a sample of {told} bytes, which is in proportion. Unknown: whether a payload of this size should be refused."},
 
 	AllAlive:      {in, Sound, "No pointer that went into {call} had been freed."},
-	SeveralCalls:  {in, Unusual, "It takes calls or options of the harness's choosing, which nothing forbids."},
+	SeveralCalls:  {in, Unusual, "It takes {have} calls of the harness's choosing."},
+	OwnChoice:     {in, Unusual, "It takes a call, an option or an argument of the harness's choosing, more than a particular payload."},
 	NotPublic:     {in, Unusual, "The harness calls {call}, which no public header declares."},
 	Program:       {in, Unusual, "The project builds a program, so {call} is not public API."},
 	EarlierInputs: {in, Sound, "Experiment: the input passes alone, and fails after {have} others in the same process."},
