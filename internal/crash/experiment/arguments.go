@@ -92,37 +92,6 @@ func (q *inquiry) handles(context.Context) {
 	}
 }
 
-// stops: the library ends the call on purpose, because of what its caller did.
-func (q *inquiry) stops(context.Context) {
-	f := judge.Fact{Call: name(q.focus), Other: q.Crash.Message}
-	switch q.Crash.Class {
-	case sanitizer.Assertion:
-		stated, fed := false, false
-		for i := range q.focus.Arguments {
-			p := q.param(q.focus, i)
-			if q.Inlet != nil && q.Inlet.Call == f.Call && (p.Name == q.Inlet.Param || p.Of == q.Inlet.Param) {
-				fed = true
-			} else {
-				stated = stated || p.uses.Has(api.Asserted|api.StateAsserted)
-			}
-		}
-		atEntry := q.Crash.Site().Function == f.Call
-		if stated && atEntry && (!fed || q.anyPayload()) || q.anyPayload() && !q.plain() && (!fed || len(q.subject.Revision.Layout.Steps(q.Input)) > 1) {
-			f.Story = judge.Precondition
-		}
-	case sanitizer.UncaughtException:
-		// One that the standard library throws, or that meets a noexcept, is no way of saying no.
-		thrown := slices.IndexFunc(q.Crash.Stack, func(f sanitizer.Frame) bool { return f.Function == "__cxa_throw" })
-		if thrown >= 0 && thrown+1 < len(q.Crash.Stack) && q.Crash.Stack[thrown+1].Owner == sanitizer.Project && identity(q.focus.Symbol) != q.focus.Symbol {
-			f.Story = judge.Uncaught
-		}
-	default:
-	}
-	if f.Story != "" {
-		q.note(f)
-	}
-}
-
 // number is an argument that the harness was free to choose.
 type number struct {
 	call     *trace.Call

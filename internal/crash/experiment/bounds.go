@@ -89,7 +89,7 @@ func (q *inquiry) bounds(ctx context.Context) {
 		return
 	}
 	if size := q.Crash.Size; q.Crash.Access == sanitizer.Read && size >= 16 && size <= 64 && size&(size-1) == 0 &&
-		q.base.Fault.Bits%uint64(size) == 0 && q.base.Fault.Bits-q.block.Base < q.block.Size && q.anyPayload() {
+		q.base.Fault.Bits%uint64(size) == 0 && q.base.Fault.Bits-q.block.Base < q.block.Size {
 		q.note(judge.Fact{Story: judge.VectorRead, Have: size})
 	}
 	handovers := q.handovers()
@@ -138,7 +138,7 @@ func (q *inquiry) toldByCallback() bool {
 
 func (q *inquiry) noteRoom(story judge.Story, h handover, told int64) {
 	f := q.about(story, h.call, h.argument)
-	f.Have, f.Told = int64(h.room), told
+	f.Have, f.Told, f.Field = int64(h.room), told, h.field != nil
 	q.note(f)
 }
 
@@ -159,15 +159,15 @@ func (q *inquiry) toldBeside(_ context.Context, h handover) bool {
 		}
 		return told == h.room
 	}
-	buffer, start := q.param(h.call, h.argument), h.call.Arguments[h.argument].Bits
+	buffer, start := q.param(h.call, h.argument), h.call.Arguments[h.argument]
 	for i, v := range h.call.Arguments {
 		p, told := q.param(h.call, i), v.Bits
 		paired := buffer.Name != "" && p.Of == buffer.Name && (p.Kind == contract.Length || p.Kind == contract.End)
 		switch {
 		case i == h.argument:
 			continue
-		case v.Block.Is(q.block):
-			told = (v.Bits - start) / max(1, buffer.element())
+		case v.Block.Is(start.Block):
+			told = (v.Bits - start.Bits) / max(1, buffer.element())
 		case v.Kind == trace.Pointer && paired && v.Block != nil:
 			told = uint64(p.number(v.First))
 		case v.Kind != trace.Number:

@@ -2,11 +2,13 @@ package experiment
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
+	"harrow/internal/library/api"
 )
 
 // costs: a hang or exhausted memory is the library's if the payload alone makes the cost grow out of proportion.
@@ -15,6 +17,9 @@ func (q *inquiry) costs(context.Context) {
 	case !q.exhausts() || q.noteLink():
 	case q.anyPayload() && !q.plain():
 		q.note(judge.Fact{Story: judge.CallsCost})
+	case q.family != sanitizer.Recursion && q.interpreter() != nil:
+		d := q.interpreter()
+		q.note(judge.Fact{Story: judge.MaybeProgram, Call: d.Name, Have: int64(d.Lines())})
 	case q.family == sanitizer.Time && len(q.passed) > 0:
 		largest := 0
 		for i, size := range q.sizes {
@@ -31,4 +36,22 @@ func (q *inquiry) costs(context.Context) {
 		}
 		q.note(f)
 	}
+}
+
+// interpreter returns a function on the stack that has the shape of an interpreter's loop: it is
+// very long, and can reach itself. No run tells a program that loops from a library that is stuck.
+func (q *inquiry) interpreter() *api.Definition {
+	const long = 300
+	for _, frame := range q.Crash.Stack.Of(sanitizer.Project) {
+		d := q.definition(frame)
+		if d == nil || d.Lines() < long {
+			continue
+		}
+		for _, reached := range q.index.Definitions.Reach(d.Symbol) {
+			if slices.ContainsFunc(reached.Calls, func(callee int) bool { return &q.index.Definitions[callee] == d }) {
+				return d
+			}
+		}
+	}
+	return nil
 }

@@ -43,6 +43,7 @@ type inquiry struct {
 	focus  *trace.Call   // the call into the library that fails, or makes the lost block, or else came last; may be nil
 	calls  []*trace.Call // into the library, up to the fault
 	block  *trace.Block  // that is faulted or lost; may be nil
+	inlet  *handover     // of the input's bytes; may be nil
 	passed []run         // the samples that got as far, and passed
 	sizes  []int         // of their payloads
 }
@@ -262,7 +263,10 @@ func (q *inquiry) describePath() {
 			p, inlet := q.param(c, i), q.function(c).Input()
 			if v.Input && p.Type.IsBytes() || inlet != nil && inlet.Name == p.Name && !p.Type.IsBytes() {
 				if q.Inlet == nil || v.Block.Is(q.block) {
-					q.Inlet = &judge.Inlet{Call: name(c), Param: p.Name}
+					q.Inlet, q.inlet = &judge.Inlet{Call: name(c), Param: p.Name}, nil
+					if v.Input {
+						q.inlet = &handover{c, i, nil, v.Block.Room(v.Bits)}
+					}
 				}
 				q.InputBlock = q.InputBlock || v.Input && v.Block.Is(q.block)
 			}
@@ -283,7 +287,7 @@ func (q *inquiry) chosenCalls() (count int) {
 }
 
 // use records what is unusual about a use that broke no rule.
-func (q *inquiry) use(context.Context) {
+func (q *inquiry) use(ctx context.Context) {
 	if q.focus == nil {
 		return
 	}
@@ -298,6 +302,9 @@ func (q *inquiry) use(context.Context) {
 		q.note(judge.Fact{Story: judge.SeveralCalls, Have: int64(steps)})
 	case !q.plain() && q.anyPayload():
 		q.note(judge.Fact{Story: judge.OwnChoice})
+	}
+	if q.inlet != nil && !q.InputBlock && !q.leaks {
+		q.toldBeside(ctx, *q.inlet)
 	}
 	if bears := akin(q.family, sanitizer.Bounds) || len(q.Facts.Facts) == 0; bears && q.focus.End == trace.Running && !slices.ContainsFunc(q.focus.Arguments, trace.Value.IsDead) {
 		q.note(judge.Fact{Story: judge.AllAlive, Call: name(q.focus)})

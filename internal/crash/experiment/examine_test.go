@@ -45,7 +45,8 @@ var ownHarness = []story{
 	{`q"open`, `"a" "bc" x`, vulnerable, judge.TrueLength, "`kit_quoted` was given 5 bytes as `data` and told 5.", ""},
 	{"eany", "", vulnerable, judge.TrueLength, "pass 0 times", ""},
 	{`tend\`, `a b\c de`, vulnerable, judge.Terminated, "5 bytes as `text`, with a terminator", ""},
-	{"n99999999999", "1 22 x", hardening, judge.AllAlive, "pass 3 times and fail alike 0 times", ""},
+	{"n99999999999", "1 22 x", hardening, judge.TrueLength, "pass 3 times and fail alike 0 times", ""},
+	{"Ex", "1 2 3 4", hardening, judge.TrueLength, "pass 4 times", ""},
 	{"ha~", "a bb ccc", vulnerable, judge.Outgrows, "out of proportion", ""},
 	{"w!ab", "a bb ccc", vulnerable, judge.FalseCallback, "`kit_words` gave the callback `on_word` 3 bytes and told it 4.", ""},
 	{"r!ab", "a bb ccc", vulnerable, judge.FalseResult, "`kit_unquote` handed out 4 bytes and gave their length as 7.", ""},
@@ -54,7 +55,7 @@ var ownHarness = []story{
 	{"La!", "a bb ccc", vulnerable, judge.NeverHanded, "during `kit_list_parse`", ""},
 
 	{"l9ab", "1 2a 3ab", misuse, judge.FalseLength, "`kit_sum` was given 3 bytes as `data` and told 9.", ""},
-	{"s9ab", "1 2a 3ab", misuse, judge.FalseLength, "`kit_sum_span` was given 3 bytes as `span` and told 9.", ""},
+	{"s9ab", "1 2a 3ab", misuse, judge.FalseLength, "`kit_sum_span` was given 3 bytes as a field of `span` and told 9.", ""},
 	{"oab", "", misuse, judge.OwnCode, "in `overreach`", ""},
 	{"gx", "", misuse, judge.NoSize, "16 bytes as `digest` with no length", ""},
 	{"Fabc", "a b ab", misuse, judge.DeadArgument, "after `kit_list_free` had ended its life", ""},
@@ -62,12 +63,14 @@ var ownHarness = []story{
 	{"Ia", "", misuse, judge.SkippedStep, "does not call `kit_list_index` before `kit_list_lookup`", ""},
 	{"z++", "a b c", misuse, judge.SkippedStep, "does not call `kit_stack_init` before `kit_stack_push`", ""},
 	{"P!", "a b c", misuse, judge.Precondition, "asserts `list->first`", ""},
+	{"J!", "a b c", misuse, judge.Unhandled, "none was set when the harness called `kit_check`", ""},
 	{"px", "", misuse, judge.OtherKind, "what `kit_pen_new` returned", ""},
 	{"Ua", "", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
 	{"ka", "", misuse, judge.Unreleased, "never releases what `kit_stack_init` gave it", ""},
 	{"j!", "a b c", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
 
 	{"u9a", "1 2a", unknown, judge.Unseen, "Unknown: whether it was told their size.", ""},
+	{"Ea", "b c 1", unknown, judge.UsualStop, "`kit_digits` ends the process on other payloads too", ""},
 	{"cx", "a b c", unknown, judge.OwnCheck, "Unknown: whether the library's result or the check is wrong.", ""},
 }
 

@@ -120,9 +120,10 @@ func (q *inquiry) freedEarlier(freer *trace.Call) {
 	for i, after := range freer.After {
 		again := q.focus.Takes(after.Block)
 		switch {
-		case again >= 0 && q.releases(freer, i):
+		// An object of the library's that outlives the call has not been released, whatever the call's name.
+		case again >= 0 && q.releases(freer, i) && after.Block.Made == 0:
 			f.Story, f.Param = judge.AfterRelease, q.param(q.focus, again).Name
-		case again >= 0 && emptied(freer, i) && len(freer.Arguments) == 1 && q.anyPayload():
+		case again >= 0 && len(freer.Arguments) == 1 && (q.releases(freer, i) || emptied(freer, i) && q.anyPayload()):
 			f.Story, f.Param = judge.MaybeReleased, q.param(q.focus, again).Name
 		case again >= 0:
 			shared = true

@@ -153,6 +153,11 @@ func (s *surface) constant(text string) (int64, bool) {
 	return 0, false
 }
 
+// definition returns the library's function that a frame runs, or nil.
+func (s *surface) definition(frame sanitizer.Frame) *api.Definition {
+	return s.index.Definitions.At(frame.File, frame.Line)
+}
+
 // advances reports whether a call moves a reader or a writer on.
 func (s *surface) advances(c *trace.Call) bool {
 	f := s.function(c)

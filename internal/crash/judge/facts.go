@@ -29,6 +29,7 @@ type Fact struct {
 	Story Story  `json:"story"`
 	Call  string `json:"call,omitempty"`
 	Param string `json:"param,omitempty"`
+	Field bool   `json:"field,omitempty"` // it is about a pointer in what Param points to
 	Other string `json:"other,omitempty"` // a second function, a type or a condition
 	Have  int64  `json:"have,omitempty"`  // a true size, or a value that passes
 	Told  int64  `json:"told,omitempty"`  // a stated size, or the value that fails

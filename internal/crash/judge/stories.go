@@ -62,6 +62,8 @@ const (
 	FailedStep   Story = "failed-step"
 	Unprepared   Story = "unprepared"
 	Precondition Story = "precondition"
+	Unhandled    Story = "unhandled"
+	UsualStop    Story = "usual-stop"
 	Uncaught     Story = "uncaught"
 
 	OwnLeak      Story = "own-leak"
@@ -74,6 +76,7 @@ const (
 
 	CallsCost    Story = "calls-cost"
 	Outgrows     Story = "outgrows"
+	MaybeProgram Story = "maybe-program"
 	Proportional Story = "proportional"
 
 	AllAlive      Story = "all-alive"
@@ -128,7 +131,7 @@ var meanings = map[Story]meaning{
 	Adopts:        {in, Unsound, "{call} frees memory that the harness goes on to treat as its own, on other payloads too."},
 	AdoptsOnSome:  {in, Unknown, "{call} frees memory of the caller's, on this input only. Unknown: who is meant to own it."},
 	AfterRelease:  {in, Unsound, "{call} was given {param} after {other} had released what it holds."},
-	MaybeReleased: {in, Unknown, "{other} freed all that {param} held before {call} was given it. Unknown: whether that call ends the object's life."},
+	MaybeReleased: {in, Unknown, "{other} freed what {param} held before {call} was given it. Unknown: whether that call ends the object's life."},
 	StaleView:     {in, Unknown, "{other} freed a block that {call} then reached through another object. Unknown: whether that object outlasts the call."},
 	LeftDangling:  {out, Unsound, "{other} ended the life of a block of the library's own, and {call} still reached it. The harness released nothing that it passed to {call}."},
 	FreedWithin:   {out, Unsound, "One call, of {call}, both ends the life of the library's block and comes back to it."},
@@ -152,6 +155,8 @@ var meanings = map[Story]meaning{
 	FailedStep:   {in, Unknown, "The harness goes on to {call} after {other} has failed. Unknown: whether the object may be used after that."},
 	Unprepared:   {in, Unknown, "Experiment: no single step put before {call} makes it pass. Unknown: whether it assumes an earlier call that the harness does not make."},
 	Precondition: {in, Unsound, "The library asserts {other}, and the harness's call of {call} breaks that."},
+	Unhandled:    {in, Unsound, "{other} either jumps to a handler or ends the process. It ended it, so none was set when the harness called {call}."},
+	UsualStop:    {in, Unknown, "{call} ends the process on other payloads too. Unknown: whether that is its way of refusing, which a caller is meant to prevent."},
 	Uncaught:     {in, Unsound, "{call} throws {other} to its caller, and the harness does not catch it."},
 
 	OwnLeak:      {in, Unsound, "The harness allocates the lost block itself."},
@@ -164,6 +169,7 @@ var meanings = map[Story]meaning{
 
 	CallsCost:    {in, Unsound, "The harness's calls cost this much on other payloads too."},
 	Outgrows:     {out, Unsound, "Experiment: the same calls take {have} µs on a sample of {told} bytes, so the cost is out of proportion to the payload."},
+	MaybeProgram: {out, Unknown, "The cost arises under {call}, a recursive function of {have} lines. Unknown: whether the payload is a program, which may ask for any amount of work."},
 	Proportional: {out, Unknown, "Experiment: the same calls take {have} µs on a sample of {told} bytes, which is in proportion. Unknown: whether a payload of this size should be refused."},
 
 	AllAlive:      {in, Sound, "No pointer that went into {call} had been freed."},
@@ -189,8 +195,12 @@ func (f Fact) String() string {
 		}
 		return "`" + name + "`"
 	}
+	param := code(f.Param, "an argument")
+	if f.Field {
+		param = "a field of " + param
+	}
 	sentence := strings.NewReplacer(
-		"{call}", code(f.Call, "a function behind a pointer"), "{param}", code(f.Param, "an argument"), "{other}", code(f.Other, "the harness"),
+		"{call}", code(f.Call, "a function behind a pointer"), "{param}", param, "{other}", code(f.Other, "the harness"),
 		"{why}", f.Other, "{bytes}", bytes(f.Have), "{have}", fmt.Sprint(f.Have), "{told}", fmt.Sprint(f.Told),
 	).Replace(meaningOf(f.Story).sentence)
 	return strings.ToUpper(sentence[:1]) + sentence[1:]

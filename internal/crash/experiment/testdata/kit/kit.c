@@ -74,7 +74,13 @@ char *kit_unquote(const char *line, size_t size, size_t *length) {
 void kit_free(void *memory) { free(memory); }
 
 void kit_check(jmp_buf *on_error, const unsigned char *data, size_t size) {
-    if (size && data[0] == '!') longjmp(*on_error, 1);
+    if (!size || data[0] != '!') return;
+    if (on_error) longjmp(*on_error, 1);
+    abort();
+}
+
+void kit_digits(const unsigned char *data, size_t size) {
+    if (size && data[0] > '9') abort();
 }
 
 struct node { int key; struct node *next; };

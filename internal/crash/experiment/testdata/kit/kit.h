@@ -25,6 +25,7 @@ int kit_pull(kit_source_fn source);
 typedef void (*kit_word_fn)(void *user, const char *bytes, size_t length);
 void kit_words(const char *line, size_t size, kit_word_fn on_word, void *user);
 char *kit_unquote(const char *line, size_t size, size_t *length);
+void kit_digits(const unsigned char *data, size_t size);
 void kit_free(void *memory);
 void kit_check(jmp_buf *on_error, const unsigned char *data, size_t size);
 

@@ -69,6 +69,8 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
         break;
     case 'w': kit_words((const char *)data, size, on_word, NULL); break;
     case 'o': kit_words((const char *)data, size, overreach, NULL); break;
+    case 'J': kit_check(NULL, data, size); break;
+    case 'E': kit_digits(data, size); break;
     case 'j': jump_past_free(data, size); break;
     case 'c':
         if (kit_sum(data, size) == 'x') abort();
