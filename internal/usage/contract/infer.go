@@ -50,6 +50,7 @@ var rules = []rule{
 	{"constants", (*inference).constants},
 	{"number", (*inference).number},
 	{"owned-memory", (*inference).ownedMemory},
+	{"left-in-struct", (*inference).leftInStruct},
 	{"taken-argument", (*inference).takenArgument},
 	{"kind-test", (*inference).kindTest},
 	{"effects", (*inference).effects},

@@ -207,6 +207,8 @@ type Param struct {
 	Test     *Test    `json:"test,omitempty"`
 	// Release frees what an Out parameter receives, or what a callback is given here.
 	Release string `json:"release,omitempty"`
+	// Contents is what a successful call leaves in a struct.
+	Contents []Content `json:"contents,omitempty"`
 	// A callback has parameters of its own, and may return Values[0] to say that all is well.
 	Params []Param `json:"params,omitempty"`
 	Raise  string  `json:"raise,omitempty"` // how a Source without a result reports the end

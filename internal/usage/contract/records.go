@@ -24,10 +24,14 @@ func (in *inference) filledStruct(f *Function) {
 		if preset == f || preset == nil && !in.isFillable(f, r) {
 			continue
 		}
-		p.Kind, p.Object = Filled, r.Name
-		if in.Record(r.Name) == nil {
-			in.Records = append(in.Records, in.describeRecord(f, r, preset))
-		}
+		in.fill(f, p, r, preset)
+	}
+}
+
+func (in *inference) fill(f *Function, p *Param, r *api.Record, preset *Function) {
+	p.Kind, p.Object = Filled, r.Name
+	if in.Record(r.Name) == nil {
+		in.Records = append(in.Records, in.describeRecord(f, r, preset))
 	}
 }
 

@@ -105,7 +105,11 @@ func (p *Param) text() string {
 	if p.Max != nil {
 		bounds = phrase(bounds, fmt.Sprint("max ", *p.Max))
 	}
-	return phrase(string(p.Kind), string(p.From), when(p.Of != "", "of "+p.Of), bounds, when(p.Params == nil, values),
+	var contents []string
+	for _, c := range p.Contents {
+		contents = append(contents, phrase(when(c.Member != "", "."+c.Member), "held until", c.Release))
+	}
+	return phrase(string(p.Kind), strings.Join(contents, ", "), string(p.From), when(p.Of != "", "of "+p.Of), bounds, when(p.Params == nil, values),
 		when(p.Nullable, "nullable"), test, string(p.Transfer), when(p.Release != "", "owned until "+p.Release))
 }
 

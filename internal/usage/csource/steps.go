@@ -197,7 +197,7 @@ func (p *printer) routine(r *prog.Routine) string {
 				if r.Releases {
 					params = []string{"void *thing"}
 					p.scope[param.Name] = cast(param.Type, expr{text: "thing"})
-					if prog.Contains(r.Steps, func(v *prog.Value) bool { return v.Op == prog.OpAddress }) {
+					if prog.Contains(r.Steps, func(v *prog.Value) bool { return v.Op == prog.OpAddress && v.Args[0].Op == prog.OpVar }) {
 						p.bind(param.Name, p.scope[param.Name])
 					}
 					continue

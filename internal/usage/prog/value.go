@@ -28,7 +28,7 @@ const (
 	OpLiteral  Op = "literal"  // a string constant with Data
 	OpCallback Op = "callback" // the routine Name
 	OpVar      Op = "var"
-	OpAddress  Op = "address" // of a variable; only in routines
+	OpAddress  Op = "address" // of a variable or a field; only in routines
 	OpAssign   Op = "assign"  // sets the variable Name
 )
 

@@ -48,9 +48,37 @@ func (g *generator) describe(f *contract.Function) prog.Function {
 		d.Release = prog.Delete
 	case !g.classes && (owned || f.Param(contract.New) != nil):
 		d.Release = g.releaser(f.Gives())
+	case !g.classes && d.Maker() < 0:
+		g.releaseContents(f, &d)
 	}
 	g.grammar.Functions = append(g.grammar.Functions, d)
 	return d
+}
+
+// releaseContents takes what a call leaves in the caller's struct for an object that it has made there.
+func (g *generator) releaseContents(f *contract.Function, d *prog.Function) {
+	at := slices.IndexFunc(f.Params, func(p contract.Param) bool { return len(p.Contents) > 0 })
+	if at < 0 || at >= len(d.Params) {
+		return
+	}
+	p, holder := f.Params[at], prog.Var("holder")
+	r := prog.Routine{Name: "empty_" + ctext.Snake(p.Type.Name), Releases: true, Params: []prog.Variable{{Name: holder.Name, Type: d.Params[at].Type}}}
+	for _, c := range p.Contents {
+		place := holder
+		if c.Member != "" {
+			place = prog.Make(prog.OpAddress, prog.Named(prog.OpField, c.Member, holder))
+		}
+		if g.Function(c.Release).Never == "" {
+			r.Steps = append(r.Steps, prog.Eval(g.apply(c.Release, place)))
+		}
+	}
+	if len(r.Steps) == 0 {
+		return
+	}
+	d.Params[at].Passing, d.Release = prog.Filled, g.define(&g.grammar.Routines, r)
+	if record := g.Record(p.Object); record != nil && record.Preset != "" && g.Function(record.Preset).Obstacle() == "" {
+		d.Follows = append(d.Follows, []string{record.Preset})
+	}
 }
 
 func (g *generator) parameter(f *contract.Function, p *contract.Param, tells bool) prog.Param {

@@ -165,6 +165,11 @@ func TestADecoderGetsWhatTheEncoderWrote(t *testing.T) {
 	}
 }
 
+func TestWhatIsLeftInAStructIsReleased(t *testing.T) {
+	t.Parallel()
+	readSpecimen(t, "picture").exercises(t, Target{Name: "picture", Entry: []string{"picture_decode"}}, "picture_")
+}
+
 func TestTheLayoutKnowsTheNumbersOfAStage(t *testing.T) {
 	t.Parallel()
 	l := readSpecimen(t, "machines").generate(t, Target{Name: "chunker", Entry: []string{"chunker_feed"}}, layout.Layout{}).Layout
