@@ -211,8 +211,8 @@ func (p *printer) framed(f *file, name string, data any) {
 }
 
 func (p *printer) includes(f *file) {
-	if p.needed[gnu] {
-		p.framed(f, "gnu", nil)
+	if p.needed[gnu] && !p.CXX { // C++ has it anyway
+		f.text("#define _GNU_SOURCE 1") // as -D would, so that the two do not clash
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.needed)) {
 		if name[0] == '<' {
@@ -263,7 +263,7 @@ func (p *printer) body(f *file) {
 	for _, d := range p.definitions {
 		var own file
 		own.nodes(d.nodes, 0, Origin{Definition: d.name, Users: d.users})
-		if long || len(own.lines) > 1 {
+		if p.plain == nil && (long || len(own.lines) > 1) || d.name == "main" {
 			f.gap()
 		}
 		f.lines, f.origins, long = append(f.lines, own.lines...), append(f.origins, own.origins...), len(own.lines) > 1

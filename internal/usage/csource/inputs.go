@@ -13,7 +13,7 @@ import (
 
 // Literal spells bytes as C string literals, one for each line.
 func Literal(data []byte) []string {
-	const width = 96
+	const width = 80
 	var lines []string
 	for {
 		end, spelled := 0, 0
@@ -37,7 +37,7 @@ func (p *printer) literal(data []byte) string {
 	if p.literals[text] == "" {
 		p.literals[text] = fmt.Sprint("input_", len(p.literals)+1)
 	}
-	return p.define(p.literals[text], func() { p.declare("static const char %s[] =%s%s;", p.literals[text], soft, text) })
+	return p.define(p.literals[text], func() { p.declare("static const char %s[] = %s;", p.literals[text], text) })
 }
 
 // plainBytes is the type of a plain file's buffers, which only C converts from void * unasked.
@@ -60,7 +60,13 @@ func (p *printer) allocatePlainly(variable string, v prog.Value) (made expr) {
 	}
 	p.beforeJump(func() {
 		var release string
-		if made, release = p.declarePlainly(hint, v); release != "" {
+		if variable != "" && variable == h.supplied {
+			made, release = expr{text: p.need("unread"), typ: fileType}, "fclose"
+			p.say("%s = %s;", made.text, p.opened(expr{text: p.literal(v.Args[0].Data), size: strconv.Itoa(len(v.Args[0].Data))}))
+		} else {
+			made, release = p.declarePlainly(hint, v)
+		}
+		if release != "" {
 			h.memory = append(h.memory, &holding{variable: variable, pointer: made, depth: h.depth, release: func() { p.say("%s(%s);", release, made.text) }})
 		}
 	})
@@ -131,6 +137,12 @@ func (p *printer) zeroedPlainly(name string, v prog.Value, heap func(prog.Type, 
 	return addressOf(name, pointer), ""
 }
 
+// opened returns a stream that reads a span.
+func (p *printer) opened(span expr) string {
+	p.need(gnu)
+	return call("fmemopen", fileType, "(void *)"+span.text, span.size, `"rb"`).text
+}
+
 func (p *printer) filePlainly(name string, op prog.Op, from expr) (expr, string) {
 	p.need("<stdio.h>")
 	switch op {
@@ -138,8 +150,7 @@ func (p *printer) filePlainly(name string, op prog.Op, from expr) (expr, string)
 		p.declare(`FILE *%s = fopen("/dev/null", "wb");`, name)
 		return expr{text: name, typ: fileType}, "fclose"
 	case prog.OpFile:
-		p.need(gnu)
-		p.declare("FILE *%s = %s;", name, call("fmemopen", fileType, "(void *)"+from.text, from.size, `"rb"`).text)
+		p.declare("FILE *%s = %s;", name, p.opened(from))
 		return expr{text: name, typ: fileType}, "fclose"
 	default:
 	}

@@ -24,10 +24,11 @@ type Test struct {
 // plain is what the printer knows of a plain file.
 type plain struct {
 	Test
-	shared map[string]bool   // the shared variables that callbacks read, which must exist
-	bound  map[string]expr   // the values of the others
-	hints  map[string]string // names for the Program's variables
-	hint   string            // a name for the value at hand
+	shared   map[string]bool   // the shared variables that callbacks read, which must exist
+	bound    map[string]expr   // the values of the others
+	hints    map[string]string // names for the Program's variables
+	hint     string            // a name for the value at hand
+	supplied string            // the file that callbacks read, if they only ever read one
 	holdings
 }
 
@@ -73,7 +74,11 @@ func Plain(program prog.Program, t Test) (source Source, calls []string, err err
 func (p *printer) plainFunction(head string, t Test) (body []node) {
 	callbacks, _ := p.UsedRoutines()
 	p.plain = &plain{Test: t, shared: p.Mentioned(callbacks...), bound: map[string]expr{}, hints: map[string]string{}}
+	var supplied []string
 	for v := range prog.Values(p.Steps) {
+		if v.Op == prog.OpSupply {
+			supplied = append(supplied, v.Args[0].Root())
+		}
 		for i, arg := range v.Args {
 			if arg.Op == prog.OpStart {
 				arg = arg.Args[0]
@@ -82,6 +87,9 @@ func (p *printer) plainFunction(head string, t Test) (body []node) {
 				p.plain.hints[arg.Name] = cmp.Or(p.plain.hints[arg.Name], p.Function(v.Name).Params[i].Name)
 			}
 		}
+	}
+	if len(supplied) == 1 {
+		p.plain.supplied = supplied[0]
 	}
 	p.need("<stdlib.h>")
 	scope := p.scope

@@ -159,7 +159,9 @@ func (p *printer) effect(v prog.Value) {
 		args[0] = addressOf(args[0].text, prog.Type{})
 		p.say("%s;", p.helped("pass_on", prog.Type{}, args...).text)
 	case prog.OpSupply:
-		p.say("%s = %s;", p.need("unread"), args[0].text)
+		if args[0].text != p.need("unread") {
+			p.say("unread = %s;", args[0].text)
+		}
 	case prog.OpTouch:
 		if len(args) == 1 {
 			p.need("<string.h>")

@@ -87,7 +87,9 @@ func (p *printer) value(v prog.Value) expr {
 		args[0].typ = v.Type
 		return args[0]
 	case prog.OpJump:
-		p.need("<setjmp.h>")
+		if p.plain == nil || p.plain.Careful { // a header that has a jmp_buf has hardly got it elsewhere
+			p.need("<setjmp.h>")
+		}
 		return call(v.Name, prog.Type{}, args[0].text)
 	case prog.OpStart, prog.OpEnd, prog.OpSize:
 		return p.measure(v, args[0])

@@ -102,6 +102,9 @@ func compare(t *testing.T, s synthtest.Specimen, entries []string, printed int) 
 		if n >= printed {
 			continue
 		}
+		if n%2 == 0 {
+			straight = prog.Brief(straight)
+		}
 		source, _, err := csource.Plain(straight, csource.Test{Careful: n%2 == 1})
 		if err != nil {
 			t.Fatal(err)

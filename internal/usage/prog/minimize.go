@@ -156,7 +156,7 @@ func (p Program) inline(at int) (Program, bool) {
 			if v.Op != OpCall || arg.Op != passed.Op || !isOurs(arg) && (arg.Op != OpStart || !isOurs(arg.Args[0])) {
 				continue
 			}
-			if param := p.Function(v.Name).Params[i]; param.Passing == Lent && param.Free == "" && (made.Op == OpNew || param.Type.Const) {
+			if param := p.Function(v.Name).Params[i]; param.Passing == Lent && param.Free == "" && (made.Op == OpNew || param.Type.isText()) {
 				v.Args[i] = made
 				uses++
 			}

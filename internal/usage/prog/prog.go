@@ -11,7 +11,10 @@
 // part an object from its release.
 package prog
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Program is steps, with the declarations that they refer to.
 type Program struct {
@@ -148,6 +151,11 @@ func (t Type) Held() Type {
 		return PointerTo(t.Spelling)
 	}
 	return t
+}
+
+// isText reports whether a string constant will do for it: that is read-only, and has any alignment.
+func (t Type) isText() bool {
+	return t.Const && (t.Target == "void" || strings.HasSuffix(t.Target, "char"))
 }
 
 // Variable is a variable, or a parameter of a routine.

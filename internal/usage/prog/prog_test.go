@@ -162,6 +162,26 @@ func TestSimplifyChangesNoCallAndNoByte(t *testing.T) {
 	})
 }
 
+func TestBriefKeepsTheChecksOfWhatIsGivenData(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := anyProgram(t)
+		for i, s := range p.Steps {
+			if s.Value.Op == OpCall {
+				p.Steps[i].Else = []Step{{Action: Exit}}
+			}
+		}
+		brief := pure(t, p, Brief)
+		mustBeSound(t, brief)
+		settingUp := true
+		for i, s := range brief.Steps {
+			settingUp = settingUp && (s.Value.Op == OpNew || s.Value.Name == "init") && i < len(p.Steps)-1
+			if !reflect.DeepEqual(s.Value, p.Steps[i].Value) || s.Value.Op == OpCall && (s.Else == nil) != settingUp {
+				t.Fatalf("%+v became %+v", p.Steps[i], s)
+			}
+		}
+	})
+}
+
 func TestRolledProgramsUnrollToTheOriginal(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProgram(t)

@@ -126,7 +126,8 @@ func (c *cutter) cut(whole prog.Program) []candidate {
 	c.runs, c.cpu = 0, 0
 	shortest = prog.Roll(prog.Minimize(shortest, c.holds))
 	c.runs, c.cpu = 0, 0
-	return []candidate{{prog.Simplify(shortest, c.holds), false}, {shortest, true}, {uncut, true}}
+	simplest := prog.Simplify(shortest, c.holds)
+	return []candidate{{prog.Brief(simplest), false}, {simplest, false}, {shortest, true}, {uncut, true}}
 }
 
 func (c *cutter) run(p prog.Program, trace bool) executor.Outcome {
