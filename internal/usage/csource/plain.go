@@ -230,7 +230,7 @@ func (p *printer) holdObject(variable string, pointer expr, release string) *hol
 
 func (h *plain) holding(variable string) *holding {
 	for _, held := range slices.Concat(h.objects, h.memory) {
-		if held.variable == variable {
+		if held.variable == variable && variable != "" {
 			return held
 		}
 	}

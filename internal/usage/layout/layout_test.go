@@ -2,6 +2,8 @@ package layout
 
 import (
 	"bytes"
+	"encoding/json"
+	"harrow/internal/usage/prog"
 	"testing"
 )
 
@@ -47,5 +49,22 @@ func TestMoreSlotsKeepTheCalls(t *testing.T) {
 	}
 	if converted := other.Convert(input, sample); !bytes.Equal(converted, other.Seed([]byte("payload"))) {
 		t.Errorf("in another shape it became %q", converted)
+	}
+}
+
+// The first release stored layouts without a grammar.
+func TestALayoutWithoutAGrammarStillDividesInputs(t *testing.T) {
+	var stored Layout
+	if err := json.Unmarshal([]byte(`{"version":1,"options":2,"slots":1,"slot_size":2,"modulus":256,"calls":[{"number":1,"function":"f"}]}`), &stored); err != nil {
+		t.Fatal(err)
+	}
+	input, successor := []byte("text\x00\x00\x01\x07"), stored
+	successor.Grammar = &prog.Grammar{Program: prog.Program{Library: &prog.Library{}}}
+	if _, ok := stored.Program(input); ok || len(stored.Steps(input)) != 1 {
+		t.Error("it should have steps, and no Program")
+	}
+	converted := successor.Convert(input, stored)
+	if _, ok := successor.Program(converted); !ok || string(converted) != string(input) {
+		t.Errorf("its successor gets %q", converted)
 	}
 }
