@@ -75,7 +75,7 @@ type Trials struct {
 	Failures  int `json:"failures"`
 	FoundSize int `json:"found_size"` // of the payload before minimizing
 	Steps     int `json:"steps"`      // chosen calls that the fault cannot do without
-	// Path names the edges that the input takes, if it never failed again.
+	// Path names the way that the input takes through the code, if it never failed again.
 	Path string `json:"path,omitempty"`
 }
 

@@ -56,20 +56,10 @@ func (f function) holds(line int) bool {
 	return int(f.head[0].Line) <= line && line <= int(f.body[len(f.body)-1].Line)
 }
 
-// until returns the body up to the end of a line.
-func (f function) until(line int) []ctext.Token {
-	if i := slices.IndexFunc(f.body, func(t ctext.Token) bool { return int(t.Line) > line }); i >= 0 {
-		return f.body[:i]
-	}
-	return f.body
-}
-
 var decisions = []string{"if", "else", "for", "while", "do", "switch", "case", "goto", "?", "&&", "||"}
 
-// straight reports whether the function gets to a line without deciding anything.
-func (f function) straight(line int) bool {
-	return !has(f.head, decisions...) && !has(f.until(line), decisions...)
-}
+// straight reports whether the function decides nothing.
+func (f function) straight(int) bool { return !has(f.head, decisions...) && !has(f.body, decisions...) }
 
 // endsIn reports whether every call of the function ends with the statement on a line.
 func (f function) endsIn(line int) bool {

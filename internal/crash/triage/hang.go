@@ -47,9 +47,13 @@ func (s *Session) Hang(ctx context.Context, rig harness.Rig, suspect finding.Sus
 
 func (s *Session) spinning(ctx context.Context, sp *specimen, suspect finding.Suspect) error {
 	spinner := sp.Crash.Spinner()
-	place := bucketOf(sp.subject, fmt.Sprint("spins ", spinner.Function, spinner.Loop))
-	if f, known := s.anyOwner(sp.Variant); known && f.Status != finding.Fixed && len(f.On(s.BuildKey)) > 0 {
-		return s.settle(ctx, suspect, f.On(s.BuildKey)[0].ID)
+	place := bucketOf(sp.subject, fmt.Sprint("spins ", spinner.Function, spinner.Loop, sp.Trials.Steps == 0))
+	// A harness's own hang stands only for inputs that use the library as it did.
+	for _, side := range []string{"", sp.Revision.Harness} {
+		f, _ := s.owner(sp.Variant, side)
+		if live := f.On(s.BuildKey); len(live) > 0 && (side == "" || sp.Trials.Steps > 0 || !s.lacksPlain(f)) {
+			return s.settle(ctx, suspect, live[0].ID)
+		}
 	}
 	if variantID, ok := s.buckets[place]; ok {
 		return s.settle(ctx, suspect, variantID)

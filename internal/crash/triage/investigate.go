@@ -10,6 +10,7 @@ import (
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/driver"
 )
 
 const (
@@ -44,13 +45,14 @@ func catch(ctx context.Context, subject replay.Subject, input []byte) (failures 
 
 // investigate settles a suspect that has just failed, and resembles nothing known. It returns the
 // variant that the suspect counts for.
-func (s *Session) investigate(ctx context.Context, subject *replay.Subject, suspect finding.Suspect) (variantID int, err error) {
+func (s *Session) investigate(ctx context.Context, subject *replay.Subject, suspect finding.Suspect, first driver.Outcome) (variantID int, err error) {
 	failures, runs, err := catch(ctx, *subject, suspect.Input)
 	switch {
 	case err != nil:
 		return 0, err
 	case len(failures) == 0:
-		return s.keepUnreproduced(ctx, *subject, suspect, "")
+		crash := replay.Parse(first) // whose frames have no symbols
+		return s.keepUnreproduced(ctx, *subject, suspect, finding.Failure{Log: first.Log, Crash: sanitizer.Crash{Class: crash.Class, Message: crash.Message}}, first.Bucket())
 	}
 	return s.follow(ctx, subject, suspect, failures, runs)
 }
@@ -71,6 +73,9 @@ func (s *Session) follow(ctx context.Context, subject *replay.Subject, suspect f
 			return 0, err
 		}
 		if runs = 1; len(failures) > 0 && failures[0].Crash.Class == sanitizer.Timeout {
+			if suspect.Origin == finding.FromHang {
+				return variantID, s.spinning(ctx, newSpecimen(*subject, suspect.Input, failures[0], runs), suspect)
+			}
 			return variantID, s.Record(ctx, Step{Hanging: suspect.ID})
 		}
 	}
@@ -108,12 +113,12 @@ func (s *Session) file(ctx context.Context, sp *specimen) (variantID int, err er
 			return 0, err
 		}
 	}
-	f = s.With(s.open(sp.Crash.Signature(), side), sp.Variant, facts)
+	f = s.with(s.open(sp.Crash.Signature(), side), sp.Variant, facts)
 	return f.LeadID, s.store(ctx, Step{Findings: s.relate(f, original)})
 }
 
 func (s *Session) add(ctx context.Context, f finding.Finding, v finding.Variant, facts *judge.Facts) (variantID int, err error) {
-	f = s.With(f, v, facts)
+	f = s.with(f, v, facts)
 	return f.Variants[len(f.Variants)-1].ID, s.store(ctx, Step{Findings: []finding.Finding{f}})
 }
 

@@ -52,8 +52,8 @@ func (l *Ledger) open(fault, side string) finding.Finding {
 	return f
 }
 
-// With returns a finding with one more variant, which fails on the current build.
-func (l *Ledger) With(f finding.Finding, v finding.Variant, facts *judge.Facts) finding.Finding {
+// with returns a finding with one more variant, which fails on the current build.
+func (l *Ledger) with(f finding.Finding, v finding.Variant, facts *judge.Facts) finding.Finding {
 	v.ID = 1
 	for _, other := range l.Findings {
 		for _, known := range other.Variants {

@@ -140,7 +140,7 @@ func (s *Session) sieve(ctx context.Context, subject replay.Subject, suspects []
 		case repeats && (!plain || !s.lacksPlain(s.findingOf(variantID))):
 			err = s.settle(ctx, suspect, variantID)
 		case s.Affords(0):
-			variantID, err = s.investigate(ctx, &subject, suspect)
+			variantID, err = s.investigate(ctx, &subject, suspect, outcome)
 			if !crash.Passable() && variantID != 0 {
 				s.remember(key, variantID)
 			}

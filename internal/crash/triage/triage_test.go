@@ -64,7 +64,7 @@ func enter(l *Ledger, v finding.Variant) finding.Finding {
 	if !known {
 		f = l.open(v.Crash.Signature(), "")
 	}
-	f = l.With(f, v, &judge.Facts{})
+	f = l.with(f, v, &judge.Facts{})
 	l.put(f)
 	return f
 }
@@ -103,7 +103,7 @@ func TestSplittingAStoredFindingMakesNothingNew(t *testing.T) {
 	l := newLedger()
 	f := enter(l, variantAt("one", 5, "d[1]"))
 	for _, v := range []finding.Variant{variantAt("one", 6, "d[3]"), variantAt("one", 5, "d[1]"), variantAt("one", 7, "d[4]"), variantAt("one", 6, "d[3]")} {
-		f = l.With(f, v, nil)
+		f = l.with(f, v, nil)
 		l.put(f)
 	}
 	l.BuildKey, l.Campaign = "two", 2

@@ -81,7 +81,7 @@ func (s *Session) provoke(ctx context.Context, subject replay.Subject, suspect f
 		}
 	}
 	subject.Program.Earlier = driver.History{}
-	return s.keepUnreproduced(ctx, subject, suspect, path)
+	return s.keepUnreproduced(ctx, subject, suspect, finding.Failure{Crash: sanitizer.Crash{Class: sanitizer.UnknownCrash}}, path)
 }
 
 // histories lists what may have run before an input in afl-fuzz's process, the likeliest and shortest first.
@@ -139,18 +139,18 @@ func halves(h driver.History) (shorter []driver.History) {
 	return shorter
 }
 
-// keepUnreproduced files a crash that never came back. With no report to go by, inputs that take
-// different paths are taken for different bugs.
-func (s *Session) keepUnreproduced(ctx context.Context, subject replay.Subject, suspect finding.Suspect, path string) (variantID int, err error) {
-	lib, name := subject.Library, subject.Revision.Harness
-	sp := newSpecimen(subject, suspect.Input, finding.Failure{BuildKey: lib.Key, Recipe: lib.Recipe, Crash: sanitizer.Crash{Class: sanitizer.UnknownCrash}}, replays)
+// keepUnreproduced files a crash that never came back, with what little is known of it. Inputs that
+// take different paths are taken for different bugs.
+func (s *Session) keepUnreproduced(ctx context.Context, subject replay.Subject, suspect finding.Suspect, first finding.Failure, path string) (variantID int, err error) {
+	first.BuildKey, first.Recipe = subject.Library.Key, subject.Library.Recipe
+	sp, name := newSpecimen(subject, suspect.Input, first, replays), subject.Revision.Harness
 	sp.Trials.Failures, sp.Trials.Path = 0, path
 	earlier := slices.DeleteFunc(slices.Clone(s.Findings), func(f finding.Finding) bool {
 		return f.Lead().Trials.Failures > 0 || f.Harness != name
 	})
 	for _, f := range earlier {
 		for _, v := range f.Variants {
-			if path != "" && v.Trials.Path == path || slices.Equal(v.Input, suspect.Input) {
+			if v.Trials.Path == path || slices.Equal(v.Input, suspect.Input) {
 				return v.ID, s.settle(ctx, suspect, v.ID)
 			}
 		}

@@ -24,7 +24,7 @@ var templateFiles embed.FS
 // Nothing untrusted reaches a template except through text, prose, code, cell or fenced.
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"text": escape, "prose": prose, "code": code, "cell": cell, "fenced": block, "detail": detail,
-	"listing": listing, "language": language, "head": head, "word": shellquote.Join,
+	"listing": listing, "language": language, "word": shellquote.Join,
 	"short":   func(source string) bool { return strings.Count(source, "\n") <= 120 },
 	"comma":   humanize.Comma,
 	"count":   func(n int, noun string) string { return english.Plural(n, noun, "") },
@@ -134,6 +134,28 @@ func listing(e finding.Excerpt) string {
 		text.WriteString(strings.TrimRight(fmt.Sprintf("%s%5d  %s", mark, e.First+i, line), " ") + "\n")
 	}
 	return text.String()
+}
+
+// ShortLog returns the log as the report shows it, without the frames that run the harness or are its scaffolding.
+func (f *Finding) ShortLog() string {
+	scaffolding := ""
+	if len(f.Stored.Variants) > 0 {
+		lead := f.Stored.Lead()
+		if frame, _ := lead.Crash.Stack.First(sanitizer.Harness); Scaffolding(lead, frame) {
+			scaffolding = " " + frame.File + ":"
+		}
+	}
+	var kept strings.Builder
+	outside := false // of the harness's entry, in the stack at hand
+	for line := range strings.Lines(f.Log) {
+		isFrame := frameLine.MatchString(line)
+		if outside = outside && isFrame; !outside && (!isFrame || scaffolding == "" || !strings.Contains(line, scaffolding)) {
+			kept.WriteString(line)
+		}
+		outside = outside || isFrame && strings.Contains(line, " in LLVMFuzzerTestOneInput ")
+	}
+	const most = 70
+	return head(most, kept.String())
 }
 
 // head returns the start of a log, without the map of shadow memory.

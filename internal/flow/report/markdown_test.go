@@ -130,3 +130,21 @@ func TestALogShowsARecursionOnce(t *testing.T) {
 		t.Errorf("the log reads:\n%s", got)
 	}
 }
+
+func TestAGeneratedHarnessesFramesAreNotShown(t *testing.T) {
+	v := finding.Variant{Failure: finding.Failure{
+		Crash: sanitizer.Crash{Stack: sanitizer.Stack{
+			{Function: "peek", File: "a.c", Line: 1, Owner: sanitizer.Project},
+			{Function: "step", File: "harness.c", Line: 5, Owner: sanitizer.Harness},
+			{Function: "LLVMFuzzerTestOneInput", File: "harness.c", Line: 9, Owner: sanitizer.Harness},
+		}},
+		Log: "  #0 0x1 in peek a.c:1\n  #1 0x2 in step harness.c:5\n  #2 0x3 in LLVMFuzzerTestOneInput harness.c:9\n  #3 0x4 in main driver.c:1\n\nSUMMARY",
+	}}
+	for options, frames := range []int{3, 1} {
+		v.Revision.Layout.Options = options
+		f := Finding{Log: v.Log, Stored: finding.Finding{Variants: []finding.Variant{v}}}
+		if log := f.ShortLog(); strings.Count(log, "#") != frames || !strings.HasSuffix(log, "SUMMARY") || len(path(v)) != 2-options {
+			t.Errorf("with a trailer of %d bytes the path is %v, and the log reads:\n%s", options, path(v), log)
+		}
+	}
+}

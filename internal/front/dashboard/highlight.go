@@ -19,10 +19,10 @@ func highlight(source string, first int) iter.Seq2[int, template.HTML] {
 		source = strings.ReplaceAll(strings.TrimPrefix(source, "\uFEFF"), "\r\n", "\n")
 		number, text := resumption(source, first)
 		var line strings.Builder
-		for token := range tokens(text) {
-			for piece := range strings.Lines(token.Value) {
+		for class, run := range runs(text) {
+			for piece := range strings.Lines(run) {
 				code, ended := strings.CutSuffix(piece, "\n")
-				if class := classOf(token.Type); class == "" || code == "" {
+				if class == "" || code == "" {
 					line.WriteString(template.HTMLEscapeString(code))
 				} else {
 					line.WriteString(`<span class="` + class + `">` + template.HTMLEscapeString(code) + `</span>`)
@@ -58,21 +58,28 @@ func resumption(source string, line int) (number int, text string) {
 	return 1 + strings.Count(source[:at], "\n"), text
 }
 
-// tokens yields all of the text, with the rest as one plain token once the time is up.
-func tokens(text string) iter.Seq[chroma.Token] {
-	return func(yield func(chroma.Token) bool) {
+// runs yields all of the text, in pieces of one class. Once the time is up the rest has none.
+func runs(text string) iter.Seq2[string, string] {
+	return func(yield func(class, run string) bool) {
 		rest, deadline := string([]rune(text)), time.Now().Add(highlightTime) // the lexer reads a byte that is no UTF-8 as U+FFFD
+		class, size := "", 0
 		next, err := lexers.Get("c++").Tokenise(&chroma.TokeniseOptions{State: "root"}, rest)
 		for err == nil && time.Now().Before(deadline) {
 			token := next()
-			if token == chroma.EOF || !strings.HasPrefix(rest, token.Value) {
+			if token == chroma.EOF || !strings.HasPrefix(rest[size:], token.Value) {
 				break
 			}
-			if rest = rest[len(token.Value):]; !yield(token) {
-				return
+			if classOf(token.Type) != class {
+				if !yield(class, rest[:size]) {
+					return
+				}
+				rest, class, size = rest[size:], classOf(token.Type), 0
 			}
+			size += len(token.Value)
 		}
-		yield(chroma.Token{Type: chroma.Text, Value: rest})
+		if yield(class, rest[:size]) {
+			yield("", rest[size:])
+		}
 	}
 }
 

@@ -186,6 +186,9 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	if err := docket.Of(d.ws).Accept(ctx, request, analysis); err != nil {
 		return err
 	}
+	if err := docket.Of(d.ws).WriteTests(ctx); err != nil {
+		return err
+	}
 	d.say("The analysis is in the report of %s. Patches with it: %d.", id, min(1, len(diff)))
 	return report.WriteAll(ctx, d.ws)
 }
