@@ -151,13 +151,14 @@ func fits(count, element, room uint64) bool {
 }
 
 // toldBeside: the length that the contract pairs with the block is true, or the one that follows it is exact.
-func (q *inquiry) toldBeside(_ context.Context, h handover) bool {
+func (q *inquiry) toldBeside(ctx context.Context, h handover) bool {
 	if h.field != nil {
-		told := h.field.Next & (1<<32 - 1) // whichever width it has
-		if told == h.room {
-			q.noteRoom(judge.TrueLength, h, int64(told))
+		const narrow = 1<<32 - 1 // whichever width a length has
+		told := slices.Contains([]uint64{h.field.Next & narrow, h.field.Previous & narrow, h.field.Next - h.field.Address}, h.room)
+		if told {
+			q.noteRoom(judge.TrueLength, h, int64(h.room))
 		}
-		return told == h.room
+		return told
 	}
 	buffer, start := q.param(h.call, h.argument), h.call.Arguments[h.argument]
 	for i, v := range h.call.Arguments {
@@ -173,17 +174,31 @@ func (q *inquiry) toldBeside(_ context.Context, h handover) bool {
 		case v.Kind != trace.Number:
 			continue
 		}
-		if paired && fits(told, buffer.element(), h.room) || i == h.argument+1 && told*buffer.element() == h.room {
+		// One byte more is a terminator, or what the allocator gives for none.
+		exact := told*buffer.element() == h.room || buffer.element() == 1 && told+1 == h.room && (told == 0 || start.Terminated)
+		if paired && fits(told, buffer.element(), h.room) || i == h.argument+1 && exact {
 			story := judge.TrueLength
-			if buffer.element() != 1 && q.anyPayload() && !q.plain() {
+			if start.Block.Is(q.block) && buffer.element() != 1 && q.anyPayload() && !q.plain() {
 				story = judge.OtherUnits
+			} else if start.Block.Is(q.block) && (buffer.element() != 1 || q.Crash.Access == sanitizer.Write) && q.scales(ctx, h.call, i) {
+				story = judge.ScaledLength
+			}
+			if q.noteRoom(story, h, int64(told)); story != judge.TrueLength {
 				q.ban(h.call)
 			}
-			q.noteRoom(story, h, int64(told))
 			return true
 		}
 	}
 	return false
+}
+
+// scales reports whether the room that a call needs grows with a length, and faster. A slip by a few
+// elements ends with a somewhat smaller length, and a length that is ignored ends with none.
+func (q *inquiry) scales(ctx context.Context, c *trace.Call, length int) bool {
+	const least = 4
+	told := c.Arguments[length]
+	return told.Kind == trace.Number && told.Bits >= least &&
+		q.cure(ctx, trace.SetArgument(c, length, told.Bits-told.Bits/least), trace.SetArgument(c, length, 1)) == 1
 }
 
 // toldFalsely: a number promises more than there is, and the input passes once it does not.

@@ -47,6 +47,7 @@ var ownHarness = []story{
 	{`tend\`, `a b\c de`, vulnerable, judge.Terminated, "5 bytes as `text`, with a terminator", ""},
 	{"n99999999999", "1 22 x", hardening, judge.TrueLength, "pass 3 times and fail alike 0 times", ""},
 	{"Ex", "1 2 3 4", hardening, judge.TrueLength, "pass 4 times", ""},
+	{"f!", "a b c d", vulnerable, judge.TrueLength, "32 bytes as `frames` and told 16", ""},
 	{"ha~", "a bb ccc", vulnerable, judge.Outgrows, "out of proportion", ""},
 	{"w!ab", "a bb ccc", vulnerable, judge.FalseCallback, "`kit_words` gave the callback `on_word` 3 bytes and told it 4.", ""},
 	{"r!ab", "a bb ccc", vulnerable, judge.FalseResult, "`kit_unquote` handed out 4 bytes and gave their length as 7.", ""},
@@ -71,6 +72,7 @@ var ownHarness = []story{
 
 	{"u9a", "1 2a", unknown, judge.Unseen, "Unknown: whether it was told their size.", ""},
 	{"Ea", "b c 1", unknown, judge.UsualStop, "`kit_digits` ends the process on other payloads too", ""},
+	{"f2", "a b c d", unknown, judge.ScaledLength, "Unknown: what that number counts.", ""},
 	{"cx", "a b c", unknown, judge.OwnCheck, "Unknown: whether the library's result or the check is wrong.", ""},
 }
 
@@ -81,6 +83,7 @@ var chosenCalls = []story{
 	{"a\x04\x00", "b c d", misuse, judge.SkippedStep, "with that step put back", "kit_list_lookup: after kit_list_index"},
 	{"a\x05\x00", "b c d", unknown, judge.Unprepared, "Unknown: whether it assumes an earlier call", "kit_list_caption: never"},
 	{"a\x06\x00", "b c d", misuse, judge.Unreleased, "`kit_list_twin`", "kit_list_twin: result owned"},
+	{"a\x07\x00", "b c d", unknown, judge.Unprepared, "before `kit_list_title`", ""}, // an example calls it
 }
 
 var classes = []story{
@@ -140,7 +143,7 @@ type kit struct {
 
 // spared are the words that belong to the language, its standard library or the driver.
 var spared = strings.Fields(`LLVMFuzzerTestOneInput NULL __attribute__ __cplusplus abort assert break calloc case catch char class const continue
-	default delete endif extern for free h if ifdef include int jmp_buf longjmp malloc memcpy memset namespace new noinline nullptr override private
+	default delete endif extern for free h if ifdef include int jmp_buf longjmp main malloc memcpy memset namespace new noinline nullptr override private short
 	public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
 	unsigned virtual void volatile while`)
 
@@ -176,7 +179,7 @@ var comment = regexp.MustCompile(`/\*.*?\*/`)
 
 func (k kit) chosen() harness.Revision {
 	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 2, Modulus: 256}
-	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin") {
+	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title") {
 		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: cmp.Or(k.names[function], function)})
 	}
 	return k.Generated("fuzz/chosen.c", l)

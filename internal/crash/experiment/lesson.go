@@ -39,16 +39,17 @@ func (q *inquiry) hold(c *trace.Call, p param, value int64) {
 func (q *inquiry) ban(c *trace.Call) {
 	hinders := q.Crash.Check == "" && (q.family != sanitizer.Lost || len(q.subject.Revision.Layout.Steps(q.Input)) <= 1)
 	doubtful := !q.settled() && !q.anyPayload() // it may be a bug, and is rare
-	if c == nil || !hinders || doubtful || q.function(c).Role == contract.Destroy || q.exemplified(c) {
+	if c == nil || !hinders || doubtful || q.function(c).Role == contract.Destroy || !MayBan(q.index, q.function(c).Name) {
 		return
 	}
 	q.teach(c, contract.Correction{Never: q.Facts.Facts[len(q.Facts.Facts)-1].String()})
 }
 
-// exemplified reports whether one of the project's examples or tools calls the function.
-func (q *inquiry) exemplified(c *trace.Call) bool {
-	function := q.function(c).Name
-	return q.index.Usage.Examples[function[strings.LastIndex(function, ":")+1:]] != ""
+// MayBan reports whether misuse may cost a function its place in the harnesses. It may not if one
+// of the project's examples or tools calls it.
+func MayBan(index *api.Index, function string) bool {
+	function, _, _ = strings.Cut(function, "(")
+	return index.Usage.Examples[function[strings.LastIndex(function, ":")+1:]] == ""
 }
 
 // mendOwnership corrects who is taken to own the faulted block, which the harness released too soon or once too often.

@@ -26,6 +26,7 @@ const (
 	NoSize       Story = "no-size"
 	NoSizeOnSome Story = "no-size-on-some"
 	OtherUnits   Story = "other-units"
+	ScaledLength Story = "scaled-length"
 	OwnBlock     Story = "librarys-block"
 	TrueSupply   Story = "true-supply"
 	Unseen       Story = "unseen-handover"
@@ -119,6 +120,7 @@ var meanings = map[Story]meaning{
 	NoSize:       {in, Unsound, "{call} was given {bytes} as {param} with no length, and needs more on other payloads too."},
 	NoSizeOnSome: {in, Unknown, "{call} was given {bytes} as {param} with no length. Unknown: how much room it may take for granted."},
 	OtherUnits:   {in, Unknown, "{call} was given {bytes} as {param} and told {told}, and overruns them on other payloads too. Unknown: what that number counts."},
+	ScaledLength: {in, Unknown, "{call} was given {bytes} as {param} and told {told}. Experiment: told a little less it still overruns them, and told 1 it does not. Unknown: what that number counts."},
 	OwnBlock:     {in, Sound, "The overrun block is the library's own, made during {call}."},
 	TrueSupply:   {in, Sound, "The callback {other} gave {call} {bytes} and told it {have}."},
 	Unseen:       {in, Unknown, "{call} overruns {bytes} of the harness's, which no argument led to directly. Unknown: whether it was told their size."},
@@ -138,13 +140,13 @@ var meanings = map[Story]meaning{
 	KeptLocal:     {out, Unsound, "{call} reaches a local variable of the library's own {other} after its life has ended."},
 	Linked:        {in, Unknown, "{other} tied two objects together before {call} failed. Unknown: whether those two may be tied."},
 
-	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, which it never tests for."},
+	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, and fails on it."},
 	NullAllowed:   {in, Unusual, "{call} was given a null pointer as {param}, which it allows for elsewhere. Experiment: with a block in its place the input passes."},
 	OtherKind:     {in, Unsound, "{call} was given as {param} what {other} returned, which is declared as another type."},
 	UntypedHandle: {in, Unknown, "{call} was given as its untyped {param} what {other} returned. Unknown: whether that is the kind of handle that it takes."},
 	HomeMade:      {in, Unsound, "{call} was given blank memory as {param}, where {other} makes such objects."},
 
-	TrustedNumber:  {in, Unsound, "{call} was given {told} as {param}, which it never checks. Experiment: with {have} the input passes, and the largest values are not refused either."},
+	TrustedNumber:  {in, Unsound, "{call} was given {told} as {param}, which it never checks. Experiment: with {have} the input passes."},
 	DoubtfulNumber: {in, Unknown, "{call} was given {told} as {param}. Experiment: with {have} the input passes. Unknown: whether {told} is allowed."},
 	AcceptedNumber: {in, Unusual, "{call} accepted {told} as {param}. Experiment: with {have} the input passes, and so it does with the largest values."},
 	UsableNumber:   {in, Unusual, "{call} was given {told} as {param}, with which other payloads pass. Experiment: with {have} this one passes too."},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"harrow/internal/crash/experiment"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
@@ -108,8 +109,9 @@ func (l *Ledger) Lessons(index *api.Index, harness string, revisionIDs ...int) (
 			shown := misuse.Harness == harness && slices.ContainsFunc(f.Variants, func(v finding.Variant) bool {
 				return slices.Contains(revisionIDs, v.Revision.ID) && (misuse.Variant == 0 || misuse.Variant == v.ID)
 			})
-			if shown && !repeated && f.Status != finding.Fixed && declares(index, misuse.Function) {
-				corrections = append(corrections, correction(f.ID, misuse))
+			c := correction(f.ID, misuse)
+			if shown && !repeated && f.Status != finding.Fixed && declares(index, c.Function) && (c.Never == "" || experiment.MayBan(index, c.Function)) {
+				corrections = append(corrections, c)
 			}
 		}
 	}

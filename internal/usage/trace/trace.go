@@ -82,7 +82,9 @@ type Field struct {
 	Offset  uint64 `json:"offset"`
 	Address uint64 `json:"address"`
 	Block   Block  `json:"block"`
-	Next    uint64 `json:"next"` // the word that follows it
+	// The words on either side of it.
+	Previous uint64 `json:"previous"`
+	Next     uint64 `json:"next"`
 }
 
 // Block is an allocation or a variable, at one moment.

@@ -153,7 +153,8 @@ static void put_fields(const volatile word *words, word count) {
     for (word i = 0; i < count && i < MAX_FIELDS; i++) {
         struct place place = words[i] >> 48 ? (struct place){NULL} : locate(words[i], 0);
         if (!place.base) continue;
-        put("%s{\"offset\":%lu,\"address\":%lu,\"next\":%lu,", comma, 8 * i, words[i], i + 1 < count ? words[i + 1] : 0);
+        put("%s{\"offset\":%lu,\"address\":%lu,", comma, 8 * i, words[i]);
+        put("\"previous\":%lu,\"next\":%lu,", i ? words[i - 1] : 0, i + 1 < count ? words[i + 1] : 0);
         put_block(place);
         put("}");
         comma = ",";

@@ -52,6 +52,11 @@ int kit_remember(const unsigned char *data, size_t size) {
 
 void kit_digest(unsigned char *digest) { memset(digest, 1, 32); }
 
+void kit_frames(short *frames, size_t count, const unsigned char *data) {
+    size_t total = data[0] == '2' ? 2 * count : count + (data[0] == '!'); /* the second is a bug */
+    for (size_t i = 0; i < total; i++) frames[i] = data[0];
+}
+
 int kit_sum_span(const kit_span *span) { return kit_sum(span->text, span->length); }
 
 int kit_sum_page(const kit_page *page) { return kit_sum_span(page->span); }
@@ -123,6 +128,8 @@ void kit_list_index(kit_list *list) { list->sorted = list->slots; }
 int kit_list_lookup(const kit_list *list) { return list->sorted[0]; }
 
 int kit_list_caption(const kit_list *list) { return list->caption[0]; }
+
+int kit_list_title(const kit_list *list) { return list->caption[1]; }
 
 int kit_list_first(const kit_list *list) {
     assert(list->first);

@@ -13,6 +13,7 @@ int kit_number(const unsigned char *data, size_t size);
 int kit_spin(const unsigned char *data, size_t size);
 int kit_remember(const unsigned char *data, size_t size);
 void kit_digest(unsigned char *digest);
+void kit_frames(short *frames, size_t count, const unsigned char *data);
 
 typedef struct { const unsigned char *text; size_t length; } kit_span;
 int kit_sum_span(const kit_span *span);
@@ -39,6 +40,7 @@ void kit_list_reserve(kit_list *list, size_t count);
 void kit_list_index(kit_list *list);
 int kit_list_lookup(const kit_list *list);
 int kit_list_caption(const kit_list *list);
+int kit_list_title(const kit_list *list);
 int kit_list_first(const kit_list *list);
 kit_list *kit_list_twin(const kit_list *list);
 void kit_list_free(kit_list *list);

@@ -12,6 +12,8 @@ static __attribute__((noinline)) void run(const unsigned char *data, size_t size
     case 5: kit_list_caption(list); break;
     case 6:
         for (int i = 0; i < 3; i++) kit_list_twin(list); /* a stale pointer may hide one */
+        break;
+    case 7: kit_list_title(list); break;
     }
     release(list);
 }

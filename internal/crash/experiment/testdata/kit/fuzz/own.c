@@ -86,6 +86,11 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
         kit_digest(digest);
         break;
     }
+    case 'f': {
+        short frames[16];
+        kit_frames(frames, 16, data);
+        break;
+    }
     case 'r': {
         size_t length;
         char *bytes = kit_unquote((const char *)data, size, &length);
