@@ -178,7 +178,9 @@ func (q *inquiry) toldBeside(ctx context.Context, h handover) bool {
 		exact := told*buffer.element() == h.room || buffer.element() == 1 && told+1 == h.room && (told == 0 || start.Terminated)
 		if paired && fits(told, buffer.element(), h.room) || i == h.argument+1 && exact {
 			story := judge.TrueLength
-			if start.Block.Is(q.block) && buffer.element() != 1 && q.anyPayload() && !q.plain() {
+			// Where no payload passes, nothing shows that this is how the function is meant to be called.
+			misread := q.Samples.Dependence() == judge.Always || buffer.element() != 1 && q.anyPayload()
+			if start.Block.Is(q.block) && misread && !q.plain() {
 				story = judge.OtherUnits
 			} else if start.Block.Is(q.block) && (buffer.element() != 1 || q.Crash.Access == sanitizer.Write) && q.scales(ctx, h.call, i) {
 				story = judge.ScaledLength
@@ -250,11 +252,13 @@ func (q *inquiry) toldOtherwise(_ context.Context, h handover) bool {
 	}
 	p, v := q.param(h.call, h.argument), h.call.Arguments[h.argument]
 	// Where every payload overruns it, the function may want a fixed size, or an array, after all.
-	particular := !q.anyPayload() || q.plain() && q.Samples.Dependence() != judge.Always
+	particular := q.Samples.Dependence() == judge.Particular || q.plain() && q.Samples.Dependence() != judge.Always
+	// Reading past an empty string may as well mean that a fixed number of characters is wanted.
+	text := p.uses.Has(api.CString) || p.Kind == contract.Text && (h.room > 1 || q.plain())
 	switch {
 	case h.room > 1 && slices.ContainsFunc(h.call.Arguments, func(n trace.Value) bool { return n.Kind == trace.Number && n.Bits == h.room }):
 		q.noteRoom(judge.TrueLength, h, int64(h.room))
-	case v.Terminated && q.Crash.Access != sanitizer.Write && (p.Kind == contract.Text || p.uses.Has(api.CString)) && (particular || q.plain()):
+	case v.Terminated && q.Crash.Access != sanitizer.Write && text && (particular || q.plain()):
 		q.noteRoom(judge.Terminated, h, 0)
 	case v.Bits == q.block.Base && particular && (p.Kind == contract.Handle || p.Kind == contract.New || p.Name == "" && !v.Input && h.argument == 0 && identity(h.call.Symbol) != h.call.Symbol):
 		q.noteRoom(judge.WholeObject, h, 0)

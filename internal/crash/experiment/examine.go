@@ -121,6 +121,10 @@ func (q *inquiry) retrace(ctx context.Context) string {
 	if _, _, inLibrary := q.Crash.Stack.Entry(); inLibrary && (q.focus == nil || !q.leaks && q.focus.End != trace.Running) {
 		return "the call that fails was not traced"
 	}
+	onStack := func(f sanitizer.Frame) bool { return f.Function == name(q.focus) }
+	if q.base.crash.Class != q.Crash.Class && !q.exhausts() && !q.inHarness() && !slices.ContainsFunc(q.Crash.Stack, onStack) {
+		return "the input meets another fault when it is traced"
+	}
 	return ""
 }
 
@@ -303,7 +307,7 @@ func (q *inquiry) use(ctx context.Context) {
 	case !q.plain() && q.anyPayload():
 		q.note(judge.Fact{Story: judge.OwnChoice})
 	}
-	if q.inlet != nil && !q.InputBlock && !q.leaks {
+	if q.inlet != nil && q.inlet.call == q.focus && !q.InputBlock && !q.leaks {
 		q.toldBeside(ctx, *q.inlet)
 	}
 	if bears := akin(q.family, sanitizer.Bounds) || len(q.Facts.Facts) == 0; bears && q.focus.End == trace.Running && !slices.ContainsFunc(q.focus.Arguments, trace.Value.IsDead) {

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -67,12 +66,15 @@ var ownHarness = []story{
 	{"J!", "a b c", misuse, judge.Unhandled, "none was set when the harness called `kit_check`", ""},
 	{"px", "", misuse, judge.OtherKind, "what `kit_pen_new` returned", ""},
 	{"Ua", "", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
+	{"Ta", "b c", misuse, judge.Unreleased, "never releases what `kit_list_next` gave it", ""},
 	{"ka", "", misuse, judge.Unreleased, "never releases what `kit_stack_init` gave it", ""},
 	{"j!", "a b c", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
 
 	{"u9a", "1 2a", unknown, judge.Unseen, "Unknown: whether it was told their size.", ""},
 	{"Ea", "b c 1", unknown, judge.UsualStop, "`kit_digits` ends the process on other payloads too", ""},
 	{"f2", "a b c d", unknown, judge.ScaledLength, "Unknown: what that number counts.", ""},
+	{"Xa", "b c", unknown, judge.MaybeDetached, "last seen as `top` of `kit_list_drop`", ""},
+	{"A!", "a b c d", unknown, judge.AdoptsOnSome, "`kit_copy_in` frees memory of the caller's, on this input only", ""},
 	{"cx", "a b c", unknown, judge.OwnCheck, "Unknown: whether the library's result or the check is wrong.", ""},
 }
 
@@ -84,6 +86,7 @@ var chosenCalls = []story{
 	{"a\x05\x00", "b c d", unknown, judge.Unprepared, "Unknown: whether it assumes an earlier call", "kit_list_caption: never"},
 	{"a\x06\x00", "b c d", misuse, judge.Unreleased, "`kit_list_twin`", "kit_list_twin: result owned"},
 	{"a\x07\x00", "b c d", unknown, judge.Unprepared, "before `kit_list_title`", ""}, // an example calls it
+	{"a\x08\x00", "b c d", unknown, judge.OtherUnits, "all the room that it needs", "kit_checksum: never"},
 }
 
 var classes = []story{
@@ -114,7 +117,7 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 	}
 }
 
-// The time of one examination, once its harness has been traced.
+// The time of one examination, which keeps one core busy. The kernel does not credit us with a sandbox's CPU time.
 func BenchmarkExamine(b *testing.B) {
 	k := newKit(b, "testdata/kit", false)
 	subject := k.subject(b, k.Adopt("fuzz/own.c"))
@@ -125,15 +128,15 @@ func BenchmarkExamine(b *testing.B) {
 	var spent []time.Duration
 	for b.Loop() {
 		for _, c := range cases {
-			before := cpuTime(b)
+			began := time.Now()
 			_, err := experiment.Examine(b.Context(), subject, c)
 			staged.Must(b, err)
-			spent = append(spent, cpuTime(b)-before)
+			spent = append(spent, time.Since(began))
 		}
 	}
-	b.ReportMetric(spent[0].Seconds(), "first-cpu-s") // which compiles and links
+	b.ReportMetric(spent[0].Seconds(), "first-s") // which compiles and links
 	slices.Sort(spent)
-	b.ReportMetric(spent[len(spent)/2].Seconds(), "median-cpu-s")
+	b.ReportMetric(spent[len(spent)/2].Seconds(), "median-s")
 }
 
 type kit struct {
@@ -143,7 +146,7 @@ type kit struct {
 
 // spared are the words that belong to the language, its standard library or the driver.
 var spared = strings.Fields(`LLVMFuzzerTestOneInput NULL __attribute__ __cplusplus abort assert break calloc case catch char class const continue
-	default delete endif extern for free h if ifdef include int jmp_buf longjmp main malloc memcpy memset namespace new noinline nullptr override private short
+	default delete else endif extern for free h if ifdef include int jmp_buf longjmp main malloc memcpy memset namespace new noinline nullptr override private short
 	public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
 	unsigned virtual void volatile while`)
 
@@ -179,7 +182,7 @@ var comment = regexp.MustCompile(`/\*.*?\*/`)
 
 func (k kit) chosen() harness.Revision {
 	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 2, Modulus: 256}
-	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title") {
+	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title kit_checksum") {
 		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: cmp.Or(k.names[function], function)})
 	}
 	return k.Generated("fuzz/chosen.c", l)
@@ -255,15 +258,4 @@ func lessonOf(c *contract.Correction) string {
 		return fmt.Sprintf("%s: %s at most %d", c.Function, c.Params[0].Name, *c.Params[0].Max)
 	}
 	return fmt.Sprintf("%s: %+v", c.Function, c.Params[0])
-}
-
-// cpuTime is that of this process and of all that it has waited for.
-func cpuTime(t testing.TB) (total time.Duration) {
-	t.Helper()
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		staged.Must(t, syscall.Getrusage(who, &usage))
-		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
-	return total
 }

@@ -71,7 +71,7 @@ func newLab(ctx context.Context, subject replay.Subject, surface *surface) (*lab
 		}
 		dir := sandbox.Dir("work/tracer").Join(key)
 		runtime := build.Source{File: dir.File("harrow_trace.c"), Plain: true}
-		functions := build.Source{File: dir.File("harrow_functions.c"), Plain: true}
+		functions := build.Source{File: dir.File("harrow_functions.c")}
 		main, err := driver.Install(lib.Box)
 		return append(sources, runtime, functions, main), errors.Join(err, lib.Box.WriteFile(runtime.File, trace.Runtime),
 			lib.Box.WriteFile(functions.File, table), lib.Box.WriteFile(subject.Source, []byte(subject.Revision.Source)))

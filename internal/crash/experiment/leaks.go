@@ -60,7 +60,7 @@ func (q *inquiry) lostBlock(ctx context.Context) {
 			return
 		}
 	}
-	if q.skippedRelease(ctx) || q.repeated() {
+	if q.skippedRelease(ctx) || q.repeated() || q.detached() {
 		return
 	}
 	q.note(judge.Fact{Story: story, Call: name(q.focus)})
@@ -73,6 +73,11 @@ func (q *inquiry) giver(b *trace.Block) *trace.Call {
 		if c.Result.Block.Is(b) && c.Takes(b) < 0 {
 			fresh := libraryCall(q.base.Call(b.Made)) == c
 			if f := q.function(c); f.Result.Ownership == contract.Owned && !c.Held || fresh && !c.Held && !f.declared.Returns.Kept && !q.takesCare(c) {
+				return c
+			}
+			// An older block that a call hands out for good has been taken out of its owner.
+			last := !slices.ContainsFunc(q.calls, func(later *trace.Call) bool { return later.Number > c.Number && later.Takes(b) >= 0 })
+			if !fresh && b.Is(q.block) && last && !c.Held && (q.isChosen(c) || q.anyPayload()) && !q.takesCare(c) {
 				return c
 			}
 		}
@@ -146,6 +151,17 @@ func (q *inquiry) blameHolder(f judge.Fact, b *trace.Block) {
 		}
 		q.ban(giver)
 	}
+}
+
+// detached: the harness gave the lost block itself to a call, which may have taken it out of its owner.
+func (q *inquiry) detached() bool {
+	for _, c := range slices.Backward(q.calls) {
+		if i := c.Takes(q.block); i >= 0 && !q.released(q.block) && (q.isChosen(c) || q.anyPayload()) {
+			q.note(q.about(judge.MaybeDetached, c, i))
+			return true
+		}
+	}
+	return false
 }
 
 // skippedRelease: other payloads leak too, and one more call before the last on an object ends that.

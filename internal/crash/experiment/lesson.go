@@ -81,10 +81,15 @@ func (q *inquiry) fallBackToBan() {
 			chosen = append(chosen, q.calls[at])
 		}
 	}
-	// The call that fails goes first, unless another is far smaller.
+	// The maker of the object that fails goes first, since there are other ways to get one. Then
+	// comes the call that fails, unless another is far smaller.
 	const farSmaller = 5
 	worth := func(c *trace.Call) int {
-		if q.focus != nil && c.Symbol == q.focus.Symbol {
+		switch {
+		case q.focus == nil:
+		case q.followsNothing() && len(q.focus.Arguments) > 0 && q.focus.Arguments[0].Block != nil && q.focus.Arguments[0].Block.Made == c.Number:
+			return 0
+		case c.Symbol == q.focus.Symbol:
 			return q.function(c).Lines
 		}
 		return farSmaller * q.function(c).Lines

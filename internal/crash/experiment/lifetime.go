@@ -14,7 +14,7 @@ import (
 
 // lifetimes asks who first passed the dead block on, and else who ended its life and who came back to it.
 func (q *inquiry) lifetimes(context.Context) {
-	if q.base.crash.Kind().Family != sanitizer.Lifetime || q.crossedDead() || q.inHarness() {
+	if q.base.crash.Kind().Family != sanitizer.Lifetime || q.crossedDead() {
 		return
 	}
 	var freer *trace.Call
@@ -23,9 +23,14 @@ func (q *inquiry) lifetimes(context.Context) {
 	}
 	callers := q.callersBlock()
 	switch dead := q.block != nil && q.block.Dead; {
+	case q.inHarness() && (!callers || freer == nil):
 	case callers && (!dead || freer != nil):
 		taker := cmp.Or(freer, q.focus)
-		q.note(judge.Fact{Story: q.either(judge.Adopts, judge.AdoptsOnSome), Call: name(taker)})
+		story := q.either(judge.Adopts, judge.AdoptsOnSome)
+		if freer != nil && q.releases(freer, freer.Takes(q.block)) {
+			story = judge.Adopts
+		}
+		q.note(judge.Fact{Story: story, Call: name(taker)})
 		if handovers := q.handovers(); len(handovers) > 0 {
 			q.ban(handovers[len(handovers)-1].call)
 		}

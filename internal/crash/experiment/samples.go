@@ -44,7 +44,7 @@ func (q *inquiry) tally(ctx context.Context, payloads [][]byte) {
 		}
 		if q.alike(r) {
 			count.Failed++
-		} else if reached && r.Ended {
+		} else if reached && q.getsThrough(r) {
 			count.Passed++
 			q.passed, q.sizes = append(q.passed, r), append(q.sizes, len(payloads[i]))
 		}
@@ -56,6 +56,15 @@ func (q *inquiry) tally(ctx context.Context, payloads [][]byte) {
 	}
 	q.Samples.Passed += good.Passed
 	q.Samples.Failed += good.Failed
+}
+
+// getsThrough reports whether a run ends, or at least meets its own fault only after the place of the case's.
+func (q *inquiry) getsThrough(r run) bool {
+	if r.Ended || q.leaks || q.exhausts() || q.inHarness() || q.focus == nil {
+		return r.Ended
+	}
+	running := libraryCall(r.Running())
+	return running == nil || running.Symbol != q.focus.Symbol
 }
 
 // reaches reports whether a run calls the focus's function with a live object wherever the failing

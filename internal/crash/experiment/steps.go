@@ -25,7 +25,8 @@ func (q *inquiry) steps(ctx context.Context) {
 	}
 	// A call that happens to steer round a memory error is no step, unless nothing works without it.
 	always := q.Samples.Dependence() == judge.Always
-	if !q.anyPayload() || q.family == sanitizer.Lifetime || !always && !q.followsNothing() {
+	untested := q.Samples.Dependence() == judge.Untested && !q.plain()
+	if !q.anyPayload() && !untested || q.family == sanitizer.Lifetime || !always && !q.followsNothing() {
 		return
 	}
 	for i := range q.focus.Arguments {

@@ -80,7 +80,10 @@ func (s *scene) rootCause() string {
 		if c.Access != "" {
 			verb = fmt.Sprintf("%ss %s of", c.Access, bytes(c.Size))
 		}
-		freed, _ := c.Freed.First(sanitizer.Project, sanitizer.Harness)
+		freed, known := c.Freed.First(sanitizer.Project, sanitizer.Harness)
+		if !known {
+			return fmt.Sprintf("%s %s %s, which has already been freed.", site, verb, s.block())
+		}
 		return fmt.Sprintf("%s %s %s, which %s has already freed.", site, verb, s.block(), at(freed))
 	case s.family == sanitizer.Null:
 		return fmt.Sprintf("%s follows a null pointer%s.", site, s.through())

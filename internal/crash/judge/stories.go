@@ -67,13 +67,14 @@ const (
 	UsualStop    Story = "usual-stop"
 	Uncaught     Story = "uncaught"
 
-	OwnLeak      Story = "own-leak"
-	Unreleased   Story = "unreleased"
-	MaybeTaken   Story = "maybe-taken"
-	StillLeaks   Story = "still-leaks"
-	NeverHanded  Story = "never-handed"
-	SetUpTwice   Story = "set-up-twice"
-	RepeatedStep Story = "repeated-step"
+	OwnLeak       Story = "own-leak"
+	Unreleased    Story = "unreleased"
+	MaybeTaken    Story = "maybe-taken"
+	MaybeDetached Story = "maybe-detached"
+	StillLeaks    Story = "still-leaks"
+	NeverHanded   Story = "never-handed"
+	SetUpTwice    Story = "set-up-twice"
+	RepeatedStep  Story = "repeated-step"
 
 	CallsCost    Story = "calls-cost"
 	Outgrows     Story = "outgrows"
@@ -119,7 +120,7 @@ var meanings = map[Story]meaning{
 	WholeObject:  {in, Sound, "{call} was given a whole object of {bytes} as {param}."},
 	NoSize:       {in, Unsound, "{call} was given {bytes} as {param} with no length, and needs more on other payloads too."},
 	NoSizeOnSome: {in, Unknown, "{call} was given {bytes} as {param} with no length. Unknown: how much room it may take for granted."},
-	OtherUnits:   {in, Unknown, "{call} was given {bytes} as {param} and told {told}, and overruns them on other payloads too. Unknown: what that number counts."},
+	OtherUnits:   {in, Unknown, "{call} was given {bytes} as {param} and told {told}, and overruns them on other payloads too. Unknown: whether that number is all the room that it needs."},
 	ScaledLength: {in, Unknown, "{call} was given {bytes} as {param} and told {told}. Experiment: told a little less it still overruns them, and told 1 it does not. Unknown: what that number counts."},
 	OwnBlock:     {in, Sound, "The overrun block is the library's own, made during {call}."},
 	TrueSupply:   {in, Sound, "The callback {other} gave {call} {bytes} and told it {have}."},
@@ -130,7 +131,7 @@ var meanings = map[Story]meaning{
 	FreedOnSome:   {in, Unknown, "{call} was given {param} after {other} had freed it, which that does not do on other payloads. Unknown: whether it is meant to."},
 	StillHeld:     {in, Unsound, "{other} released memory that {call} then reached through a pointer kept from an earlier call."},
 	StillHeldSome: {in, Unknown, "{other} released memory that {call} then reached, on this input only. Unknown: whether the library may keep that pointer."},
-	Adopts:        {in, Unsound, "{call} frees memory that the harness goes on to treat as its own, on other payloads too."},
+	Adopts:        {in, Unsound, "{call} frees memory that it is given, and the harness goes on to treat that as its own."},
 	AdoptsOnSome:  {in, Unknown, "{call} frees memory of the caller's, on this input only. Unknown: who is meant to own it."},
 	AfterRelease:  {in, Unsound, "{call} was given {param} after {other} had released what it holds."},
 	MaybeReleased: {in, Unknown, "{other} freed what {param} held before {call} was given it. Unknown: whether that call ends the object's life."},
@@ -161,13 +162,14 @@ var meanings = map[Story]meaning{
 	UsualStop:    {in, Unknown, "{call} ends the process on other payloads too. Unknown: whether that is its way of refusing, which a caller is meant to prevent."},
 	Uncaught:     {in, Unsound, "{call} throws {other} to its caller, and the harness does not catch it."},
 
-	OwnLeak:      {in, Unsound, "The harness allocates the lost block itself."},
-	Unreleased:   {in, Unsound, "The harness never releases what {call} gave it. Experiment: with that counted as released, the block is not lost."},
-	MaybeTaken:   {in, Unknown, "The harness left the lost block to {call}, as {param}. Unknown: whether that call is meant to take it over."},
-	StillLeaks:   {out, Unsound, "The block is made during {call}. Experiment: it is lost even with all that the harness still holds counted as released."},
-	NeverHanded:  {out, Unsound, "The block is made during {call}, and the harness is left with nothing that it could release."},
-	SetUpTwice:   {in, Unsound, "The lost block was made when {other} set the object up, and the harness has {call} do that work again."},
-	RepeatedStep: {in, Unknown, "The block is lost when {call} runs a second time on one object. Unknown: whether it may."},
+	OwnLeak:       {in, Unsound, "The harness allocates the lost block itself."},
+	Unreleased:    {in, Unsound, "The harness never releases what {call} gave it. Experiment: with that counted as released, the block is not lost."},
+	MaybeTaken:    {in, Unknown, "The harness left the lost block to {call}, as {param}. Unknown: whether that call is meant to take it over."},
+	MaybeDetached: {in, Unknown, "The lost block was last seen as {param} of {call}. Unknown: whether it is the caller's to release after that."},
+	StillLeaks:    {out, Unsound, "The block is made during {call}. Experiment: it is lost even with all that the harness still holds counted as released."},
+	NeverHanded:   {out, Unsound, "The block is made during {call}, and is not among what the harness was given to release."},
+	SetUpTwice:    {in, Unsound, "The lost block was made when {other} set the object up, and the harness has {call} do that work again."},
+	RepeatedStep:  {in, Unknown, "The block is lost when {call} runs a second time on one object. Unknown: whether it may."},
 
 	CallsCost:    {in, Unsound, "The harness's calls cost this much on other payloads too."},
 	Outgrows:     {out, Unsound, "Experiment: the same calls take {have} µs on a sample of {told} bytes, so the cost is out of proportion to the payload."},

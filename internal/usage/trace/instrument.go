@@ -36,7 +36,8 @@ var plainSymbol = regexp.MustCompile(`^[\w.$]+$`)
 // Linkable reports whether [Functions] can take the symbol.
 func Linkable(symbol string) bool { return plainSymbol.MatchString(symbol) }
 
-// Functions returns the C source of a table that goes with the Runtime. Its symbols need not be defined.
+// Functions returns the C source of a table that goes with the Runtime, and is instrumented like
+// the library. Its symbols need not be defined.
 func Functions(symbols []string) ([]byte, error) {
 	var source bytes.Buffer
 	err := functionsTemplate.Execute(&source, symbols)

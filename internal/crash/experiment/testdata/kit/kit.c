@@ -76,6 +76,10 @@ char *kit_unquote(const char *line, size_t size, size_t *length) {
     return memcpy(malloc(size + 1), line, size);
 }
 
+void kit_copy_in(char *text) {
+    if (text[0] == '!') free(text); /* bug, unless it is meant to take these over */
+}
+
 void kit_free(void *memory) { free(memory); }
 
 void kit_check(jmp_buf *on_error, const unsigned char *data, size_t size) {
@@ -115,6 +119,16 @@ void kit_list_delete(kit_list *list, int key) {
     if (!node || node->key != key) return;
     list->first = node->next;
     free(node); /* bug: last_found may point here */
+}
+
+void *kit_list_top(const kit_list *list) { return list->first; }
+
+void kit_list_drop(kit_list *list, void *top) { list->first = ((struct node *)top)->next; }
+
+void *kit_list_next(kit_list *list) {
+    void *top = list->first;
+    kit_list_drop(list, top);
+    return top;
 }
 
 int kit_list_at(const kit_list *list, int index) { return list->slots[index]; }

@@ -27,6 +27,7 @@ typedef void (*kit_word_fn)(void *user, const char *bytes, size_t length);
 void kit_words(const char *line, size_t size, kit_word_fn on_word, void *user);
 char *kit_unquote(const char *line, size_t size, size_t *length);
 void kit_digits(const unsigned char *data, size_t size);
+void kit_copy_in(char *text);
 void kit_free(void *memory);
 void kit_check(jmp_buf *on_error, const unsigned char *data, size_t size);
 
@@ -34,6 +35,9 @@ typedef struct kit_list kit_list;
 kit_list *kit_list_parse(const unsigned char *data, size_t size);
 int kit_list_find(kit_list *list, int key);
 void kit_list_delete(kit_list *list, int key);
+void *kit_list_top(const kit_list *list);
+void kit_list_drop(kit_list *list, void *top);
+void *kit_list_next(kit_list *list);
 int kit_list_at(const kit_list *list, int index);
 int kit_list_checked(const kit_list *list, int index);
 void kit_list_reserve(kit_list *list, size_t count);

@@ -14,6 +14,7 @@ static __attribute__((noinline)) void run(const unsigned char *data, size_t size
         for (int i = 0; i < 3; i++) kit_list_twin(list); /* a stale pointer may hide one */
         break;
     case 7: kit_list_title(list); break;
+    case 8: kit_checksum(data, size + 2); break;
     }
     release(list);
 }

@@ -36,6 +36,8 @@ static __attribute__((noinline)) void use_list(int use, const unsigned char *dat
     case 'F':
         if (size > 2) kit_list_free(list);
         break;
+    case 'T': kit_list_next(list); break;
+    case 'X': kit_list_drop(list, kit_list_top(list)); break;
     case 'I': kit_list_lookup(list); break;
     case 'N': kit_list_lookup(size > 2 ? NULL : (kit_list_index(list), list)); break;
     case 'P': kit_list_first(list); break;
@@ -75,9 +77,11 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     case 'c':
         if (kit_sum(data, size) == 'x') abort();
         break;
+    case 'A':
     case 't': {
         char *text = strndup((const char *)data, size);
-        kit_escapes(text);
+        if (use == 'A') kit_copy_in(text);
+        else kit_escapes(text);
         free(text);
         break;
     }
@@ -110,7 +114,7 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     case 'k':
     case 'z': use_stack(use, data, size); break;
     default:
-        if (strchr("DFILNP", use)) use_list(use, data, size);
+        if (strchr("DFILNPTX", use)) use_list(use, data, size);
     }
     return 0;
 }
