@@ -39,10 +39,14 @@ func (q *inquiry) hold(c *trace.Call, p param, value int64) {
 func (q *inquiry) ban(c *trace.Call) {
 	hinders := q.Crash.Check == "" && (q.family != sanitizer.Lost || len(q.subject.Revision.Layout.Steps(q.Input)) <= 1)
 	doubtful := !q.settled() && !q.anyPayload() // it may be a bug, and is rare
-	if c == nil || !hinders || doubtful || q.function(c).Role == contract.Destroy || !MayBan(q.index, q.function(c).Name) {
+	why := slices.IndexFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.BlamesHarness() || f.State() == judge.Unknown })
+	if c == nil || why < 0 || !hinders || doubtful {
 		return
 	}
-	q.teach(c, contract.Correction{Never: q.Facts.Facts[len(q.Facts.Facts)-1].String()})
+	// Other calls rely on what releases and on what validates.
+	if f := q.function(c); f.Role != contract.Destroy && f.Role != contract.Validate && MayBan(q.index, f.Name) {
+		q.teach(c, contract.Correction{Never: q.Facts.Facts[why].String()})
+	}
 }
 
 // MayBan reports whether misuse may cost a function its place in the harnesses. It may not if one
@@ -72,9 +76,6 @@ func (q *inquiry) mendOwnership() {
 // fallBackToBan gives up one of the chosen calls when no check has drawn a lesson. The fault needs
 // them all, so the one goes that reaches least code.
 func (q *inquiry) fallBackToBan() {
-	if !slices.ContainsFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.BlamesHarness() || f.State() == judge.Unknown }) {
-		return
-	}
 	var chosen []*trace.Call
 	for _, step := range q.subject.Revision.Layout.Steps(q.Input) {
 		if at := slices.IndexFunc(q.calls, func(c *trace.Call) bool { return q.function(c).ID == step.Call.Function }); at >= 0 {
