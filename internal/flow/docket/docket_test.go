@@ -200,9 +200,9 @@ func TestFlakyInputsNeverReadAsFixed(t *testing.T) {
 }
 
 var callsLayout = layout.Layout{Version: layout.Slots, Options: 2, Slots: 4, SlotSize: 2, Modulus: 4, Calls: []layout.Call{
-	{Number: 1, Function: "zoo_pen_total", FirstLine: 15, LastLine: 15},
-	{Number: 2, Function: "zoo_pen_weight", FirstLine: 16, LastLine: 16},
-	{Number: 3, Function: "zoo_pen_mean", FirstLine: 17, LastLine: 17},
+	{Number: 1, Function: "zoo_pen_total", FirstLine: 15},
+	{Number: 2, Function: "zoo_pen_weight", FirstLine: 16},
+	{Number: 3, Function: "zoo_pen_mean", FirstLine: 17},
 }}
 
 func TestCallsAreCutAndMisuseIsCorrected(t *testing.T) {

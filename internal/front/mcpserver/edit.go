@@ -36,9 +36,6 @@ func (e edit) shift(l layout.Layout, line int) layout.Layout {
 		if call.FirstLine > line {
 			call.FirstLine = max(line, call.FirstLine+growth)
 		}
-		if call.LastLine >= line {
-			call.LastLine = max(line, call.LastLine+growth)
-		}
 	}
 	return l
 }

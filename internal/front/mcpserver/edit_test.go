@@ -16,8 +16,8 @@ func TestAnEditKeepsLineEndingsAndBytes(t *testing.T) {
 }
 
 func TestAnEditMovesTheCallsBelowIt(t *testing.T) {
-	before := layout.Layout{Calls: []layout.Call{{FirstLine: 1, LastLine: 2}, {FirstLine: 3, LastLine: 5}, {FirstLine: 6, LastLine: 7}}}
-	want := []layout.Call{{FirstLine: 1, LastLine: 2}, {FirstLine: 3, LastLine: 7}, {FirstLine: 8, LastLine: 9}}
+	before := layout.Layout{Calls: []layout.Call{{FirstLine: 1}, {FirstLine: 3}, {FirstLine: 6}}}
+	want := []layout.Call{{FirstLine: 1}, {FirstLine: 3}, {FirstLine: 8}}
 	if diff := cmp.Diff(want, edit{Old: "a", New: "a\nb\nc"}.shift(before, 4).Calls); diff != "" || before.Calls[2].FirstLine != 6 {
 		t.Error(diff, before)
 	}

@@ -32,17 +32,9 @@ type Layout struct {
 	SlotSize int     `json:"slot_size,omitempty"` // one byte that picks the call, then its arguments
 	Modulus  int     `json:"modulus,omitempty"`   // a slot's first byte modulo this is the call's number
 	Calls    []Call  `json:"calls,omitempty"`
-	Stages   []Stage `json:"stages,omitempty"` // those that take a Number
 
 	// Grammar is what the harness was printed from. One that has none is only source.
 	Grammar *prog.Grammar `json:"grammar,omitempty"`
-}
-
-// Stage is a slot's worth of options. Its first byte modulo Choices picks a way by its number.
-type Stage struct {
-	At      int    `json:"at"`
-	Choices int    `json:"choices"`
-	Ways    []Call `json:"ways"`
 }
 
 // Call is one thing that a slot can ask for. It keeps its number for good, even once
@@ -50,20 +42,9 @@ type Stage struct {
 type Call struct {
 	Number    int    `json:"number"`
 	Function  string `json:"function"`
-	FirstLine int    `json:"first_line,omitempty"` // its lines in the harness's source
-	LastLine  int    `json:"last_line,omitempty"`
-	Disabled  string `json:"disabled,omitempty"` // why it is left out
-	Early     bool   `json:"early,omitempty"`    // it is made before the payload is read, wherever its slot is
-
-	Numbers []Number `json:"numbers,omitempty"`
-}
-
-// Number is a parameter that may get values which the library never named, and the bytes of a
-// step's arguments that choose them.
-type Number struct {
-	Param string `json:"param"`
-	At    int    `json:"at"`
-	Size  int    `json:"size"`
+	FirstLine int    `json:"first_line,omitempty"` // where it starts in the harness's source
+	Disabled  string `json:"disabled,omitempty"`   // why it is left out
+	Early     bool   `json:"early,omitempty"`      // it is made before the payload is read, wherever its slot is
 }
 
 // Step is a call that an input makes.
@@ -71,18 +52,6 @@ type Step struct {
 	Slot      int
 	Call      Call
 	Arguments []byte
-}
-
-// ChosenNumbers names the numbers that the step does not leave at their plain value.
-func (s Step) ChosenNumbers() (params []string) {
-	for _, n := range s.Call.Numbers {
-		for i, choice := range s.Arguments {
-			if choice != 0 && n.At <= i && i < n.At+n.Size {
-				params = append(params, n.Param)
-			}
-		}
-	}
-	return slices.Compact(params)
 }
 
 // TrailerSize returns how many bytes at the end of an input are choices.
@@ -140,19 +109,6 @@ func (l Layout) Steps(input []byte) []Step {
 	return steps
 }
 
-// SetUp decodes the ways that an input's options pick, as steps without a slot.
-func (l Layout) SetUp(input []byte) (steps []Step) {
-	_, trailer := l.Split(input)
-	for _, stage := range l.Stages {
-		for _, way := range stage.Ways {
-			if len(trailer) > 0 && int(trailer[stage.At])%stage.Choices == way.Number {
-				steps = append(steps, Step{-1, way, trailer[stage.At+1 : stage.At+l.SlotSize]})
-			}
-		}
-	}
-	return steps
-}
-
 // Without returns a copy of the input in which the steps' slots are empty.
 func (l Layout) Without(input []byte, steps ...Step) []byte {
 	input = slices.Clone(input)
@@ -161,16 +117,6 @@ func (l Layout) Without(input []byte, steps ...Step) []byte {
 		clear(l.slot(trailer, step.Slot))
 	}
 	return input
-}
-
-// CallAt returns the call that a line of the harness's source belongs to.
-func (l Layout) CallAt(line int) (Call, bool) {
-	for _, call := range l.Calls {
-		if call.Disabled == "" && call.FirstLine <= line && line <= call.LastLine {
-			return call, true
-		}
-	}
-	return Call{}, false
 }
 
 func (l Layout) slot(trailer []byte, slot int) []byte {

@@ -3,12 +3,13 @@ package layout
 import (
 	"bytes"
 	"encoding/json"
-	"harrow/internal/usage/prog"
 	"testing"
+
+	"harrow/internal/usage/prog"
 )
 
 var sample = Layout{Version: Slots, Options: 1, Slots: 3, SlotSize: 2, Modulus: 256, Calls: []Call{
-	{Number: 1, Function: "use", FirstLine: 5, LastLine: 6}, {Number: 2, Function: "set", Early: true}, {Number: 3, Function: "old", Disabled: "misused"},
+	{Number: 1, Function: "use"}, {Number: 2, Function: "set", Early: true}, {Number: 3, Function: "old", Disabled: "misused"},
 }}
 
 func TestSteps(t *testing.T) {
@@ -19,9 +20,6 @@ func TestSteps(t *testing.T) {
 	}
 	if got := sample.Without(input, steps[1]); string(got) != "text\x00\x00\x00\x03b\x02c" {
 		t.Errorf("got %q", got)
-	}
-	if call, ok := sample.CallAt(6); !ok || call.Function != "use" {
-		t.Errorf("got %+v", call)
 	}
 }
 

@@ -14,8 +14,6 @@ import (
 
 // argument returns the value to pass, and adds what it needs to the call.
 func (c *call) argument(p *contract.Param) prog.Value {
-	c.free = when(isFree(*p) || p.Kind == contract.Filled && slices.ContainsFunc(c.g.Record(p.Object).Fields, isFree), p.Name)
-	defer func() { c.free = "" }()
 	if p.Kind == contract.Number && p.Type.Base == api.Bool && c.g.classes {
 		if p.Usual == "true" {
 			return prog.Not(c.choice(2))
@@ -69,12 +67,6 @@ func (c *call) ofKind(p *contract.Param) prog.Value {
 	default:
 		return prog.Null
 	}
-}
-
-// isFree reports whether a number may get values that nothing in the library speaks for. Truth values and levels do not.
-func isFree(p contract.Param) bool {
-	const highestLevel = 9
-	return p.Kind == contract.Number && (p.Max == nil || *p.Max > highestLevel)
 }
 
 // content returns the span that a parameter's bytes come from.

@@ -8,7 +8,6 @@ import (
 	"harrow/internal/base/ctext"
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
-	"harrow/internal/usage/layout"
 	"harrow/internal/usage/prog"
 )
 
@@ -19,11 +18,9 @@ type call struct {
 	input prog.Value // the span that its input is, in a stage; otherwise the fuzzer chooses
 	plain bool       // it has no choices to go by
 
-	next    int             // the first of its choices that nothing uses yet
-	size    int             // of its choices
-	free    string          // the parameter at hand, if its number is left to the fuzzer
-	numbers []layout.Number // which bytes of arg those got
-	locals  map[string]bool
+	next   int // the first of its choices that nothing uses yet
+	size   int // of its choices
+	locals map[string]bool
 
 	needs      []prog.Value // conditions without which it is skipped
 	impossible bool         // nothing gives one of its objects
@@ -63,9 +60,6 @@ func (c *call) staged() bool { return c.input.Op != "" }
 func (c *call) hole(v prog.Value, bytes int) prog.Value {
 	if c.next+bytes > c.size {
 		c.next = 1
-	}
-	if c.free != "" {
-		c.numbers = append(c.numbers, layout.Number{Param: c.free, At: c.next - 1, Size: bytes})
 	}
 	v.At = c.next
 	c.next += bytes
@@ -178,7 +172,6 @@ func (c *call) make() []prog.Step { return c.finish(prog.Eval(c.invoke())) }
 
 // finish puts what the arguments need around the steps.
 func (c *call) finish(steps ...prog.Step) []prog.Step {
-	c.g.numbers[place{c.f.ID, c.staged()}] = c.numbers
 	if c.passOn.Op != "" {
 		damaged := c.hole(prog.Value{Op: prog.OpChoice, Count: 256}, 2)
 		damage := damaged

@@ -26,13 +26,6 @@ type generator struct {
 	grammar *prog.Grammar
 	shelf   shelf
 	taken   map[string]bool // names
-	numbers map[place][]layout.Number
-}
-
-// place is where a function is called: in a stage, or else in a slot.
-type place struct {
-	function string
-	staged   bool
 }
 
 // shelf is where a harness keeps the objects that calls choose from. It sees to it that no call
@@ -47,7 +40,7 @@ type shelf interface {
 }
 
 func newGenerator(p *plan, l layout.Layout) *generator {
-	g := &generator{plan: p, layout: l, taken: map[string]bool{}, numbers: map[place][]layout.Number{}}
+	g := &generator{plan: p, layout: l, taken: map[string]bool{}}
 	p.calls = slices.DeleteFunc(p.calls, func(f *contract.Function) bool {
 		return !slices.ContainsFunc(l.Calls, func(c layout.Call) bool { return c.Function == f.ID && c.Disabled == "" })
 	})
@@ -127,7 +120,6 @@ func (g *generator) write() layout.Layout {
 	}
 	g.grammar.Steps = append(steps, g.slots(lateCalls, false)...)
 	g.layout.Grammar = g.grammar
-	g.locateNumbers(&g.layout)
 	return g.layout
 }
 
@@ -178,24 +170,6 @@ func (g *generator) slots(name string, early bool) []prog.Step {
 		each = prog.When(prog.Var(root), each)
 	}
 	return []prog.Step{{Action: prog.EachSlot, Then: []prog.Step{each}}}
-}
-
-// locateNumbers tells the layout what the written calls make of their choices.
-func (g *generator) locateNumbers(l *layout.Layout) {
-	for i, call := range l.Calls {
-		l.Calls[i].Numbers = g.numbers[place{call.Function, false}]
-	}
-	for i, s := range g.stages {
-		stage := layout.Stage{At: optionsOf(i, *l), Choices: g.choices(s)}
-		for way, f := range s.ways {
-			if f != nil && len(g.numbers[place{f.ID, true}]) > 0 {
-				stage.Ways = append(stage.Ways, layout.Call{Number: way, Function: f.ID, Numbers: g.numbers[place{f.ID, true}]})
-			}
-		}
-		if len(stage.Ways) > 0 {
-			l.Stages = append(l.Stages, stage)
-		}
-	}
 }
 
 // start sets up the library, and picks what the whole input must agree on.

@@ -110,7 +110,8 @@ func (p *plan) with(role contract.Role, object string) []*contract.Function {
 	return slices.DeleteFunc(p.With(role, object), func(f *contract.Function) bool { return !p.allows(f) })
 }
 
-// destructor prefers one that only drops a reference, then one that calls the others.
+// destructor prefers one that only drops a reference, then one that is told to free everything
+// (its wrappers may ask for less), and then one that calls the others.
 func (p *plan) destructor(object string) *contract.Function {
 	all := p.with(contract.Destroy, object)
 	if len(all) == 0 {
@@ -120,7 +121,10 @@ func (p *plan) destructor(object string) *contract.Function {
 		own := func(f *contract.Function) int {
 			return strings.Count(ctext.Snake(f.Name), "ref") - f.Params[0].Type.Pointers
 		}
-		return cmp.Or(cmp.Compare(own(a), own(b)), cmp.Compare(len(b.Takes()), len(a.Takes())), cmp.Compare(a.Lines, b.Lines))
+		told := func(f *contract.Function) int {
+			return min(0, slices.IndexFunc(f.Params, func(q contract.Param) bool { return q.Kind == contract.Choice && q.Type.IsScalar() }))
+		}
+		return cmp.Or(cmp.Compare(own(a), own(b)), cmp.Compare(told(a), told(b)), cmp.Compare(len(b.Takes()), len(a.Takes())), cmp.Compare(a.Lines, b.Lines))
 	})
 }
 

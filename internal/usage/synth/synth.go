@@ -69,7 +69,7 @@ func Generate(model *contract.Model, target Target, previous layout.Layout) (Har
 			continue
 		}
 		call := &l.Calls[slices.IndexFunc(l.Calls, func(c layout.Call) bool { return c.Number == origin.Case.Number })]
-		call.FirstLine, call.LastLine = cmp.Or(call.FirstLine, i+1), i+1
+		call.FirstLine = cmp.Or(call.FirstLine, i+1)
 	}
 	return Harness{Source: source.Text, Language: model.Language, Flags: model.Flags, Layout: l}, err
 }

@@ -158,11 +158,6 @@ func TestADecoderGetsWhatTheEncoderWrote(t *testing.T) {
 	if result := s.fuzz(t, target); !result.OK() || !regexp.MustCompile(`(?m)^COVERED_FUNC: .* crate_accept `).MatchString(result.Output) {
 		t.Errorf("no input passed the checksum:\n%s", result.Output)
 	}
-	h := s.generate(t, target, layout.Layout{})
-	encode := h.Layout.Calls[slices.IndexFunc(h.Layout.Calls, func(c layout.Call) bool { return c.Function == "crate_encode" })]
-	if len(encode.Numbers) != 1 || encode.Numbers[0].Param != "tag" || !strings.Contains(h.Source, fmt.Sprintf("any_number(arg + %d)", 1+encode.Numbers[0].At)) {
-		t.Errorf("its numbers are %+v in:\n%s", encode.Numbers, h.Source)
-	}
 }
 
 func TestWhatIsLeftInAStructIsReleased(t *testing.T) {
@@ -170,13 +165,16 @@ func TestWhatIsLeftInAStructIsReleased(t *testing.T) {
 	readSpecimen(t, "picture").exercises(t, Target{Name: "picture", Entry: []string{"picture_decode"}}, "picture_")
 }
 
-func TestTheLayoutKnowsTheNumbersOfAStage(t *testing.T) {
+func TestAWrapperThatFreesLessIsNotTheDestructor(t *testing.T) {
 	t.Parallel()
-	l := readSpecimen(t, "machines").generate(t, Target{Name: "chunker", Entry: []string{"chunker_feed"}}, layout.Layout{}).Layout
-	input := l.Seed(nil)
-	input[1] = 7
-	if steps := l.SetUp(input); len(steps) != 1 || !slices.Equal(steps[0].ChosenNumbers(), []string{"width"}) {
-		t.Errorf("got %+v", steps)
+	s := specimen{Library: apitest.Read(t, testbed.Files{"span.h": `#include <stdlib.h>
+typedef struct span { char *text; } span;
+span *span_parse(const char *text, size_t size) { span *s = malloc(sizeof *s); s->text = malloc(size ? *text : 1); return s; }
+void span_free(span *s, int free_self) { free(s->text); if (free_self) free(s); }
+void span_free_registers(span *s) { span_free(s, 0); }
+`})}.corrected(t)
+	if h := s.generate(t, Target{Entry: []string{"span_parse"}}, layout.Layout{}); !strings.Contains(h.Source, "span_free((span *)thing, 1)") {
+		t.Error(h.Source)
 	}
 }
 
@@ -200,9 +198,8 @@ func TestRevisions(t *testing.T) {
 	t.Run("calls know their lines", func(t *testing.T) {
 		lines := strings.Split(first.Source, "\n")
 		for _, call := range first.Layout.Calls {
-			text := strings.Join(lines[call.FirstLine-1:call.LastLine], "\n")
-			if !strings.HasPrefix(text, fmt.Sprintf("    case %d:", call.Number)) || !strings.Contains(text, call.Function+"(") ||
-				strings.Count(text, "case ") != 1 || strings.Count(text, "{") != strings.Count(text, "}") {
+			text, _, _ := strings.Cut(strings.Join(lines[call.FirstLine-1:], "\n"), "\n    case ")
+			if !strings.HasPrefix(text, fmt.Sprintf("    case %d:", call.Number)) || !strings.Contains(text, call.Function+"(") {
 				t.Errorf("%+v has the lines\n%s", call, text)
 			}
 		}
