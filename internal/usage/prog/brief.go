@@ -24,9 +24,12 @@ func Brief(p Program) Program {
 	return Program{&lib, slices.Concat(setUp, catches, rest)}
 }
 
-// setsUp reports whether a step makes something, and holds no bytes or numbers.
+// setsUp reports whether a step starts the library or makes something, and holds no bytes or numbers.
 func (s Step) setsUp(lib *Library) bool {
-	makes := s.Action == Catch || s.Action == Do && (s.Value.Op == OpNew || s.Value.Op == OpAssign || s.Value.Op == OpCall && lib.Function(s.Value.Name).Release != "")
+	makes := s.Action == Catch || s.Action == Do && (s.Value.Op == OpNew || s.Value.Op == OpAssign)
+	if f := lib.Function(s.Value.Name); s.Action == Do && s.Value.Op == OpCall {
+		makes = f.First || f.Release != ""
+	}
 	return makes && !Contains([]Step{s}, func(v *Value) bool {
 		return slices.Contains([]Op{OpInt, OpReal, OpBytes, OpLiteral}, v.Op) || v.Op == OpConstant && v.Type.Class != Pointer
 	})

@@ -121,14 +121,39 @@ func Shrink(p Program, holds func(Program) bool) Program {
 }
 
 // Simplify makes a straight Program read better, as far as a predicate lets it: bytes that the
-// library only reads become string constants, and variables that it only writes lose their names.
+// library only reads become string constants, variables that it only writes lose their names, and
+// flags go.
 func Simplify(p Program, holds func(Program) bool) Program {
 	for i := len(p.Steps) - 1; i >= 0; i-- {
 		if simpler, ok := p.inline(i); ok && holds(simpler) {
 			p = simpler
 		}
 	}
-	return p
+	for flag := 0; ; flag++ {
+		simpler, ok := p.withoutFlag(flag)
+		if !ok {
+			return p
+		}
+		if holds(simpler) {
+			p, flag = simpler, flag-1
+		}
+	}
+}
+
+// withoutFlag drops the n-th of all the flags in a Program's unions, if there are that many.
+func (p Program) withoutFlag(n int) (Program, bool) {
+	dropped := false
+	steps := Rewrite(p.Steps, func(v Value) Value {
+		if v.Op != OpUnion || dropped {
+			return v
+		}
+		if dropped = n < len(v.Args); dropped {
+			return Join(OpUnion, slices.Delete(v.Args, n, n+1)...)
+		}
+		n -= len(v.Args)
+		return v
+	})
+	return Program{p.Library, steps}, dropped
 }
 
 // inline moves what a step allocates into the one call that is lent it.

@@ -162,6 +162,28 @@ func TestSimplifyChangesNoCallAndNoByte(t *testing.T) {
 	})
 }
 
+func TestSimplifyKeepsOnlyTheFlagsThatCount(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var flags, wanted []Value
+		for i := range rapid.IntRange(1, 8).Draw(t, "flags") {
+			if flags = append(flags, Constant(fmt.Sprint("FLAG_", i), Type{})); i == 0 || rapid.Bool().Draw(t, "wanted") {
+				wanted = append(wanted, flags[i])
+			}
+		}
+		noting := func(flags []Value) Program {
+			return Program{boxes, []Step{Eval(Named(OpCall, "note", Join(OpUnion, flags...)))}}
+		}
+		holds := func(p Program) bool {
+			return !slices.ContainsFunc(wanted, func(flag Value) bool {
+				return !Contains(p.Steps, func(v *Value) bool { return v.Name == flag.Name })
+			})
+		}
+		if got := pure(t, noting(flags), func(p Program) Program { return Simplify(p, holds) }); !reflect.DeepEqual(got, noting(wanted)) {
+			t.Fatalf("want %+v, got %+v", wanted, got.Steps)
+		}
+	})
+}
+
 func TestBriefKeepsTheChecksOfWhatIsGivenData(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProgram(t)
