@@ -66,6 +66,12 @@ func (c *Campaign) adopt(ctx context.Context, h harness.Harness, own roster.Own)
 		return err
 	}
 	verdict, err := c.submit(ctx, h, draft)
+	if err == nil && verdict.Rejection != nil && verdict.Rejection.Shallow && verdict.Seconds == 0 {
+		// It may check its input before it calls the library. Fuzzing shows whether any gets through.
+		trial := c.spec(h.ID, round.Trial, c.budget.take(max(c.budget.trial(), c.budget.opening())))
+		verdict, err = c.roster().Submit(ctx, h.ID, draft, trial)
+		c.budget.settle(trial.Duration, verdict.Seconds)
+	}
 	return c.settle(ctx, h, draft.Author, verdict, err)
 }
 

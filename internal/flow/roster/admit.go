@@ -113,22 +113,33 @@ func (r Roster) revisionOf(ctx context.Context, h harness.Harness, code harness.
 // as soon as the draft links, and waits for no other variant of the library. Settle measures it.
 func (r Roster) Submit(ctx context.Context, harnessID int, draft harness.Draft, opening Spec) (Verdict, error) {
 	return r.audition(ctx, harnessID, draft, opening.Duration > 0, func(c *harness.Candidate) (v Verdict, err error) {
-		if opening.hasty = true; opening.Duration > 0 {
-			if err := r.install(ctx, c); err != nil {
-				return v, err
-			}
-			result, err := r.fuzz(ctx, opening, nil)
-			if v.Seconds = result.Seconds; err != nil {
-				return v, err
-			}
+		if opening.Duration == 0 {
+			err = c.Prove(ctx)
+		} else {
+			v.Seconds, err = r.open(ctx, c, opening)
 		}
-		if err := c.Prove(ctx); err != nil || c.Rejection != nil {
-			v.Rejection = c.Rejection
+		if v.Rejection = c.Rejection; v.Rejection != nil || err != nil {
 			return v, err
 		}
 		v.Gain, err = r.admit(ctx, c)
 		return v, err
 	})
+}
+
+// open fuzzes a candidate, and only then proves it.
+func (r Roster) open(ctx context.Context, c *harness.Candidate, opening Spec) (seconds float64, err error) {
+	if err := r.install(ctx, c); err != nil {
+		return 0, err
+	}
+	opening.hasty = true
+	result, err := r.fuzz(ctx, opening, nil)
+	if err != nil {
+		return result.Seconds, err
+	}
+	if err := c.Prove(ctx); err != nil {
+		return result.Seconds, err
+	}
+	return result.Seconds, c.Appeal(ctx, r.corpus(c.Revision.Harness))
 }
 
 // Challenge tries a draft for a harness that is in use, fuzzes it for trial.Duration if there is

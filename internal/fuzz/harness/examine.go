@@ -154,12 +154,24 @@ func (c *Candidate) Prove(ctx context.Context) error {
 	return c.rejectOn(c.prove(ctx))
 }
 
+// Appeal proves a candidate again with the inputs that fuzzing it has found, if the first got nowhere.
+func (c *Candidate) Appeal(ctx context.Context, finds corpus.Corpus) error {
+	if c.Rejection == nil || !c.Rejection.Shallow {
+		return nil
+	}
+	if err := finds.Snapshot(c.Inputs.Dir); err != nil {
+		return err
+	}
+	c.Rejection = nil
+	return c.Prove(ctx)
+}
+
 func (c *Candidate) prove(ctx context.Context) (err error) {
 	if c.Coverage, err = c.Measure(ctx, c.Inputs, c.Profile()); err != nil {
 		return err
 	}
 	if missed := missedEntry(c.Coverage, c.Entry); missed != "" {
-		c.reject("it never reaches %s", missed)
+		c.reject("it never reaches %s", missed).Shallow = true
 		return nil
 	}
 	if c.someFail { // then the input plainly matters
@@ -184,7 +196,7 @@ func (c *Candidate) prove(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	c.reject("the library's coverage does not depend on the input")
+	c.reject("the library's coverage does not depend on the input").Shallow = true
 	return nil
 }
 

@@ -113,4 +113,5 @@ type Rejection struct {
 	Reason  string
 	Compile *build.CompileError // if it did not compile or link
 	Crash   string              // the sanitizer's log, if every input failed
+	Shallow bool                // no input got far, though others might
 }

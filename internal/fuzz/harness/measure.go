@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/cover"
@@ -26,6 +27,7 @@ func (r Rig) Measure(ctx context.Context, inputs corpus.Corpus, profile sandbox.
 	if err != nil {
 		return cover.Report{}, err
 	}
+	defer progress.Begin(ctx, "measuring the coverage of "+r.Revision.Harness, 0).End()
 	files, err := inputs.Files()
 	if err != nil {
 		return cover.Report{}, err

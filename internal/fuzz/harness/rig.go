@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
@@ -51,6 +52,7 @@ func binariesDir(lib *built.Library) sandbox.Dir { return built.ProgramsDir(lib.
 func (r Rig) Binary(ctx context.Context, variant build.Variant) (sandbox.File, error) {
 	lib, code := r.Library, r.Revision.Code
 	binary := binariesDir(lib).Join(code.fingerprint()).File(r.Revision.Harness + "." + string(variant))
+	defer progress.Begin(ctx, "building the harness "+r.Revision.Harness, 0).End()
 	return binary, lib.LinkOnce(ctx, variant, binary, func() ([]build.Source, error) {
 		main, err := driver.Install(lib.Box)
 		return append(code.Sources(lib, code.SourceFile()), main), errors.Join(err, lib.Box.WriteFile(code.SourceFile(), []byte(code.Source)))
