@@ -36,7 +36,7 @@ type Subject struct {
 // in the revision is a *build.CompileError.
 func On(ctx context.Context, rig harness.Rig) (Subject, error) {
 	program, err := rig.Program(ctx)
-	program.Lenient = false
+	rig.Hasty, program.Lenient = program.Lenient, false
 	return Subject{rig, program, rig.Revision.SourceFile()}, err
 }
 

@@ -99,6 +99,7 @@ func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Camp
 		return nil, err
 	}
 	c := &Campaign{ws: ws, options: options}
+	ws.FuzzTime = options.Limits.FuzzTime
 	c.Resumed = last.State != store.Finished && last.Snapshot.V.Digest == ws.Snapshot.Digest && reflect.DeepEqual(last.Limits.V, options.Limits)
 	var row store.Campaign
 	if c.Resumed {

@@ -98,3 +98,10 @@ func TestScreeningKeepsWhatAddsCoverageInGoodTime(t *testing.T) {
 		t.Errorf("where the harness refuses every input, %d of %d go", len(s.redundant()), len(s.clean))
 	}
 }
+
+func TestOnlyALargeLibraryInAShortCampaignIsLeftUnoptimized(t *testing.T) {
+	const small, large = 5 << 20, 50 << 20
+	if !repaysOptimizing(small, time.Second) || repaysOptimizing(large, 30*time.Second) || !repaysOptimizing(large, 10*time.Minute) {
+		t.Error("the estimate has the wrong sense")
+	}
+}

@@ -3,8 +3,10 @@ package harness
 import (
 	"context"
 	"errors"
+	"os"
 	"path"
 	"slices"
+	"time"
 
 	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
@@ -23,6 +25,8 @@ type Rig struct {
 	// Hasty runs it on the Checked variant, which is slower but compiles several times sooner. That
 	// variant's further checks end no run.
 	Hasty bool
+	// FuzzTime is all that the campaign has, or 0 for no limit. Where that would not repay optimizing, the rig runs as if it were Hasty.
+	FuzzTime time.Duration
 }
 
 // SourceFile is where the code is compiled from, and so how stack traces name it.
@@ -48,10 +52,14 @@ func (c Code) Sources(lib *built.Library, file sandbox.File) []build.Source {
 
 func binariesDir(lib *built.Library) sandbox.Dir { return built.ProgramsDir(lib.Tree).Join("bin") }
 
+func (r Rig) binary(variant build.Variant) sandbox.File {
+	return binariesDir(r.Library).Join(r.Revision.fingerprint()).File(r.Revision.Harness + "." + string(variant))
+}
+
 // Binary returns NAME.afl, NAME.cov and so on. A fault in the revision is a *build.CompileError.
 func (r Rig) Binary(ctx context.Context, variant build.Variant) (sandbox.File, error) {
 	lib, code := r.Library, r.Revision.Code
-	binary := binariesDir(lib).Join(code.fingerprint()).File(r.Revision.Harness + "." + string(variant))
+	binary := r.binary(variant)
 	defer progress.Begin(ctx, "building the harness "+r.Revision.Harness, 0).End()
 	return binary, lib.LinkOnce(ctx, variant, binary, func() ([]build.Source, error) {
 		main, err := driver.Install(lib.Box)
@@ -61,12 +69,36 @@ func (r Rig) Binary(ctx context.Context, variant build.Variant) (sandbox.File, e
 
 // Program returns the fuzzing binary, on the terms on which it is fuzzed.
 func (r Rig) Program(ctx context.Context) (driver.Program, error) {
-	variant := build.Fuzz
-	if r.Hasty {
-		variant = build.Checked
+	variant, err := r.variant(ctx)
+	if err != nil {
+		return driver.Program{}, err
 	}
 	binary, err := r.Binary(ctx, variant)
-	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * afl.InputTimeout, Lenient: r.Hasty, Terms: r.Revision.Terms.Terms}, err
+	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * afl.InputTimeout, Lenient: variant == build.Checked, Terms: r.Revision.Terms.Terms}, err
+}
+
+func (r Rig) variant(ctx context.Context) (build.Variant, error) {
+	if r.Hasty {
+		return build.Checked, nil
+	}
+	if r.FuzzTime == 0 || r.Library.Box.Exists(r.binary(build.Fuzz)) {
+		return build.Fuzz, nil
+	}
+	checked, err := r.Binary(ctx, build.Checked)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Lstat(r.Library.Box.HostFile(checked))
+	if err != nil || repaysOptimizing(info.Size(), r.FuzzTime) {
+		return build.Fuzz, err
+	}
+	return build.Checked, nil
+}
+
+// repaysOptimizing estimates the compiler's time from the size of the Checked binary, so that a busy machine decides alike.
+func repaysOptimizing(size int64, fuzzTime time.Duration) bool {
+	const perMegabyte, brief = 2500 * time.Millisecond, 30 * time.Second
+	return time.Duration(size>>20)*perMegabyte <= max(brief, 2*fuzzTime)
 }
 
 // Driver returns what runs the rig's programs outside afl-fuzz.

@@ -94,5 +94,5 @@ func (ws *Workspace) Rig(ctx context.Context, revision harness.Revision) (harnes
 		return harness.Rig{}, err
 	}
 	known, err := ws.Store.KnownPlaces(ctx, revision.HarnessID)
-	return harness.Rig{Library: library, Revision: revision, Known: known}, err
+	return harness.Rig{Library: library, Revision: revision, Known: known, FuzzTime: ws.FuzzTime}, err
 }

@@ -47,6 +47,8 @@ type Workspace struct {
 	Tools  toolchain.Tools
 	Config config.Project
 
+	FuzzTime time.Duration // of the campaign under way; 0 for no limit
+
 	created bool // by this process
 	machine Machine
 	lock    *flock.Flock
