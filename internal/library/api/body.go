@@ -21,6 +21,7 @@ type body struct {
 	final     *int64         // the constant of the first unconditional return
 	finalCall int            // or its call, counted from 1
 	negative  bool
+	aborts    bool // it opens with an assertion that cannot hold
 }
 
 // reference names a declaration. It is resolved to a symbol at the end of its unit.
@@ -74,9 +75,10 @@ type store struct {
 }
 
 type call struct {
-	callee  reference
-	args    [][]term
-	failing bool // it is in a branch that gives up
+	callee    reference
+	args      [][]term
+	failing   bool // it is in a branch that gives up
+	delegates bool // it is the method call with which the function begins
 	// Of a call through a pointer, what its shape says: the argument that it frees, counted from 1,
 	// and whether it returns new memory.
 	frees     int
@@ -90,6 +92,7 @@ type lowering struct {
 	ids       map[uint64]int
 	failing   bool
 	opening   bool // nothing but declarations and assertions came before
+	leading   bool // it is the first statement after those, and no branch
 	testAs    Use  // what a comparison means here
 }
 
@@ -123,6 +126,7 @@ func (l *lowering) outermost(block *node) {
 	l.opening = true
 	returned := false
 	for _, statement := range block.inner {
+		l.leading = l.opening && (statement.kind == "ReturnStmt" || statement.kind == "CXXMemberCallExpr")
 		l.opening = l.opening && (statement.kind == "DeclStmt" || isAssertion(statement))
 		l.statement(statement)
 		if statement.kind != "ReturnStmt" || returned {
@@ -188,6 +192,11 @@ func (l *lowering) loop(n *node) {
 // condition lowers what decides an if statement or a conditional expression.
 func (l *lowering) condition(n, parent *node) {
 	if slices.ContainsFunc(parent.inner, failsAssertion) {
+		for n.kind == "CXXStaticCastExpr" {
+			n = n.child(0)
+		}
+		value, known := l.constants.valueOf(n)
+		l.aborts = l.aborts || l.opening && known && value == 0
 		l.test(n, Asserted)
 	} else {
 		l.test(n, Compared)

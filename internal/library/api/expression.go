@@ -30,6 +30,7 @@ func (l *lowering) value(n *node) []term {
 		return value[:min(len(value), maxTerms)]
 	case "ConditionalOperator":
 		l.condition(n.child(0), n)
+		l.leading = false
 		return slices.Concat(l.value(n.child(1)), l.value(n.child(2)))
 	case "CallExpr", "CXXMemberCallExpr", "CXXOperatorCallExpr", "CXXConstructExpr", "CXXTemporaryObjectExpr", "CXXNewExpr", "CXXDeleteExpr":
 		return l.call(n)
@@ -166,7 +167,9 @@ func (l *lowering) binary(n *node) []term {
 	if n.kind == "CompoundAssignOperator" {
 		return l.assign(left, derive(l.value(right), offset), true)
 	}
-	a, b := l.value(left), l.value(right)
+	a := l.value(left)
+	l.leading = l.leading && n.value != "&&" && n.value != "||"
+	b := l.value(right)
 	switch n.value {
 	case ",":
 		return b
@@ -179,6 +182,9 @@ func (l *lowering) binary(n *node) []term {
 		l.compare(right, b, left, a)
 		return nil
 	case "&":
+		if l.testAs == Asserted && l.opening {
+			l.mark(a, StateAsserted)
+		}
 		l.uses = append(l.uses, use{a, Masked, constantNames(b)}, use{b, Masked, constantNames(a)})
 		return slices.DeleteFunc(slices.Concat(a, b), func(t term) bool { return t.root != constant }) // a mask is a bound
 	case "<<", ">>", "/", "%":
@@ -227,7 +233,7 @@ func (l *lowering) assign(target *node, value []term, update bool) []term {
 }
 
 func (l *lowering) call(n *node) []term {
-	c := call{failing: l.failing}
+	c := call{failing: l.failing, delegates: l.leading && n.kind == "CXXMemberCallExpr"}
 	args := n.inner
 	switch callee := n.child(0); n.kind {
 	case "CXXNewExpr":

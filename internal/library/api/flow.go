@@ -239,6 +239,9 @@ func (p *pass) call(i int, c call) {
 		if c.failing {
 			uses &^= ContentFreed
 		}
+		if c.delegates {
+			p.add(o.same, facts.uses&StateAsserted)
+		}
 		p.add(o.same, uses)
 		p.add(o.offset, uses&^(NullChecked|Cleared))
 		p.add(o.loaded, uses&(Written|ContentFreed))

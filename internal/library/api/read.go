@@ -163,7 +163,7 @@ func (x *Index) join(code *program) {
 		if s == nil {
 			continue
 		}
-		f.Returns = s.returns
+		f.Returns, f.NoReturn = s.returns, f.NoReturn || code.bodies[f.Symbol].aborts && !f.Pure
 		// A callee may keep it in an argument of its own, which is nothing to a caller that passes no memory to write.
 		f.Returns.Kept = f.Returns.Kept && slices.ContainsFunc(f.Params, func(p Param) bool { return !p.Type.IsScalar() && (!p.Type.Const || !p.Type.IsBytes()) })
 		hidden := len(s.params) - len(f.Params) // a constructor's this

@@ -123,3 +123,27 @@ typedef BasicDocument<char> Document;
 		t.Errorf("got %q and %+v, want %q", got, f.Params[4], want)
 	}
 }
+
+func TestAssertionsOfMethodsAreSeen(t *testing.T) {
+	t.Parallel()
+	index := apitest.Read(t, testbed.Files{"lib.cc": "", "lib.h": `#include <assert.h>
+struct Value {
+  int flags;
+  bool isNumber() const { return flags == 1; }
+  int tested() const { assert(isNumber()); return 1; }
+  int masked() const { assert(flags & 1); return 1; }
+  int delegating() const { return 2 * tested(); }
+  int guarded() const { return isNumber() ? tested() : 0; }
+  void unsupported() { assert(false); }
+};
+`}).Index
+	var got []string
+	for _, f := range index.Functions {
+		if f.NoReturn || f.Form == api.Method && f.Params[0].Facts.Uses.Has(api.StateAsserted) {
+			got = append(got, api.Unqualified(f.Name))
+		}
+	}
+	if want := []string{"tested", "masked", "delegating", "unsupported"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

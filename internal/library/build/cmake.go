@@ -43,8 +43,10 @@ func (s *session) generate(ctx context.Context, generator, keepGoing string) err
 	}
 	args := []string{"cmake", "--build", s.path(buildFolder), s.parallel()}
 	if targets, ok := s.cmakeTargets(); ok && !s.testing {
-		if args = slices.Concat(args, []string{"--target"}, s.chooseTargets(targets)); s.headersOnly {
+		if names := s.chooseTargets(targets); s.headersOnly {
 			return nil
+		} else if len(names) > 0 {
+			args = slices.Concat(args, []string{"--target"}, names)
 		}
 	}
 	_, err = s.run(ctx, append(args, "--", keepGoing)...)

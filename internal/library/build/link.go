@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/source"
 )
@@ -93,8 +94,12 @@ func (b *Builder) compileSources(ctx context.Context, lib *Library, variant Vari
 	mounts := unique(slices.Concat(lib.Mounts(), collect(sources, func(s Source) sandbox.Dir { return s.File.Dir })))
 	c := &compiler{Builder: b, tree: lib.Tree, mounts: mounts}
 	own := compiledSources{language: linkLanguage(lib.Units)}
+	task := progress.Begin(ctx, "compiling "+printable(path.Base(sources[0].File.Name))+" for "+variant.purpose(), len(sources))
+	defer task.End()
 	for _, s := range sources {
+		finish := task.Part(printable(path.Base(s.File.Name)))
 		object, result, err := c.source(ctx, lib, variant, i, s, into)
+		finish()
 		switch {
 		case err != nil:
 			return own, err

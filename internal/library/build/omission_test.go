@@ -101,6 +101,9 @@ func TestTheBuildDecidesWhatIsTheLibrary(t *testing.T) {
 				"tool.c":   "#include \"a.h\"\n#include \"b.h\"\nint main(void) { return 0; }\n",
 				"Makefile": "liba.a: a.o\n\tar rc $@ $^\ninstall:\n\tcp a.h /usr/local/include\n"},
 			shape{Language: C, Units: []string{"a.c"}, Headers: []Header{{"a.h", "a.h"}}}},
+		"a library that a command of CMake builds": {
+			with(tally, files{"Makefile": makeTally, "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(t NONE)\n" +
+				"add_custom_target(inner ALL COMMAND make -C ${CMAKE_SOURCE_DIR})\n"}), tallyShape},
 		"single headers beside a source": {
 			files{"one.h": "int one(void);\n#ifdef ONE_IMPLEMENTATION\nint one(void) { return 3; }\n#endif\n", "two.c": "int two(void) { return 2; }\n",
 				"attic/one.c": "int one(void) { return 1; }\n"},

@@ -186,6 +186,9 @@ var headerName = regexp.MustCompile(`([\w.+-]+\.h(?:h|pp|xx)?)\b`)
 
 // rehearseInstall learns the names of the headers from the commands that would install them.
 func (s *session) rehearseInstall(ctx context.Context) error {
+	if !s.Box.Protects() { // even a dry run carries out the lines that call make
+		return nil
+	}
 	ran := s.ran
 	done, err := s.attempt(ctx, nil, s.makeCommand("--dry-run", "install")...)
 	s.ran, s.wouldInstall = ran, captures(headerName, done.Output)

@@ -31,7 +31,7 @@ func (t target) adds(other target) bool {
 }
 
 // chooseTargets returns the targets that hold the project's library, and notes their sources.
-// A library of headers has none.
+// If there are none, all is to be built, unless the library is all headers.
 func (s *session) chooseTargets(all []target) []string {
 	own := func(t target) bool { return !source.InExerciseFolder(t.folder) && !source.IsVendored(t.folder) }
 	installed := func(t target) bool { return t.installed }
@@ -53,7 +53,11 @@ func (s *session) chooseTargets(all []target) []string {
 			s.intended = unique(append(s.intended, t.sources...))
 		}
 	}
-	s.headersOnly = len(chosen) == 0
+	// Code that no target has may be built by a command of the project's own.
+	files, _ := listNames(s.Box, s.tree.Source, s.recipe.Dir) // begin has listed them
+	s.headersOnly = len(chosen) == 0 && !slices.ContainsFunc(files, func(name string) bool {
+		return source.IsCode(name) && !source.IsExercise(name) && !isAside(name) && !isProgram(s.text(name))
+	})
 	return collect(chosen, func(t target) string { return t.name })
 }
 

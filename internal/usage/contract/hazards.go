@@ -21,7 +21,7 @@ func (in *inference) notACall(f *Function) {
 		f.forbid("its variable arguments have no types")
 	case f.facts.Deprecated && f.Role != Destroy:
 		f.forbid("it is deprecated")
-	case strings.HasPrefix(f.Name, "_") && f.Role != Destroy || f.Name == "main":
+	case strings.HasPrefix(f.Name, "_") && f.Role != Destroy || f.Name == "main" || !f.CXX && privateScope.MatchString(f.Name):
 		f.forbid("its name marks it as internal")
 	}
 }
