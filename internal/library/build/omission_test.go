@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"harrow/internal/base/progress"
+	"harrow/internal/base/sandbox"
 )
 
 // expectOmissions takes, for each omission in order, its kind, its file and parts of what it says.
@@ -99,7 +100,7 @@ func TestTheBuildDecidesWhatIsTheLibrary(t *testing.T) {
 		"headers that only a rehearsal of the installation names": {
 			files{"a.c": "int a(void) { return 0; }\nint b(void) { return 0; }\n", "a.h": "int a(void);\n", "b.h": "int b(void);\n",
 				"tool.c":   "#include \"a.h\"\n#include \"b.h\"\nint main(void) { return 0; }\n",
-				"Makefile": "liba.a: a.o\n\tar rc $@ $^\ninstall:\n\tcp a.h /usr/local/include\n"},
+				"Makefile": "liba.a: a.o\n\tar rc $@ $^\ninstall:\n\tcp a.h /absent/include\n"},
 			shape{Language: C, Units: []string{"a.c"}, Headers: []Header{{"a.h", "a.h"}}}},
 		"a library that a command of CMake builds": {
 			with(tally, files{"Makefile": makeTally, "CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(t NONE)\n" +
@@ -117,6 +118,18 @@ func TestTheBuildDecidesWhatIsTheLibrary(t *testing.T) {
 			equal(t, filter(lib.Omissions, func(o Omission) bool { return o.Kind != UnbuiltSource }), nil)
 		})
 	}
+}
+
+func TestAMakefileThatIgnoresThePrefixInstallsNothing(t *testing.T) {
+	t.Parallel()
+	elsewhere := t.TempDir()
+	p := newProject(t, nil)
+	p.Box = sandbox.New(t.TempDir(), sandbox.Options{Disabled: true})
+	p.write(with(tally, files{"Makefile": makeTally + "# prefix\ninstall:\n\tcp include/tally.h " + elsewhere + "\n"}))
+	p.expect(p.record(p.firstRecipe()), tallyShape)
+	written, err := os.ReadDir(elsewhere)
+	p.must(err)
+	equal(t, len(written), 0)
 }
 
 func TestAHeaderMayBeALink(t *testing.T) {

@@ -165,33 +165,30 @@ func (s *session) makefile() string {
 	return strings.Join(collect(filter(makefiles, s.has), func(name string) string { return s.text(path.Join(s.recipe.Dir, name)) }), "\n")
 }
 
-var relocatable = regexp.MustCompile(`DESTDIR|PREFIX|prefix`)
-
-func (s *session) installMake(ctx context.Context) error {
-	into, makefile := s.path(installFolder), s.makefile()
-	// Without the sandbox, a makefile that ignores or splits the path would write elsewhere.
-	if !relocatable.MatchString(makefile) || shellquote.Join(into) != into {
-		return s.rehearseInstall(ctx)
-	}
-	// A program that could not be built must not keep the headers from being installed.
-	args := s.makeCommand("--ignore-errors", "install", "DESTDIR="+into)
-	if !strings.Contains(makefile, "DESTDIR") {
-		args = append(args, "PREFIX="+into, "prefix="+into)
-	}
-	_, err := s.attempt(ctx, nil, args...)
-	return err
-}
-
 var headerName = regexp.MustCompile(`([\w.+-]+\.h(?:h|pp|xx)?)\b`)
 
-// rehearseInstall learns the names of the headers from the commands that would install them.
-func (s *session) rehearseInstall(ctx context.Context) error {
-	if !s.Box.Protects() { // even a dry run carries out the lines that call make
-		return nil
+// installMake installs only if the makefile heeds where to: without the sandbox, one that ignores
+// or splits the path would write elsewhere. Otherwise a dry run tells the names of the headers.
+func (s *session) installMake(ctx context.Context) error {
+	into := s.path(installFolder)
+	args := []string{"install", "DESTDIR=" + into}
+	plain, staged := shellquote.Join(into) == into, strings.Contains(s.makefile(), "DESTDIR")
+	if !staged {
+		args = append(args, "PREFIX="+into, "prefix="+into)
 	}
-	ran := s.ran
-	done, err := s.attempt(ctx, nil, s.makeCommand("--dry-run", "install")...)
-	s.ran, s.wouldInstall = ran, captures(headerName, done.Output)
+	if !plain || !staged {
+		ran, rehearsal := s.ran, []string{"--dry-run", "install"}
+		if plain {
+			rehearsal = append(rehearsal, args[1:]...)
+		}
+		done, err := s.attempt(ctx, nil, s.makeCommand(rehearsal...)...)
+		if s.ran = ran; err != nil || !plain || !strings.Contains(done.Output, into) {
+			s.wouldInstall = captures(headerName, done.Output)
+			return err
+		}
+	}
+	// A program that could not be built must not keep the headers from being installed.
+	_, err := s.attempt(ctx, nil, s.makeCommand(append([]string{"--ignore-errors"}, args...)...)...)
 	return err
 }
 
