@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +20,7 @@ import (
 	"harrow/internal/base/sandbox"
 	"harrow/internal/base/toolchain"
 	"harrow/internal/library/build"
+	"harrow/internal/library/source"
 )
 
 //go:embed standard.h
@@ -114,7 +117,8 @@ func (c *clang) standardLibrary(ctx context.Context, j job) ([]string, error) {
 		return flags, nil
 	}
 	header := c.scratch.File(fmt.Sprintf("standard%d.h", len(c.precompiled)))
-	if err := c.box.WriteFile(header, standardHeaders); err != nil {
+	wanted, err := c.wantedHeaders()
+	if err := errors.Join(err, c.box.WriteFile(header, wanted)); err != nil {
 		return nil, err
 	}
 	source := c.box.FilePath(header)
@@ -127,6 +131,28 @@ func (c *clang) standardLibrary(ctx context.Context, j job) ([]string, error) {
 	}
 	c.precompiled[key] = []string{"-include-pch", source + ".pch"}
 	return c.precompiled[key], nil
+}
+
+var standardInclude = regexp.MustCompile(`include\s*(<\w+>)`)
+
+// wantedHeaders is standardHeaders, less those that the library does not include.
+func (c *clang) wantedHeaders() (text []byte, err error) {
+	files, err := c.box.Files(c.lib.Tree.Root(), ".")
+	included := map[string]bool{}
+	for _, f := range files {
+		if source.IsHeader(f.Name) && !source.InExerciseFolder(f.Name) || slices.ContainsFunc(c.lib.Units, func(u build.Unit) bool { return u.File == f.Name }) {
+			code, _ := c.box.ReadFile(f.File, maxSource) // a header that is missed only makes the dumps longer
+			for _, match := range standardInclude.FindAllSubmatch(code, -1) {
+				included[string(match[1])] = true
+			}
+		}
+	}
+	for line := range bytes.Lines(standardHeaders) {
+		if match := standardInclude.FindSubmatch(line); match == nil || included[string(match[1])] {
+			text = append(text, line...)
+		}
+	}
+	return text, err
 }
 
 // syntax streams the declarations of more files that share the job's options, and then of its own, to
