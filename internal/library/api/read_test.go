@@ -75,7 +75,7 @@ func TestUnitsThatAreReadTogetherStayApart(t *testing.T) {
 	t.Parallel()
 	index := apitest.Read(t, testbed.Files{
 		"lib.h": "int a(void); int b(void);\n",
-		"a.c":   "#define N 1\nstatic int own(void) { return N; }\nint a(void) { return own(); }\n",
+		"a.c":   "#ifdef __x86_64__\n#include <immintrin.h>\n#endif\n#define N 1\nstatic int own(void) { return N; }\nint a(void) { return own(); }\n",
 		"b.c":   "#ifndef N\nstatic int own(void) { return 2; }\nint b(void) { return own(); }\n#endif\n",
 	}).Index
 	for _, name := range []string{"a", "b"} {
