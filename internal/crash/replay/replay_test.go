@@ -47,6 +47,7 @@ func TestConduitsAreToldByTheirShape(t *testing.T) {
 		{sanitizer.OutOfMemory, 3, true}, {sanitizer.OutOfMemory, 4, false},
 		{sanitizer.HeapOverflow, 5, true}, {sanitizer.HeapOverflow, 6, false},
 		{sanitizer.Abort, 9, true}, {sanitizer.Abort, 11, false}, {sanitizer.Abort, 3, false},
+		{sanitizer.Assertion, 9, true}, {sanitizer.Assertion, 5, false},
 		{sanitizer.DoubleFree, 12, true}, {sanitizer.DoubleFree, 11, false},
 	} {
 		crash := sanitizer.Crash{Class: c.class, Stack: sanitizer.Stack{{Line: c.line, Owner: sanitizer.Project}}}

@@ -159,6 +159,8 @@ func conduitOf(c *sanitizer.Crash) conduit {
 		return handsOn
 	case family == sanitizer.Memory:
 		return allocates
+	case c.Class == sanitizer.Assertion: // which is a decision itself
+		return function.endsIn
 	case family == sanitizer.Stop:
 		return givesUp
 	case family == sanitizer.Lifetime && c.Access == "":

@@ -192,7 +192,8 @@ func reliability(v finding.Variant) Prose {
 
 // Scaffolding reports whether a frame is one of a generated harness's, which the test's calls stand for.
 func Scaffolding(v finding.Variant, frame sanitizer.Frame) bool {
-	return frame.Owner == sanitizer.Harness && v.Revision.Layout.TrailerSize() > 0 && v.Crash.Site().Owner == sanitizer.Project
+	generated := v.Revision.Layout.Grammar != nil || v.Revision.Layout.TrailerSize() > 0
+	return frame.Owner == sanitizer.Harness && generated && v.Crash.Site().Owner == sanitizer.Project
 }
 
 // shown leaves out the single lines that only serve the path, and the scaffolding.
