@@ -212,7 +212,7 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	if err != nil {
 		return finding.Check{}, err
 	}
-	seeds, err := a.seeds(ctx, subject.Revision, variants)
+	seeds, err := a.seeds(subject.Revision, variants)
 	if err != nil {
 		return finding.Check{}, err
 	}
@@ -232,7 +232,7 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	return check, err
 }
 
-func (a *attempt) seeds(ctx context.Context, revision harness.Revision, variants []finding.Variant) (corpus.Corpus, error) {
+func (a *attempt) seeds(revision harness.Revision, variants []finding.Variant) (corpus.Corpus, error) {
 	seeds := corpus.Corpus{Box: a.box, Dir: a.dir.Join("seeds")}
 	inputs, err := replay.Corpus(a.original, revision.Harness, fuzzSeeds)
 	if err != nil {

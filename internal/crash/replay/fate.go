@@ -137,14 +137,17 @@ func (b *Bench) unreached(ctx context.Context, v finding.Variant) (string, error
 		return "", err
 	}
 	file, _ := report.File(origin.File)
+	counted, entered := false, false
+	for _, function := range file.Functions {
+		if sanitizer.Name(function.Name) == origin.Function {
+			counted, entered = true, entered || function.Hits > 0
+		}
+	}
+	if !counted && source.IsHeader(origin.File) && len(b.Library.Units) > 0 { // an inline function that only the harness compiles
+		return "", nil
+	}
 	if !slices.ContainsFunc(lines, func(n int) bool { _, isCode := file.Line(n); return isCode }) {
 		return fmt.Sprintf("Its input passes, but the line that failed, %s:%d, is unchanged and no longer built.", origin.File, lines[0]), nil
-	}
-	entered := false
-	for _, function := range file.Functions {
-		if function.Line <= lines[0] && sanitizer.Name(function.Name) == origin.Function {
-			entered = entered || function.Hits > 0
-		}
 	}
 	ran := slices.ContainsFunc(lines, func(n int) bool { return report.At(cover.Place{File: origin.File, Line: n}).Hits > 0 })
 	if !entered && !ran && !b.edited(v.Excerpts) {

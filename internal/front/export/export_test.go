@@ -130,7 +130,7 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	tally := os.DirFS("testdata/tally")
 	p := staged.New(t, tally)
 	own := harness.Harness{ID: p.Adopt("fuzz/own.v2.c", "a").HarnessID}
-	must(t, p.Workspace.Store.AddTokens(t.Context(), own, harness.ProjectTokens, []dict.Token{"plain", "\"\\\t\xe9"}))
+	must(t, p.Store.AddTokens(t.Context(), own, harness.ProjectTokens, []dict.Token{"plain", "\"\\\t\xe9"}))
 	p.Generated("fuzz/written.c", layout.Layout{}, "b", "cc")
 
 	m := newMachine(t, tally)
