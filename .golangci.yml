@@ -48,7 +48,7 @@ linters:
             - { pkg: harrow/internal/fuzz, desc: "fuzz lies above usage" }
             - { pkg: harrow/internal/testbed, desc: "only tests use it" }
         library:
-          files: ["**/internal/library/**", "!$test"]
+          files: ["**/internal/library/**", "!$test", "!**/apitest/*"]
           deny:
             - { pkg: harrow/internal/front, desc: "front lies above library" }
             - { pkg: harrow/internal/flow, desc: "flow lies above library" }
