@@ -42,10 +42,10 @@ type story struct {
 
 var ownHarness = []story{
 	{`q"open`, `"a" "bc" x`, vulnerable, judge.TrueLength, "`kit_quoted` was given 5 bytes as `data` and told 5.", ""},
-	{"eany", "", vulnerable, judge.TrueLength, "pass 0 times", ""},
+	{"eany", "", vulnerable, judge.TrueLength, "pass on 0 ", ""},
 	{`tend\`, `a b\c de`, vulnerable, judge.Terminated, "5 bytes as `text`, with a terminator", ""},
-	{"n99999999999", "1 22 x", hardening, judge.TrueLength, "pass 3 times and fail alike 0 times", ""},
-	{"Ex", "1 2 3 4", hardening, judge.TrueLength, "pass 4 times", ""},
+	{"n99999999999", "1 22 x", hardening, judge.TrueLength, "pass on 3 and fail alike on 0", ""},
+	{"Ex", "1 2 3 4", hardening, judge.TrueLength, "pass on 4 ", ""},
 	{"f!", "a b c d", vulnerable, judge.TrueLength, "32 bytes as `frames` and told 16", ""},
 	{"ha~", "a bb ccc", vulnerable, judge.Outgrows, "out of proportion", ""},
 	{"w!ab", "a bb ccc", vulnerable, judge.FalseCallback, "`kit_words` gave the callback `on_word` 3 bytes and told it 4.", ""},

@@ -218,5 +218,5 @@ func (s Samples) String() string {
 	if s.Dependence() == Untested {
 		return fmt.Sprintf("Experiment: none of %d other payloads lets the same calls %s and either pass or fail alike.", s.Tried, reach)
 	}
-	return fmt.Sprintf("Experiment: on other payloads that %s, the same calls pass %d times and fail alike %d times.", reach, s.Passed, s.Failed)
+	return fmt.Sprintf("Experiment: of the other payloads that %s, the same calls pass on %d and fail alike on %d.", reach, s.Passed, s.Failed)
 }
