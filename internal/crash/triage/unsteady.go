@@ -118,7 +118,26 @@ func (sp *specimen) shortenHistory(ctx context.Context) error {
 			}
 		}
 	}
+	err := sp.endHistory(ctx)
 	sp.subject.Program.Earlier = sp.Earlier
+	return err
+}
+
+// endHistory finds the run that fails, if that is one of the history's, and makes its input the specimen's.
+func (sp *specimen) endHistory(ctx context.Context) error {
+	inputs := sp.Earlier.Inputs
+	for passing, next := 0, sp.Earlier.Runs-1; passing < sp.Earlier.Runs; next = (passing + sp.Earlier.Runs) / 2 {
+		sp.subject.Program.Earlier = driver.History{Inputs: inputs, Runs: next}
+		fails, err := sp.fails(ctx, inputs[next%len(inputs)])
+		if err != nil {
+			return err
+		}
+		if fails {
+			sp.Input, sp.Earlier.Runs = inputs[next%len(inputs)], next
+		} else {
+			passing = next + 1
+		}
+	}
 	return nil
 }
 
