@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"harrow/internal/library/build"
+	"harrow/internal/testbed/synthtest"
 	"harrow/internal/usage/prog"
-	"harrow/internal/usage/synth/synthtest"
 )
 
 func start(t testing.TB, s synthtest.Specimen, g *prog.Grammar) *Executor {

@@ -13,10 +13,10 @@ import (
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/testbed"
+	"harrow/internal/testbed/synthtest"
 	"harrow/internal/usage/csource"
 	"harrow/internal/usage/layout"
 	"harrow/internal/usage/prog"
-	"harrow/internal/usage/synth/synthtest"
 )
 
 var (

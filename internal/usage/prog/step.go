@@ -130,10 +130,12 @@ func Called(steps []Step) (ids []string) {
 func (p Program) UsedRoutines() (callbacks, releases []Routine) {
 	used := map[string]bool{}
 	for v := range Values(p.Steps) {
-		if v.Op == OpCall {
+		switch v.Op {
+		case OpCall:
 			used[p.Function(v.Name).Release] = true
-		} else if v.Op == OpCallback {
+		case OpCallback:
 			used[v.Name] = true
+		default:
 		}
 	}
 	for _, r := range p.Routines {

@@ -13,8 +13,8 @@ import (
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/testbed"
+	"harrow/internal/testbed/synthtest"
 	"harrow/internal/usage/csource"
-	"harrow/internal/usage/synth/synthtest"
 )
 
 var update = flag.Bool("update", false, "rewrite the reproducers in testdata")
