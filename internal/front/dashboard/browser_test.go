@@ -212,7 +212,7 @@ func TestBrowser(t *testing.T) {
 		b.await("[data-connection=live]")
 		b.do(chromedp.Click(chromedp.CSS("#log summary")))
 		b.eval(`getSelection().selectAllChildren(document.querySelector("#analysis-model code")), scrollTo(0, 300), document.querySelector(".log").scrollTop = 90`)
-		f.addFinding(f.Store.Queries, 4)
+		f.addFinding(f.Store.Queries, 4, 4)
 		testbed.Eventually(b, "the new count", func() bool { return strings.HasPrefix(b.text("title"), "(3)") })
 		b.want(`[scrollY, document.querySelector(".log").scrollTop, log.open, document.activeElement.parentNode.id]`, "300,90,true,log")
 		b.want("getSelection()", "code"+markup)
@@ -221,7 +221,7 @@ func TestBrowser(t *testing.T) {
 	run("new rows appear around a selected one", func(b browser) {
 		b.visit(base + "findings")
 		b.eval(`document.querySelector("#F2 a").focus(), getSelection().selectAllChildren(document.querySelector("#F2 .badge"))`)
-		f.addFinding(f.Store.Queries, 5)
+		f.addFinding(f.Store.Queries, 5, 5)
 		b.await("#F5")
 		b.want(`[...document.querySelectorAll("tbody tr")].map(row => row.id)`, "F3,F5,F2,F4,F1")
 		b.want("[getSelection(), document.activeElement.search]", "low,?id=F2")

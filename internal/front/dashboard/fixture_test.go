@@ -80,7 +80,7 @@ func newFixture(t testing.TB, s size) fixture {
 			f.addRound(q, i%s.harnesses+1, i/s.harnesses, 700*(i+1)/s.rounds)
 		}
 		for i := range s.findings {
-			f.addFinding(q, i)
+			f.addFinding(q, finding.ID(i+1), i)
 		}
 		f.addTranscript(q)
 		return nil
@@ -154,7 +154,7 @@ func (f fixture) addRound(q *store.Queries, harness, earlier, lines int) {
 }
 
 // addFinding takes turns: a critical harness bug, a low vulnerability, a high vulnerability.
-func (f fixture) addFinding(q *store.Queries, turn int) {
+func (f fixture) addFinding(q *store.Queries, id finding.ID, turn int) {
 	verdict := []finding.Verdict{finding.HarnessBug, finding.Vulnerability, finding.Vulnerability}[turn%3]
 	severity := []sanitizer.Severity{sanitizer.Critical, sanitizer.Low, sanitizer.High}[turn%3]
 	function := fmt.Sprintf("step%d%s", turn, markup)
@@ -181,7 +181,6 @@ func (f fixture) addFinding(q *store.Queries, turn int) {
 	}
 	model := rules
 	model.Author = markup
-	id := finding.ID(turn + 1)
 	f.check(q.SaveFinding(f.ctx, finding.Finding{
 		Heading: finding.Heading{
 			ID: id, Status: finding.Open, Class: sanitizer.HeapOverflow, Severity: severity, Function: function, File: fixtureFile,
