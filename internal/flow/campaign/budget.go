@@ -61,15 +61,6 @@ func (b *budget) share(cores int) time.Duration {
 	return (b.total - b.used) / time.Duration(cores)
 }
 
-// opening returns how long the campaign's first round is. With little time there is none: the
-// other harnesses must have theirs.
-func (b *budget) opening() time.Duration {
-	if b.total > 0 && b.total < 2*shortestFirst {
-		return 0
-	}
-	return shortestFirst
-}
-
 // trial returns how long a rival revision is fuzzed.
 func (b *budget) trial() time.Duration {
 	if b.total == 0 {

@@ -20,6 +20,15 @@ const (
 	shortestCmpLog = 1500 * time.Millisecond
 )
 
+// opening returns how long the campaign's first round is. With little time there is none: the
+// other harnesses must have theirs, and this one its feedback.
+func opening(limits store.Limits) time.Duration {
+	if cmp.Or(limits.FuzzTime, limits.Rounds[0]) < 2*shortestFirst {
+		return 0
+	}
+	return shortestFirst
+}
+
 // contender is an admitted harness with its rounds in this campaign.
 type contender struct {
 	harness.Harness

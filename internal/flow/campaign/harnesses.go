@@ -68,7 +68,7 @@ func (c *Campaign) adopt(ctx context.Context, h harness.Harness, own roster.Own)
 	verdict, err := c.submit(ctx, h, draft)
 	if err == nil && verdict.Rejection != nil && verdict.Rejection.Shallow && verdict.Seconds == 0 {
 		// It may check its input before it calls the library. Fuzzing shows whether any gets through.
-		trial := c.spec(h.ID, round.Trial, c.budget.take(max(c.budget.trial(), c.budget.opening())))
+		trial := c.spec(h.ID, round.Trial, c.budget.take(max(c.budget.trial(), opening(c.options.Limits))))
 		verdict, err = c.roster().Submit(ctx, h.ID, draft, trial)
 		c.budget.settle(trial.Duration, verdict.Seconds)
 	}
@@ -169,12 +169,12 @@ func (c *Campaign) submit(ctx context.Context, h harness.Harness, draft harness.
 
 // submitOnce has the campaign's first draft that can be fuzzed fuzzed at once, before any other is built.
 func (c *Campaign) submitOnce(ctx context.Context, h harness.Harness, draft harness.Draft) (roster.Verdict, error) {
-	opening := c.spec(h.ID, round.Fuzz, 0)
+	first := c.spec(h.ID, round.Fuzz, 0)
 	if c.unopened.Swap(false) {
-		opening.Duration = c.budget.take(c.budget.opening())
+		first.Duration = c.budget.take(opening(c.options.Limits))
 	}
-	verdict, err := c.roster().Submit(ctx, h.ID, draft, opening)
-	if c.budget.settle(opening.Duration, verdict.Seconds); opening.Duration > 0 && verdict.Seconds == 0 {
+	verdict, err := c.roster().Submit(ctx, h.ID, draft, first)
+	if c.budget.settle(first.Duration, verdict.Seconds); first.Duration > 0 && verdict.Seconds == 0 {
 		c.unopened.Store(true)
 	}
 	return verdict, err

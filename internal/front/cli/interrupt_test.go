@@ -43,8 +43,11 @@ func TestInterruptKeepsFindsAndResumes(t *testing.T) {
 	}
 
 	run = u.start("--rounds=1h")
-	testbed.Eventually(t, "a second round runs", func() bool { return len(u.status().Harnesses[0].Rounds) > 1 })
-	if status := u.status(); status.Campaign != 1 || status.Harnesses[0].Rounds[0].LinePercent == 0 {
+	testbed.Eventually(t, "the first round is measured, and another runs", func() bool {
+		rounds := u.status().Harnesses[0].Rounds
+		return len(rounds) > 1 && rounds[0].LinePercent > 0
+	})
+	if status := u.status(); status.Campaign != 1 {
 		t.Errorf("after resuming: %+v", status)
 	}
 	u.kill(run.Process)
