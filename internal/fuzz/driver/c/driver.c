@@ -48,6 +48,10 @@ WEAK extern unsigned char *__afl_fuzz_ptr;
 WEAK extern unsigned int *__afl_fuzz_len;
 int __afl_sharedmem_fuzzing = 1;
 
+/* AFL++ 4.04c lets a function with selects read past its own coverage guards. These are linked
+ * last, so that what it finds there is always another guard. */
+__attribute__((used, section("__sancov_guards"))) static uint32_t spare_guards[256];
+
 /* afl-fuzz publishes its statistics once a minute, so progress is counted in a shared file. */
 static volatile uint64_t *open_counter(void) {
     static uint64_t unshared;
