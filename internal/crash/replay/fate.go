@@ -197,7 +197,8 @@ func (b *Bench) underOldRecipe(ctx context.Context, passing []finding.Variant) (
 	defer lib.Box.Discard(dir, &err)
 	recorded, err := lib.Builder().Record(ctx, build.Tree{Source: lib.Tree.Source, Work: dir}, recipe)
 	if failure, failed := errors.AsType[*build.Error](err); failed {
-		if recipe.System != lib.Recipe.System && !lib.Partial() && !lib.Guessed() { // the project has moved to another
+		broken := slices.ContainsFunc(lib.Refused, func(r built.Refusal) bool { return r.Recipe.System == recipe.System })
+		if recipe.System != lib.Recipe.System && !broken && !lib.Partial() && !lib.Guessed() { // the project has moved to another
 			return "", nil
 		}
 		return fmt.Sprintf("Its input passes, but on another build: the %s build on which it failed no longer works (%s).", recipe.System, failure.Reason), nil

@@ -16,44 +16,64 @@ const maxRecipes = 16
 
 // Rebuild builds and indexes the fetched source outside any campaign, unless that is done. What is asked of
 // known findings needs the library that they were found in, so a project whose own build has
-// broken since is an error, and not compiled by guesswork.
+// broken since is an error, and not built in another way.
 func Rebuild(ctx context.Context, ws *workspace.Workspace, planner plan.Planner) error {
-	last, err := ws.Library(ctx)
-	if _, err := ensureBuilt(ctx, ws, planner, err != nil || last.Recipe.System == build.Bare); err != nil {
-		return err
+	current, err := ws.Built(ctx)
+	if err == nil && !current {
+		var relied build.System
+		if last, err := ws.Library(ctx); err == nil && !last.Guessed() { // a first build has none
+			relied = last.Recipe.System
+		}
+		err = tryRecipes(ctx, ws, planner, relied)
 	}
-	_, err = ws.Model(ctx)
+	if err == nil {
+		_, err = ws.Model(ctx)
+	}
 	return err
 }
 
-// ensureBuilt builds the fetched source unless that is done, trying the planner's recipes in
-// turn. If all fail, the error is that of the first, which was the likeliest.
-func ensureBuilt(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, mayGuess bool) (rebuilt bool, err error) {
-	if current, err := ws.Built(ctx); current || err != nil {
+// ensureBuilt builds the fetched source unless that is done. A library that an earlier run left
+// incomplete is not done: what it lacked may have been installed since.
+func ensureBuilt(ctx context.Context, ws *workspace.Workspace, planner plan.Planner) (rebuilt bool, err error) {
+	current, err := ws.Built(ctx)
+	if err != nil {
 		return false, err
 	}
+	if current {
+		if library, err := ws.Library(ctx); err != nil || library.Complete() || ws.BuiltAnew() {
+			return false, err
+		}
+	}
+	before := ws.BuildKey()
+	err = tryRecipes(ctx, ws, planner, "")
+	return !current || ws.BuildKey() != before, err
+}
+
+// tryRecipes tries the planner's recipes in turn. If all fail, the error is that of the first, which
+// was the likeliest. If a system is relied on, neither a later one nor guesswork stands in for it.
+func tryRecipes(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, relied build.System) error {
 	var request plan.BuildRequest
 	var refused []built.Refusal
 	for range maxRecipes {
 		proposal, err := planner.Build(ctx, request)
 		if err != nil {
-			return false, err
+			return err
 		}
-		if proposal.Recipe == nil || proposal.Recipe.System == build.Bare && len(refused) > 0 && !mayGuess {
+		if proposal.Recipe == nil || proposal.Recipe.System == build.Bare && len(refused) > 0 && relied != "" {
 			break
 		}
 		err = ws.Build(ctx, *proposal.Recipe, refused)
 		failure, failed := errors.AsType[*build.Error](err)
-		if !failed {
-			return true, err
+		if !failed || proposal.Recipe.System == relied {
+			return err
 		}
 		request.Failures = append(request.Failures, plan.BuildFailure{Recipe: *proposal.Recipe, Err: err})
 		refused = append(refused, built.Refusal{Recipe: *proposal.Recipe, Reason: failure.Reason, Output: failure.Tail, Log: failure.Log})
 	}
 	if len(request.Failures) == 0 {
-		return false, errors.New("the planner knows no way to build the project")
+		return errors.New("the planner knows no way to build the project")
 	}
-	return false, request.Failures[0].Err
+	return request.Failures[0].Err
 }
 
 // noteRefusals shows why the likelier recipes failed, if the library comes from another.

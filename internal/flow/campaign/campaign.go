@@ -144,7 +144,7 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 	if err := c.enter(ctx, store.StageBuild); err != nil {
 		return false, err
 	}
-	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner, true); err != nil {
+	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner); err != nil {
 		return false, err
 	}
 	if err := errors.Join(c.noteRefusals(ctx), c.enter(ctx, store.StageHarnesses)); err != nil {

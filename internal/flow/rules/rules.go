@@ -25,22 +25,17 @@ func New(ws *workspace.Workspace) *Planner { return &Planner{ws} }
 // Name implements plan.Planner.
 func (*Planner) Name() string { return plan.Builtin }
 
-// Build proposes the first recipe that has not failed. The one that worked last time goes
-// first, or ahead of the bare sources if it came from elsewhere.
+// Build proposes the first recipe that has not failed. What worked last time does not go first,
+// since a fallback must stay one. If it came from elsewhere, it goes ahead of the bare sources.
 func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.BuildProposal, error) {
 	detected, err := build.Detect(r.ws.Box, workspace.SourceDir)
 	recipes := r.ws.Config.Build.Recipes(detected)
 	if len(recipes) == 0 {
 		return plan.BuildProposal{}, err
 	}
-	if last, err := r.ws.Library(ctx); err == nil { // a first build has none
-		switch {
-		case last.Recipe.System == build.Bare: // the project's own build may have been mended
-		case slices.ContainsFunc(recipes, equalTo(last.Recipe)):
-			recipes = slices.Insert(recipes, 0, last.Recipe)
-		case r.ws.Config.Build.Empty(): // what the user asks for must not fail unseen
-			recipes = slices.Insert(recipes, len(recipes)-1, last.Recipe)
-		}
+	// A first build has no library, and what the user asks for must not fail unseen.
+	if last, err := r.ws.Library(ctx); err == nil && !last.Guessed() && r.ws.Config.Build.Empty() && !slices.ContainsFunc(recipes, equalTo(last.Recipe)) {
+		recipes = slices.Insert(recipes, len(recipes)-1, last.Recipe)
 	}
 	for _, failure := range request.Failures {
 		recipes = slices.DeleteFunc(recipes, equalTo(failure.Recipe))

@@ -23,25 +23,31 @@ var (
 	cxxSyntax            = regexp.MustCompile(`(?m)^\s*(namespace\s+\w|template\s*<|class\s+\w+\s*[:{])`)
 )
 
-// bareCompiles makes up the commands for a project without a build.
-func (r *recording) bareCompiles() ([]compile, error) {
+// ownFiles returns the sources and headers that, by their names, are the library's.
+func (r *recording) ownFiles() (code, headers []string) {
 	own := filter(r.sources, func(name string) bool {
 		return below(r.recipe.Dir, name) && !source.InExerciseFolder(name) && !foreignPlatform.MatchString(name)
 	})
 	own = prefer(own, func(name string) bool {
 		return !sideline.MatchString(name) && (source.IsCode(name) || source.IsHeader(name))
 	})
-	code, headers := filter(own, source.IsCode), filter(own, source.IsHeader)
+	return filter(own, source.IsCode), filter(own, source.IsHeader)
+}
+
+// bareCompiles makes up the commands for a project without a build.
+func (r *recording) bareCompiles() ([]compile, error) {
+	code, headers := r.ownFiles()
 	if len(code) > maxBareSources {
 		return nil, r.fail(step{}, fmt.Sprintf("it has more than %d source files", maxBareSources))
 	}
 	pieces := r.includedBy(filter(code, func(name string) bool { return !source.IsExercise(name) }))
 	code = filter(code, func(name string) bool { return !pieces[path.Base(name)] })
 	implementations, err := r.implementHeaders(headers, filter(code, func(name string) bool { return !source.IsExercise(name) }))
-	if err != nil {
-		return nil, err
-	}
-	code = append(code, implementations...)
+	return r.makeUp(append(code, implementations...), headers), err
+}
+
+// makeUp returns commands for sources that no build has compiled.
+func (r *recording) makeUp(code, headers []string) []compile {
 	flags := r.bareSearchPath(headers)
 	return collect(code, func(name string) compile {
 		unit := Unit{File: name, WorkDir: r.path("."), Language: languageOf(name, C, ""), Flags: flags}
@@ -50,7 +56,7 @@ func (r *recording) bareCompiles() ([]compile, error) {
 		}
 		unit.Flags = slices.Concat(unit.Flags, forLanguage(unit.Language, r.recipe.Flags))
 		return compile{Unit: unit}
-	}), nil
+	})
 }
 
 // bareSearchPath lets every header be found, without letting one hide the system's.

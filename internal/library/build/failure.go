@@ -146,6 +146,16 @@ func excerpt(output string) string {
 	return strings.Join(collect(lines, func(line string) string { return fmt.Sprintf("%.*s", maxWidth, printable(line)) }), "\n")
 }
 
+// complaint is the line of a failed command that says most, where no symptom is known.
+func complaint(done step) string {
+	output := strings.TrimSpace(done.Output)
+	line := output[strings.LastIndexByte(output, '\n')+1:]
+	if at := makeGaveUp.FindStringIndex(output); at != nil {
+		line = firstLine(output[at[0]:])
+	}
+	return strings.TrimSuffix(fmt.Sprintf("the build ended with status %d after: %.200s", done.ExitCode, line), " after: ")
+}
+
 // printable keeps a project's words from steering the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {

@@ -89,6 +89,8 @@ type Library struct {
 	Program bool `json:"program,omitempty"`
 	// Omissions are the parts of the project that were left out, those that make a run incomplete first.
 	Omissions []Omission `json:"omissions,omitempty"`
+	// Digest tells apart the libraries that one source gives on machines with different tools and packages.
+	Digest string `json:"digest,omitempty"`
 }
 
 // Unit is one recorded compile command, without its compiler, input, output and dependency flags.

@@ -8,6 +8,7 @@ type OmissionKind string
 // The parts that should have been built, and were not. They make a run incomplete.
 const (
 	DroppedHeader OmissionKind = "dropped_header" // a public header that does not parse
+	FailedScript  OmissionKind = "failed_script"  // the recipe's commands stopped before their end; it has no file
 	FailedUnit    OmissionKind = "failed_unit"    // a source of the library that does not compile
 	UnlinkedUnit  OmissionKind = "unlinked_unit"  // it compiles, and needs a symbol that nothing defines
 )
@@ -31,13 +32,16 @@ type Omission struct {
 
 // Incomplete reports whether the part should have been built.
 func (o Omission) Incomplete() bool {
-	return o.Kind == DroppedHeader || o.Kind == FailedUnit || o.Kind == UnlinkedUnit
+	return o.Kind == DroppedHeader || o.Kind == FailedScript || o.Kind == FailedUnit || o.Kind == UnlinkedUnit
 }
 
 // String is a sentence without the cure.
 func (o Omission) String() string {
 	if o.Kind == OptionOff {
 		return "the option " + o.Option + " " + o.Reason
+	}
+	if o.Kind == FailedScript {
+		return "the build's commands " + o.Reason
 	}
 	return printable(o.File) + " " + o.Reason
 }

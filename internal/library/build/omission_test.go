@@ -144,16 +144,62 @@ func TestAHeaderMayBeALink(t *testing.T) {
 }
 
 func TestALibraryOfHeadersIsNotBuilt(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, files{
-		"include/n.h": "static inline int next(int n) { return n + 1; }\n", "test/check.c": "#include <n.h>\nint main(void) { return next(-1); }\n",
-		"CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(n C)\ninclude_directories(include)\nadd_executable(check test/check.c)\n" +
-			"install(FILES include/n.h DESTINATION include)\n",
-	})
-	p.expect(p.record(p.firstRecipe()), shape{Language: C, Headers: []Header{{"include/n.h", "n.h"}}})
-	records, err := p.Box.Files(p.tree.Work.Join("records"), ".")
-	p.must(err)
-	equal(t, len(records), 0)
+	const makeCheck = "all: check\ncheck: test/check.c\n\tcc -Iinclude test/check.c -o $@\ninstall: all\n\tcp -r include $(DESTDIR)\n"
+	for name, c := range map[string]struct {
+		more     files
+		units    []string
+		compiles bool
+	}{
+		"cmake": {more: files{"CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(n C)\ninclude_directories(include)\n" +
+			"add_executable(check test/check.c)\ninstall(FILES include/n.h DESTINATION include)\n"}},
+		"make": {more: files{"Makefile": makeCheck}},
+		"automake": {more: files{"configure.ac": "AC_INIT([n],[1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+			"Makefile.am": "AM_CPPFLAGS = -Iinclude\ninclude_HEADERS = include/n.h\nnoinst_PROGRAMS = sums\nsums_SOURCES = test/check.c\n"}},
+		"a switch": {more: files{"Makefile": makeCheck, "include/n.h": "int next(int n);\n#ifdef N_IMPLEMENTATION\nint next(int n) { return n + 1; }\n#endif\n"},
+			units: []string{buildFolder + "/include/n.h.c"}},
+		"a generated header": {more: files{"Makefile": makeCheck + "check: include/step.h\ninclude/step.h:\n\techo '#define STEP 1' >$@\n",
+			"include/n.h": "#include \"step.h\"\nstatic inline int next(int n) { return n + STEP; }\n"}, compiles: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, with(files{"include/n.h": "static inline int next(int n) { return n + 1; }\n",
+				"test/check.c": "#include <n.h>\nint main(void) { return next(-1); }\n"}, c.more))
+			lib := p.record(p.firstRecipe())
+			p.expect(lib, shape{Language: C, Units: c.units, Headers: []Header{{"include/n.h", "n.h"}}})
+			p.expectOmissions(lib)
+			records, err := p.Box.Files(p.tree.Work.Join("records"), ".")
+			p.must(err)
+			equal(t, len(records) > 0, c.compiles)
+		})
+	}
+}
+
+func TestWhatAFailedBuildDidNotReachIsMissing(t *testing.T) {
+	const codec = "all: libtally.a src/extra.o\n" + makeTally + "src/extra.o: tables.h\n"
+	for name, c := range map[string]struct {
+		more   files
+		script []string
+		want   [][]string
+	}{
+		"a missing generator": {more: files{"Makefile": codec + "tables.h:\n\tabsent-gen\n", "src/spare.c": "int spare;\n"},
+			want: [][]string{{"failed_unit", "src/extra.c", "never compiled", "program absent-gen", "apt-cache"}, {"unbuilt_source", "src/spare.c"}}},
+		"a missing rule": {more: files{"Makefile": codec}, want: [][]string{{"failed_unit", "src/extra.c", "No rule to make target"}}},
+		"a folder after the failure": {more: files{"Makefile": "all: libtally.a\n\tfalse\n\tcd ext && make\n" + makeTally, "ext/e.c": "int e;\n"},
+			want: [][]string{{"failed_unit", "ext/e.c", "Error 1"}, {"unbuilt_source", "src/extra.c"}}},
+		"only a manual and a program": {more: files{"Makefile": "all: libtally.a tools/count manual\nmanual:\n\tabsent-doc\n" + makeTally},
+			want: [][]string{{"unbuilt_source", "src/extra.c"}}},
+		"a script": {more: files{"Makefile": makeTally}, script: []string{"make", "./gen.sh", "cc -c src/extra.c"},
+			want: [][]string{{"failed_script", "", "commands failed", "gen.sh"}, {"failed_unit", "src/extra.c", "gen.sh"}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p, recipe := newProject(t, with(with(tally, extras), c.more)), Recipe{System: Make}
+			if c.script != nil {
+				recipe = Recipe{System: Script, Commands: c.script}
+			}
+			p.expectOmissions(p.record(recipe), c.want...)
+		})
+	}
 }
 
 func TestSlowStepsSayHowFarTheyAre(t *testing.T) {

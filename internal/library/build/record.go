@@ -2,7 +2,11 @@ package build
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -21,6 +25,7 @@ type recording struct {
 	linked    []string        // the libraries that the build's links named
 	objects   []*object       // all that compiled
 	parts     map[string]bool // the files that the units include
+	broken    bool            // a command of the project's own build failed
 	lib       *Library
 }
 
@@ -63,7 +68,22 @@ func (b *Builder) Record(ctx context.Context, tree Tree, recipe Recipe) (lib *Li
 		return nil, err
 	}
 	sortOmissions(r.lib.Omissions)
+	r.lib.Digest = r.digest()
 	return r.lib, nil
+}
+
+// digest covers how the library is compiled, and from which text: generated files may differ.
+func (r *recording) digest() string {
+	lib := *r.lib
+	lib.Steps, lib.Omissions = nil, nil
+	description, _ := json.Marshal(lib) // plain data always encodes
+	sum := sha256.New()
+	sum.Write(description)
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(r.parts)),
+		collect(lib.Units, func(u Unit) string { return u.File }), collect(lib.Headers, func(h Header) string { return h.File })) {
+		sum.Write(fmt.Appendln(nil, name, r.text(name)))
+	}
+	return fmt.Sprintf("%.4x", sum.Sum(nil))
 }
 
 // listProject lists a folder's files, and the headers that links in it lead to.
@@ -89,6 +109,7 @@ func (r *recording) build(ctx context.Context) (compiles []compile, err error) {
 	if err := system.build(r.session, ctx); err != nil {
 		return nil, err
 	}
+	r.broken = r.failed.command != ""
 	if err := system.install(r.session, ctx); err != nil {
 		return nil, err
 	}
@@ -104,7 +125,13 @@ func (r *recording) build(ctx context.Context) (compiles []compile, err error) {
 			r.files = append(r.files, name)
 		}
 	}
-	return r.readRecords()
+	if compiles, err = r.readRecords(); err != nil {
+		return nil, err
+	}
+	if r.headersOnly = r.headersOnly || r.builtOnlyExercises(compiles); r.headersOnly {
+		return r.headerCompiles()
+	}
+	return compiles, nil
 }
 
 // includesSuffix marks the list of the files that a recorded call included.

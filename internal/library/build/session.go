@@ -54,7 +54,7 @@ type session struct {
 	intended     []string // the sources of the library's targets, where the build system tells them
 	ofPrograms   []string // and those of its other targets
 	wouldInstall []string // base names of headers, where the installation cannot be tried
-	headersOnly  bool     // it has no target to build
+	headersOnly  bool     // the library has no code outside them
 }
 
 // step is a command that ran.

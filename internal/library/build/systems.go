@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -109,6 +110,9 @@ func (s *session) buildAutotools(ctx context.Context) error {
 	if err := s.configure(ctx, append(args, s.recipe.Options...)...); err != nil {
 		return err
 	}
+	if err := s.spotHeadersOnly(ctx); err != nil || s.headersOnly {
+		return err
+	}
 	return s.make(ctx)
 }
 
@@ -147,7 +151,16 @@ func (s *session) make(ctx context.Context) error {
 	return err
 }
 
+// rehearse asks make what it would do. That is no step of the build.
+func (s *session) rehearse(ctx context.Context, args ...string) (step, error) {
+	defer func(ran [][]string) { s.ran = ran }(s.ran)
+	return s.attempt(ctx, nil, s.makeCommand(append([]string{"--dry-run"}, args...)...)...)
+}
+
 func (s *session) buildMake(ctx context.Context) error {
+	if err := s.spotHeadersOnly(ctx); err != nil || s.headersOnly {
+		return err
+	}
 	if err := s.make(ctx); err != nil {
 		return err
 	}
@@ -171,18 +184,24 @@ var headerName = regexp.MustCompile(`([\w.+-]+\.h(?:h|pp|xx)?)\b`)
 // or splits the path would write elsewhere. Otherwise a dry run tells the names of the headers.
 func (s *session) installMake(ctx context.Context) error {
 	into := s.path(installFolder)
-	args := []string{"install", "DESTDIR=" + into}
+	goal := []string{"install"}
+	switch { // the whole installation would build the tests first
+	case s.headersOnly && s.recipe.System == Autotools && s.has("Makefile.am"):
+		goal = []string{"install-data"}
+	case s.headersOnly:
+		goal = append(goal, "--old-file=all")
+	}
+	args := slices.Concat(goal, []string{"DESTDIR=" + into})
 	plain, staged := shellquote.Join(into) == into, strings.Contains(s.makefile(), "DESTDIR")
 	if !staged {
 		args = append(args, "PREFIX="+into, "prefix="+into)
 	}
+	if !plain {
+		args = goal
+	}
 	if !plain || !staged {
-		ran, rehearsal := s.ran, []string{"--dry-run", "install"}
-		if plain {
-			rehearsal = append(rehearsal, args[1:]...)
-		}
-		done, err := s.attempt(ctx, nil, s.makeCommand(rehearsal...)...)
-		if s.ran = ran; err != nil || !plain || !strings.Contains(done.Output, into) {
+		done, err := s.rehearse(ctx, args...)
+		if err != nil || !plain || !strings.Contains(done.Output, into) {
 			s.wouldInstall = captures(headerName, done.Output)
 			return err
 		}

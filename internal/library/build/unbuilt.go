@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"harrow/internal/base/ctext"
 	"harrow/internal/base/sandbox"
@@ -38,7 +39,11 @@ func (r *recording) accountForSources(ctx context.Context, compiles []compile, c
 		return !program
 	})
 	r.omitUngenerated()
+	if r.broken && r.recipe.System == Script {
+		r.omitFailed(FailedScript, "", "failed")
+	}
 	switches := r.switches()
+	unreached := sync.OnceValues(func() (func(string) bool, error) { return r.unreached(ctx, libraryFolders) })
 	for _, name := range absent {
 		tries := filter(compiles, func(c compile) bool { return c.File == name })
 		intended, folder := slices.Contains(r.intended, name), path.Dir(name)
@@ -47,7 +52,7 @@ func (r *recording) accountForSources(ctx context.Context, compiles []compile, c
 		case !intended && (source.IsExercise(name) || len(tries) == 0 && slices.Contains(r.ofPrograms, name) || !libraryFolders[folder] && (isAside(name) || programFolders[folder])):
 		case failed:
 			o := Omission{Kind: UnbuiltSource, File: name, Cure: flagsCure}
-			if r.intended != nil || libraryFolders[folder] || r.lib.Guessed() {
+			if r.intended != nil || libraryFolders[folder] || r.lib.Guessed() || r.headersOnly {
 				o.Kind = FailedUnit
 			}
 			if o.Reason, err = r.whyNot(ctx, tries[0]); err != nil {
@@ -55,16 +60,58 @@ func (r *recording) accountForSources(ctx context.Context, compiles []compile, c
 			}
 			r.omit(o)
 		case intended && len(tries) == 0:
-			r.omit(Omission{Kind: FailedUnit, File: name, Cure: "see " + r.Box.HostFile(r.logFile()),
-				Reason: "was never compiled: " + cmp.Or(diagnose(r.failed.Output, r.Network).cause, "the build failed before it")})
+			r.omitFailed(FailedUnit, name, "was never compiled")
 		case len(tries) > 0:
 			r.omit(Omission{Kind: UnbuiltSource, File: name, Reason: r.whyUnused(name, chosen)})
+		case r.broken && r.intended == nil && !slices.ContainsFunc(switches, func(g guard) bool { return g.covers(name) }):
+			if wanted, err := unreached(); err != nil {
+				return err
+			} else if wanted(name) {
+				r.omitFailed(FailedUnit, name, "was never compiled")
+				continue
+			}
+			fallthrough
 		default:
 			r.omitUnbuilt(name, switches)
 		}
 	}
 	return nil
 }
+
+// omitFailed notes what the build's failure has cost, with the build's error.
+func (r *recording) omitFailed(kind OmissionKind, name, what string) {
+	found := diagnose(r.failed.Output, r.Network)
+	r.omit(Omission{Kind: kind, File: name, Reason: what + ": " + cmp.Or(found.cause, complaint(r.failed)),
+		Cure: strings.TrimPrefix(printable(found.cure)+"; see "+r.Box.HostFile(r.logFile()), "; ")})
+}
+
+// unreached returns a test of whether a build that failed may have been going to compile a source.
+// That holds of any, unless make can list what it has left to do: a failed manual costs no code.
+func (r *recording) unreached(ctx context.Context, libraryFolders map[string]bool) (func(name string) bool, error) {
+	all := func(string) bool { return true }
+	if r.recipe.System != Make && r.recipe.System != Autotools {
+		return all, nil
+	}
+	rest, err := r.rehearse(ctx, "--no-print-directory")
+	if err != nil || !rest.OK() {
+		return all, err
+	}
+	words := wordsOf(rest.Output)
+	return func(name string) bool {
+		return slices.ContainsFunc(words, func(word string) bool {
+			named, _ := path.Match(path.Base(word), path.Base(name)) // what is no pattern names nothing
+			// A rehearsal does not follow a plain `make -C folder`.
+			folder := path.Join(r.recipe.Dir, word)
+			return named && source.IsCode(word) ||
+				r.recipe.System == Make && !libraryFolders[path.Dir(name)] && folder != r.recipe.Dir && below(folder, name)
+		})
+	}, nil
+}
+
+var commandWord = regexp.MustCompile("[^\\s'\"`;=()<>|&]+")
+
+// wordsOf returns whatever could name a file in some commands.
+func wordsOf(commands string) []string { return unique(commandWord.FindAllString(commands, -1)) }
 
 // ungenerated is make or Ninja giving up on a source or a library.
 var ungenerated = regexp.MustCompile(`(?m)(?:\*\*\* \[(?:.*: )?|^FAILED: )(\S+\.(?:c|cc|cpp|cxx|a|la))(?:\] Error| *$)`)
@@ -74,8 +121,7 @@ func (r *recording) omitUngenerated() {
 	for _, printed := range captures(ungenerated, r.failed.Output) {
 		name, _ := r.lib.Relative(r.Box, printed)
 		if !source.IsExercise(name) && !isAside(name) {
-			r.omit(Omission{Kind: FailedUnit, File: name, Cure: "see " + r.Box.HostFile(r.logFile()),
-				Reason: "could not be made: " + cmp.Or(diagnose(r.failed.Output, r.Network).cause, "its command failed")})
+			r.omitFailed(FailedUnit, name, "could not be made")
 		}
 	}
 }

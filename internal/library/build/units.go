@@ -35,7 +35,7 @@ func (r *recording) chooseUnits(ctx context.Context, compiles []compile) ([]*obj
 	if err != nil {
 		return nil, err
 	}
-	if len(members) == 0 { // without an installed library, nothing says that the build got to its end
+	if len(members) == 0 && !r.headersOnly { // without an installed library, nothing says that the build got to its end
 		if err := r.checkFailures(compiles); err != nil {
 			return nil, err
 		}

@@ -54,6 +54,11 @@ func New(builder *build.Builder, recorded *build.Library, key string, snapshot s
 // likeliest recipe would have built.
 func (l *Library) Partial() bool { return len(l.Refused) > 0 && !l.StandsFor(l.Refused[0].Recipe) }
 
+// Complete reports whether all was built that should have been.
+func (l *Library) Complete() bool {
+	return !l.Partial() && !slices.ContainsFunc(l.Omissions, build.Omission.Incomplete)
+}
+
 // Builder returns the builder, for what takes more than linking.
 func (l *Library) Builder() *build.Builder { return l.builder }
 

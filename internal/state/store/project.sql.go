@@ -47,6 +47,16 @@ func (q *Queries) ClearCoverage(ctx context.Context) error {
 	return err
 }
 
+const confirmBuild = `-- name: ConfirmBuild :exec
+UPDATE analyses SET build_key = ?, library = ?, refused = ?
+`
+
+// A build that gave the same library again leaves the index and the model as they are.
+func (q *Queries) ConfirmBuild(ctx context.Context, buildKey string, library LibraryJSON, refused RefusedJSON) error {
+	_, err := q.db.ExecContext(ctx, confirmBuild, buildKey, library, refused)
+	return err
+}
+
 const corrections = `-- name: Corrections :many
 SELECT id, correction, author FROM corrections ORDER BY id
 `

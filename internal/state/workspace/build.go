@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"harrow/internal/base/hint"
 	"harrow/internal/fuzz/harness"
@@ -47,6 +49,16 @@ func (ws *Workspace) Builder() *build.Builder {
 
 // BuildKey changes with anything that changes the binaries or the model.
 func (ws *Workspace) BuildKey() string {
+	key := ws.inputsKey()
+	if strings.HasPrefix(ws.lastKey, key) {
+		return ws.lastKey
+	}
+	return key
+}
+
+// inputsKey is all of the key of a build that went as it should. What another gives depends on
+// what the machine lacked, so its key goes on with the library's digest.
+func (ws *Workspace) inputsKey() string {
 	settings, _ := json.Marshal(ws.Config) // plain data always encodes
 	sum := sha256.Sum256(fmt.Appendln(settings, analysisVersion, ws.Snapshot.Digest, ws.Settings.LTO, ws.Tools.LLVM, ws.Tools.AFL, ws.Box.Path(SourceDir)))
 	return fmt.Sprintf("%.8x", sum)
@@ -62,6 +74,9 @@ func (ws *Workspace) Built(ctx context.Context) (bool, error) {
 	return key == ws.BuildKey() && ws.Box.Exists(builtMark), err
 }
 
+// BuiltAnew reports whether the library was built since the workspace was opened.
+func (ws *Workspace) BuiltAnew() bool { return ws.builtAnew }
+
 // Build builds the current source by the recipe, and makes that the project's library. A recipe
 // that fails is a *build.Error.
 func (ws *Workspace) Build(ctx context.Context, recipe build.Recipe, refused []built.Refusal) error {
@@ -69,7 +84,7 @@ func (ws *Workspace) Build(ctx context.Context, recipe build.Recipe, refused []b
 		return ws.misconfigured
 	}
 	ws.library.forget()
-	if err := errors.Join(ws.Store.InvalidateAnalysis(ctx), ws.Box.Remove(built.ProgramsDir(Tree))); err != nil {
+	if err := ws.Store.InvalidateAnalysis(ctx); err != nil {
 		return err
 	}
 	builder := ws.Builder()
@@ -77,14 +92,23 @@ func (ws *Workspace) Build(ctx context.Context, recipe build.Recipe, refused []b
 	if err != nil {
 		return err
 	}
-	if err := ws.Box.WriteFile(builtMark, nil); err != nil {
-		return err
+	key, unchanged := ws.inputsKey(), false
+	if len(refused) > 0 || slices.ContainsFunc(recorded.Omissions, build.Omission.Incomplete) {
+		key += "-" + recorded.Digest
+		unchanged = key == ws.lastKey && ws.Box.Exists(builtMark)
 	}
-	library := built.New(builder, recorded, ws.BuildKey(), ws.Snapshot, refused)
-	ws.library.set(library)
-	ws.index.forget()
-	ws.model.forget()
-	return ws.Store.SaveBuild(ctx, library.Key, store.AsJSON(recorded), store.AsJSON(refused))
+	save := ws.Store.ConfirmBuild
+	if !unchanged {
+		if err := errors.Join(ws.Box.Remove(built.ProgramsDir(Tree)), ws.Box.WriteFile(builtMark, nil)); err != nil {
+			return err
+		}
+		ws.index.forget()
+		ws.model.forget()
+		save = ws.Store.SaveBuild
+	}
+	ws.library.set(built.New(builder, recorded, key, ws.Snapshot, refused))
+	ws.lastKey, ws.builtAnew = key, true
+	return save(ctx, key, store.AsJSON(recorded), store.AsJSON(refused))
 }
 
 // Rig returns a revision on the project's library, set to pass the undefined behaviour that has a finding.

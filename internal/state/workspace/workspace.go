@@ -57,6 +57,9 @@ type Workspace struct {
 	misconfigured error
 	withheld      []source.Withheld // from the last fetch, though the configuration names them
 
+	lastKey   string // of the last build that gave a library
+	builtAnew bool
+
 	library cached[built.Library]
 	index   cached[api.Index]
 	model   cached[contract.Model]
@@ -80,10 +83,14 @@ func open(ctx context.Context, home Home, id string) (*Workspace, error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	key, err := store.OrZero(db.BuildKey(ctx))
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
 	return &Workspace{
 		ID: id, Name: cmp.Or(row.Name, id), Dir: dir,
 		Origin: row.Origin.V, Snapshot: row.Snapshot.V, Settings: row.Settings.V,
-		Store: db, Box: sandbox.New(dir, sandbox.Options{}),
+		Store: db, Box: sandbox.New(dir, sandbox.Options{}), lastKey: key,
 	}, nil
 }
 
@@ -122,6 +129,7 @@ func (ws *Workspace) Lock(ctx context.Context) error {
 	row, err := store.OrZero(ws.Store.Project(ctx))
 	if err == nil {
 		ws.Snapshot = row.Snapshot.V
+		ws.lastKey, err = store.OrZero(ws.Store.BuildKey(ctx))
 	}
 	return err
 }

@@ -20,6 +20,10 @@ SELECT model FROM analyses;
 -- name: SaveBuild :exec
 INSERT OR REPLACE INTO analyses (id, build_key, library, refused, api, model) VALUES (1, ?, ?, ?, 'null', 'null');
 
+-- A build that gave the same library again leaves the index and the model as they are.
+-- name: ConfirmBuild :exec
+UPDATE analyses SET build_key = ?, library = ?, refused = ?;
+
 -- name: SaveIndex :exec
 UPDATE analyses SET api = ?;
 
