@@ -190,6 +190,9 @@ func TestTheModelWorksOutABuild(t *testing.T) {
 	if recipe := get(p.Library(t.Context()))(t).Recipe; !slices.Equal(recipe.Flags, []string{"-DCRATE_PORT"}) {
 		t.Errorf("it was built by %+v", recipe)
 	}
+	p.Write("README", "a later commit")
+	staged.Must(t, p.Fetch(t.Context()))
+	staged.Must(t, campaign.Rebuild(t.Context(), p.Workspace, rules.New(p.Workspace))) // the recipe outlives the model
 }
 
 func TestAHarnessWrittenBetweenRoundsIsNotAskedForAgain(t *testing.T) {

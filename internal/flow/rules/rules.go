@@ -26,7 +26,7 @@ func New(ws *workspace.Workspace) *Planner { return &Planner{ws} }
 func (*Planner) Name() string { return plan.Builtin }
 
 // Build proposes the first recipe that has not failed. What worked last time does not go first,
-// since a fallback must stay one. If it came from elsewhere, it goes ahead of the bare sources.
+// since a fallback must stay one. If it came from elsewhere, it follows the project's own builds.
 func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.BuildProposal, error) {
 	detected, err := build.Detect(r.ws.Box, workspace.SourceDir)
 	recipes := r.ws.Config.Build.Recipes(detected)
@@ -34,8 +34,12 @@ func (r *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.Bu
 		return plan.BuildProposal{}, err
 	}
 	// A first build has no library, and what the user asks for must not fail unseen.
-	if last, err := r.ws.Library(ctx); err == nil && !last.Guessed() && r.ws.Config.Build.Empty() && !slices.ContainsFunc(recipes, equalTo(last.Recipe)) {
-		recipes = slices.Insert(recipes, len(recipes)-1, last.Recipe)
+	if last, err := r.ws.Library(ctx); err == nil && r.ws.Config.Build.Empty() && !slices.ContainsFunc(recipes, equalTo(last.Recipe)) {
+		at := len(recipes) - 1
+		if last.Guessed() { // flags that the user has taken back must not stay in force
+			at++
+		}
+		recipes = slices.Insert(recipes, at, last.Recipe)
 	}
 	for _, failure := range request.Failures {
 		recipes = slices.DeleteFunc(recipes, equalTo(failure.Recipe))
