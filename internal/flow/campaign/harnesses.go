@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"harrow/internal/base/progress"
+	"harrow/internal/crash/finding"
 	"harrow/internal/flow/docket"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/roster"
@@ -43,10 +45,11 @@ func (c *Campaign) renew(ctx context.Context) error {
 			return err
 		}
 	}
+	adopting := c.newAllowance()
 	return c.each(ctx, func(ctx context.Context, h harness.Harness) error {
 		i := slices.IndexFunc(owned, func(own roster.Own) bool { return own.Target.Name == h.Name })
 		switch {
-		case h.Origin == harness.Generated && h.State == harness.Retired:
+		case h.Origin == harness.Generated && (h.State == harness.Retired || h.State == harness.Chosen):
 			return nil
 		case c.roster().Ready(ctx, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
 			return nil
@@ -55,7 +58,7 @@ func (c *Campaign) renew(ctx context.Context) error {
 		case i < 0:
 			return c.roster().Retire(ctx, h.ID, "the project no longer has it")
 		}
-		return c.adopt(ctx, h, owned[i])
+		return adopting.spend(ctx, h, func() error { return c.adopt(ctx, h, owned[i]) })
 	})
 }
 
@@ -90,9 +93,15 @@ func (c *Campaign) extend(ctx context.Context) error {
 			return err
 		}
 	}
+	writing := c.newAllowance()
 	return c.each(ctx, func(ctx context.Context, h harness.Harness) error {
-		_, err := c.writeNew(ctx, h)
-		return err
+		if h.Origin != harness.Generated {
+			return nil
+		}
+		return writing.spend(ctx, h, func() error {
+			_, err := c.writeNew(ctx, h)
+			return err
+		})
 	})
 }
 
@@ -107,6 +116,7 @@ func (c *Campaign) writeNew(ctx context.Context, h harness.Harness) (verdict ros
 }
 
 func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
+	defer progress.Begin(ctx, "choosing what to fuzz", 0).End()
 	var request plan.TargetsRequest
 	if request.Existing, err = c.ws.Store.Harnesses(ctx); err != nil {
 		return err
@@ -211,6 +221,7 @@ func (c *Campaign) rewrite(ctx context.Context, h harness.Harness) error {
 
 // repair has the planner draft and mend a harness until it is admitted, or the planner gives up.
 func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.HarnessRequest) (author string, verdict roster.Verdict, err error) {
+	defer progress.Begin(ctx, "writing the harness "+h.Name, 0).End()
 	request.Target = h.Target
 	verdict.Rejection = cmp.Or(request.Rejection, &harness.Rejection{Reason: "the planner wrote no harness for it"})
 	for range maxDrafts {
@@ -294,8 +305,13 @@ func (c *Campaign) settle(ctx context.Context, h harness.Harness, author string,
 	case verdict.Rejection != nil:
 		// Without a draft, what it fuzzed is gone from the library, or the user has taken it out.
 		rejection := verdict.Rejection
-		lapsed := rejection.Draft.Source != "" && (h.Lapsed || h.CorpusSize > 0 || rejection.Crash != "")
-		return errors.Join(c.roster().Reject(ctx, h.ID, rejection.Reason, lapsed), c.logRejection(ctx, h, rejection.Reason))
+		// Where Harrow's own harness fails on every input and the library is cleared, nothing was counted on.
+		findings, err := c.ws.Store.FindingHeadings(ctx)
+		blocked := rejection.Crash != "" && (h.Origin == harness.Adopted || slices.ContainsFunc(findings, func(f finding.Heading) bool {
+			return f.Status == finding.Open && !f.Verdict.ClearsLibrary()
+		}))
+		lapsed := rejection.Draft.Source != "" && (h.Lapsed || h.CorpusSize > 0 || blocked)
+		return errors.Join(err, c.roster().Reject(ctx, h.ID, rejection.Reason, lapsed), c.logRejection(ctx, h, rejection.Reason))
 	case h.State == harness.Admitted: // as it was before
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // minTriage is the time that triage gets after even the shortest round. What it leaves waits for the next.
@@ -23,7 +24,11 @@ const minTriage = 5 * time.Second
 const surveyedRound = time.Minute
 
 func (c *Campaign) survey(ctx context.Context, harnessID int) error {
-	return c.tolerate(ctx, "", "checking for misaligned and stray pointers", c.roster().Survey(ctx, harnessID))
+	err := c.roster().Survey(ctx, harnessID)
+	if err == nil || ctx.Err() != nil || store.DiskFull(err) {
+		return err
+	}
+	return c.ws.FallShort(ctx, workspace.UnrunInputs, "checking a corpus for misaligned and stray pointers failed: "+err.Error())
 }
 
 func (c *Campaign) spec(harnessID int, kind round.Kind, duration time.Duration) roster.Spec {

@@ -64,7 +64,7 @@ func TestARivalReplacesAStalledHarnessOnlyIfItReachesMore(t *testing.T) {
 			}
 			done, err := run.Act(ctx, h.ID, advice.Actions[0])
 			staged.Must(t, err)
-			_, current, err := p.Workspace.Store.InUse(ctx, h.ID)
+			_, current, err := p.Store.InUse(ctx, h.ID)
 			if err != nil || !strings.HasPrefix(done.Outcome, c.outcome) || current.Layout.Slots != c.slots {
 				t.Errorf("%q, with %d slots (%v)", done.Outcome, current.Layout.Slots, err)
 			}

@@ -15,6 +15,7 @@ import (
 	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 const (
@@ -53,6 +54,11 @@ func (c *Campaign) fuzzAll(ctx context.Context, extend bool) (err error) {
 		Campaign: c, free: c.options.Jobs, reports: make(chan func() error),
 		policy:  policy{c.options.Limits, !slices.Contains(c.options.Without, round.CmpLog)},
 		running: map[int]contender{}, advising: map[int]bool{}, failures: map[int]int{},
+	}
+	if s.policy.cmpLog {
+		if s.policy.cmpLog, err = c.roster().RepaysCmpLog(ctx); err != nil {
+			return err
+		}
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -187,7 +193,7 @@ func (s *scheduler) failed(ctx context.Context, spec roster.Spec, result roster.
 		return nil
 	}
 	if s.failures[h.ID]++; s.failures[h.ID] == maxFailures {
-		return s.ws.Note(ctx, h.Name, fmt.Sprintf("it sits out the rest of the campaign, since %d rounds in a row failed", maxFailures))
+		return s.ws.FallShort(ctx, workspace.UnfuzzedHarness, fmt.Sprintf("the harness %s sits out the rest of the campaign, since %d rounds in a row failed", h.Name, maxFailures))
 	}
 	return nil
 }

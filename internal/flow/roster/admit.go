@@ -15,6 +15,7 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Verdict is what became of a draft.
@@ -172,7 +173,10 @@ func (r Roster) Challenge(ctx context.Context, draft harness.Draft, trial Spec) 
 
 // admit puts a proved candidate to use, and returns the branches that this gives the project.
 func (r Roster) admit(ctx context.Context, c *harness.Candidate) (gain int, err error) {
-	if err := r.install(ctx, c); err != nil {
+	if c.Unrun > 0 {
+		err = r.ws.FallShort(ctx, workspace.UnrunInputs, fmt.Sprintf("%d inputs of %s were not run on this build, which took too long", c.Unrun, c.Revision.Harness))
+	}
+	if err := errors.Join(err, r.install(ctx, c)); err != nil {
 		return 0, err
 	}
 	defer r.turn(c.Revision.HarnessID)()

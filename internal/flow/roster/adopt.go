@@ -26,8 +26,8 @@ type Own struct {
 
 var notInName = regexp.MustCompile(`[^\w.-]+|^[.-]+`)
 
-// Owned lists the harnesses named in the configuration, then the others in the project's tree.
-// Harrow's own exports are not among them until someone edits them.
+// Owned lists the harnesses named in the configuration, then the others in the project's tree,
+// the shortest first: as a rule it builds soonest. Harrow's own exports are not among them until someone edits them.
 func (r Roster) Owned(ctx context.Context) ([]Own, error) {
 	found, err := source.Harnesses(r.ws.Box, workspace.SourceDir)
 	if err != nil {
@@ -36,35 +36,67 @@ func (r Roster) Owned(ctx context.Context) ([]Own, error) {
 	if err := r.noteAFLPrograms(ctx); err != nil {
 		return nil, err
 	}
-	uses, written, err := r.generated(ctx)
+	taken, written, err := r.generated(ctx)
 	if err != nil {
 		return nil, err
 	}
-	all := r.ws.Config.OwnHarnesses()
+	texts := map[string]string{}
 	for _, h := range found {
 		text, err := r.ws.ReadSource(h.File)
 		if err != nil {
 			return nil, err
 		}
-		if !written[string(text)] && !slices.ContainsFunc(all, func(named source.Harness) bool { return named.File == h.File }) {
-			all = append(all, h)
+		texts[h.File] = string(text)
+	}
+	found = slices.DeleteFunc(found, func(h source.Harness) bool { return written[texts[h.File]] })
+	slices.SortStableFunc(found, func(a, b source.Harness) int { return len(texts[a.File]) - len(texts[b.File]) })
+	return christen(gather(r.ws.Config.OwnHarnesses(), found), taken), nil
+}
+
+// gather makes one harness of all entries with the same file and flags. One that is named without
+// seeds or dictionaries has those that were found for its file.
+func gather(named, found []source.Harness) (owned []Own) {
+	for _, h := range named {
+		if i := slices.IndexFunc(owned, func(o Own) bool { return o.File == h.File && slices.Equal(o.Flags, h.Flags) }); i >= 0 {
+			owned[i].Seeds, owned[i].Dictionaries = slices.Concat(owned[i].Seeds, h.Seeds), slices.Concat(owned[i].Dictionaries, h.Dictionaries)
+		} else {
+			owned = append(owned, Own{Harness: h, Named: true})
 		}
 	}
-	stem := func(h source.Harness) string {
-		return fmt.Sprintf("%.80s", notInName.ReplaceAllString(source.Stem(h.File), "_"))
-	}
-	for _, h := range all {
-		uses[stem(h)]++
-	}
-	var owned []Own
-	for i, h := range all {
-		name := stem(h)
-		if uses[name] > 1 { // by its path, so that a corpus never passes to another file
-			name = fmt.Sprintf("%s-%.6s", name, corpus.Name([]byte(h.File)))
+	for _, h := range found {
+		if !slices.ContainsFunc(owned, func(o Own) bool { return o.File == h.File }) {
+			owned = append(owned, Own{Harness: h})
 		}
-		owned = append(owned, Own{synth.Target{Name: name, Why: "the project's own harness " + h.File}, h, i < len(r.ws.Config.Harnesses)})
+		for i := range owned {
+			if o := &owned[i]; o.File == h.File && len(o.Seeds) == 0 {
+				o.Seeds = h.Seeds
+			}
+			if o := &owned[i]; o.File == h.File && len(o.Dictionaries) == 0 {
+				o.Dictionaries = h.Dictionaries
+			}
+		}
 	}
-	return owned, nil
+	return owned
+}
+
+// christen names harnesses after their files. Namesakes are told apart by their paths, and then
+// their flags, so that a corpus never passes to another.
+func christen(owned []Own, uses map[string]int) []Own {
+	stem := func(o Own) string { return fmt.Sprintf("%.80s", notInName.ReplaceAllString(source.Stem(o.File), "_")) }
+	for _, o := range owned {
+		uses[stem(o)]++
+	}
+	for i, o := range owned {
+		name, identity := stem(o), o.File
+		if slices.ContainsFunc(owned[:i], func(earlier Own) bool { return earlier.File == o.File }) {
+			identity += fmt.Sprintf("%q", o.Flags)
+		}
+		if uses[name] > 1 {
+			name = fmt.Sprintf("%s-%.6s", name, corpus.Name([]byte(identity)))
+		}
+		owned[i].Target = synth.Target{Name: name, Why: "the project's own harness " + o.File}
+	}
+	return owned
 }
 
 // generated returns the names of the harnesses that planners wrote, and the source of all their revisions.

@@ -11,6 +11,7 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // Tidy takes stock after inputs were added to a harness's corpus: it hands those that fail to
@@ -94,7 +95,7 @@ func (r Roster) Survey(ctx context.Context, harnessID int) error {
 	}
 	suspects, unrun, err := rig.Survey(ctx)
 	if err == nil && unrun > 0 {
-		err = r.ws.Note(ctx, h.Name, fmt.Sprintf("%d inputs of its corpus were not checked for misaligned and stray pointers, which took too long", unrun))
+		err = r.ws.FallShort(ctx, workspace.UnrunInputs, fmt.Sprintf("%d inputs of %s were not checked for misaligned and stray pointers, which took too long", unrun, h.Name))
 	}
 	return errors.Join(err, r.suspect(ctx, rig.Revision.ID, 0, finding.FromReplay, suspects))
 }

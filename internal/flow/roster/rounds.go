@@ -10,6 +10,7 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
+	"harrow/internal/library/build"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -199,4 +200,20 @@ func (r Roster) Settle(ctx context.Context) error {
 		}
 	}
 	return r.ws.Box.Remove(roundsDir)
+}
+
+// RepaysCmpLog reports whether the campaign is long enough to compile the library for CmpLog, and tells the user if not.
+func (r Roster) RepaysCmpLog(ctx context.Context) (bool, error) {
+	admitted, err := r.ws.Store.AdmittedHarnesses(ctx)
+	if err != nil || len(admitted) == 0 {
+		return true, err
+	}
+	_, rig, err := r.inUse(ctx, admitted[0].ID)
+	if err != nil {
+		return false, err
+	}
+	if repays, err := rig.Repays(ctx, build.CmpLog); repays || err != nil {
+		return repays, err
+	}
+	return false, r.ws.Note(ctx, "", "CmpLog is left out, since compiling for it would take most of --fuzz-time")
 }

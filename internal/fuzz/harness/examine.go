@@ -34,6 +34,7 @@ type Candidate struct {
 	Inputs    corpus.Corpus  // the inherited ones and the draft's seeds, as far as they add coverage
 	Suspects  []sandbox.File // those that fail or leak
 	Coverage  cover.Report   // of Inputs, once it is proved
+	Unrun     int            // inputs that there was no time for; they are kept
 	Rejection *Rejection     // nil while it passes
 
 	dir      sandbox.Dir
@@ -116,7 +117,7 @@ func (c *Candidate) examine(ctx context.Context) error {
 	if err := c.keepSuspects(s.suspects()); err != nil {
 		return err
 	}
-	if c.someFail = len(s.failed) > 0; len(s.clean) == 0 {
+	if c.someFail, c.Unrun = len(s.failed) > 0, s.unrun; len(s.clean) == 0 {
 		c.reject("it crashes or hangs on every input").Crash = s.firstLog
 		return nil
 	}

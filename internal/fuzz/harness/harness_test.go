@@ -10,6 +10,7 @@ import (
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/driver"
+	"harrow/internal/library/build"
 	"harrow/internal/library/source"
 )
 
@@ -99,9 +100,11 @@ func TestScreeningKeepsWhatAddsCoverageInGoodTime(t *testing.T) {
 	}
 }
 
-func TestOnlyALargeLibraryInAShortCampaignIsLeftUnoptimized(t *testing.T) {
-	const small, large = 5 << 20, 50 << 20
-	if !repaysOptimizing(small, time.Second) || repaysOptimizing(large, 30*time.Second) || !repaysOptimizing(large, 10*time.Minute) {
-		t.Error("the estimate has the wrong sense")
+func TestOnlyALargeLibraryInAShortCampaignGoesWithoutAVariant(t *testing.T) {
+	small, large := bulk{bytes: 5 << 20, units: 4}, bulk{bytes: 50 << 20, units: 90}
+	for _, variant := range []build.Variant{build.Fuzz, build.CmpLog} {
+		if !small.repays(variant, time.Second) || large.repays(variant, 30*time.Second) || !large.repays(variant, 10*time.Minute) {
+			t.Errorf("the estimate for %s has the wrong sense", variant)
+		}
 	}
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"errors"
-	"os"
 	"path"
 	"slices"
 	"time"
@@ -81,24 +80,10 @@ func (r Rig) variant(ctx context.Context) (build.Variant, error) {
 	if r.Hasty {
 		return build.Checked, nil
 	}
-	if r.FuzzTime == 0 || r.Library.Box.Exists(r.binary(build.Fuzz)) {
-		return build.Fuzz, nil
+	if repays, err := r.Repays(ctx, build.Fuzz); !repays {
+		return build.Checked, err
 	}
-	checked, err := r.Binary(ctx, build.Checked)
-	if err != nil {
-		return "", err
-	}
-	info, err := os.Lstat(r.Library.Box.HostFile(checked))
-	if err != nil || repaysOptimizing(info.Size(), r.FuzzTime) {
-		return build.Fuzz, err
-	}
-	return build.Checked, nil
-}
-
-// repaysOptimizing estimates the compiler's time from the size of the Checked binary, so that a busy machine decides alike.
-func repaysOptimizing(size int64, fuzzTime time.Duration) bool {
-	const perMegabyte, brief = 2500 * time.Millisecond, 30 * time.Second
-	return time.Duration(size>>20)*perMegabyte <= max(brief, 2*fuzzTime)
+	return build.Fuzz, nil
 }
 
 // Driver returns what runs the rig's programs outside afl-fuzz.

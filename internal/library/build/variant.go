@@ -182,6 +182,9 @@ const maxOptimizingSeconds = 30
 // unit compiles with assertions on, unless the code builds only as it is released: optimized,
 // and without them.
 func (c *compiler) unit(ctx context.Context, unit Unit, i instrumentation) (sandbox.File, error) {
+	if unit.Language == C { // C++ needs the rest to name its inlined functions in full
+		i.compile = append(slices.Clip(i.compile), "-gline-tables-only")
+	}
 	attempt := func(cpuSeconds int, last ...string) job {
 		i := i
 		i.compile = slices.Concat(i.compile, []string{"-w", "-Wno-everything"}, last)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -12,6 +13,7 @@ import (
 	"harrow/internal/fuzz/round"
 	"harrow/internal/library/build"
 	"harrow/internal/library/built"
+	"harrow/internal/state/store"
 )
 
 // ShortfallKind is a way in which a run can be incomplete. A part of the library that was not
@@ -22,6 +24,7 @@ type ShortfallKind string
 const (
 	FallbackBuild   ShortfallKind = "fallback_build"
 	UnfuzzedHarness ShortfallKind = "unfuzzed_harness"
+	UnrunInputs     ShortfallKind = "unrun_inputs"
 	UntriagedInputs ShortfallKind = "untriaged_inputs"
 )
 
@@ -30,6 +33,11 @@ const (
 type Shortfall struct {
 	Kind   ShortfallKind `json:"kind"`
 	Detail string        `json:"detail"`
+}
+
+// FallShort tells the user what the campaign leaves undone, which makes it incomplete.
+func (ws *Workspace) FallShort(ctx context.Context, kind ShortfallKind, detail string) error {
+	return ws.Log(ctx, store.Action{Kind: store.Note, Reason: detail, Outcome: string(kind)})
 }
 
 // Explain says what was left out and why, and what would bring it in.
@@ -49,6 +57,15 @@ func (ws *Workspace) missing(ctx context.Context, status *Status, harnesses []ha
 	for _, h := range harnesses {
 		if why := unfuzzed(h, status.Campaign, rounds); why != "" {
 			status.Incomplete = append(status.Incomplete, Shortfall{UnfuzzedHarness, fmt.Sprintf("the harness %s is not fuzzed: %.300s", h.Name, why)})
+		}
+	}
+	actions, err := ws.Store.CampaignActions(ctx, status.Campaign)
+	if err != nil {
+		return err
+	}
+	for _, a := range actions {
+		if s := (Shortfall{ShortfallKind(a.Outcome), a.Reason}); a.Kind == store.Note && s.Kind != "" && !slices.Contains(status.Incomplete, s) {
+			status.Incomplete = append(status.Incomplete, s)
 		}
 	}
 	pending, err := ws.Store.CountPendingSuspects(ctx)

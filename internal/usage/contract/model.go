@@ -250,8 +250,13 @@ func (m *Model) Record(name string) *Record {
 }
 
 // With returns the functions that have a role for an object, callable or not.
-func (m *Model) With(role Role, object string) []*Function {
-	return slices.DeleteFunc(slices.Clone(m.Functions), func(f *Function) bool { return f.Role != role || f.Object != object })
+func (m *Model) With(role Role, object string) (with []*Function) {
+	for _, f := range m.Functions {
+		if f.Role == role && f.Object == object {
+			with = append(with, f)
+		}
+	}
+	return with
 }
 
 // Obstacle says why no harness can call the function, or is empty.

@@ -26,6 +26,23 @@ type plan struct {
 	spare     []*contract.Function // the calls for which it has no room
 	validator *contract.Function
 	entry     int // of the stages for classes, the one that takes the payload
+
+	// What allows and Function have answered. For a large API they are asked millions of times.
+	allowed map[*contract.Function]bool
+	byID    map[string]*contract.Function
+}
+
+// Function is the model's, with a memory.
+func (p *plan) Function(id string) *contract.Function {
+	if p.byID == nil {
+		p.byID = map[string]*contract.Function{}
+	}
+	f, known := p.byID[id]
+	if !known {
+		f = p.Model.Function(id)
+		p.byID[id] = f
+	}
+	return f
 }
 
 // stage is a job for which the input picks one function.
@@ -97,6 +114,18 @@ func when(condition bool, text string) string {
 
 // allows reports whether a function can be called, and whatever it makes can be released.
 func (p *plan) allows(f *contract.Function) bool {
+	allowed, known := p.allowed[f]
+	if !known {
+		if p.allowed == nil {
+			p.allowed = map[*contract.Function]bool{}
+		}
+		allowed = p.canCall(f)
+		p.allowed[f] = allowed
+	}
+	return allowed
+}
+
+func (p *plan) canCall(f *contract.Function) bool {
 	if f.Obstacle() != "" || !f.Side.Fits(p.side) || !p.suits(f) {
 		return false
 	}
@@ -139,8 +168,11 @@ func (p *plan) findScope() {
 	p.scope = slices.DeleteFunc(slices.Concat([]string{p.root}, p.target.Extra), func(name string) bool { return p.Object(name) == nil })
 	for next := 0; next < len(p.scope); next++ {
 		for _, f := range p.Functions {
+			if !p.allows(f) {
+				continue
+			}
 			objects := append(f.Takes(), f.Gives())
-			if !p.allows(f) || !slices.Contains(objects, p.scope[next]) && (next > 0 || !p.writesForRoot(f)) {
+			if !slices.Contains(objects, p.scope[next]) && (next > 0 || !p.writesForRoot(f)) {
 				continue
 			}
 			for _, object := range objects {

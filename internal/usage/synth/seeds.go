@@ -31,7 +31,10 @@ const (
 func Seeds(model *contract.Model, target Target, l layout.Layout, samples [][]byte) [][]byte {
 	s := seeder{layout: l, random: rand.New(rand.NewPCG(1, 2))}
 	literals := s.spread(literalPayloads(model, l.TrailerSize() > 0), maxLiterals)
-	payloads := slices.Concat(samples, literals)
+	for _, sample := range samples { // which count towards no limit: the user may have named them
+		s.seeds = append(s.seeds, l.Seed(sample))
+	}
+	payloads := slices.Clone(literals)
 	if model.UTF16 {
 		payloads = append(payloads, widened(s.spread(literals, widePayloads))...)
 	}
@@ -236,15 +239,18 @@ func (s *seeder) addCalls(calls []layout.Call) {
 
 // usualOrders repeats the sequences of the project's tests and examples.
 func (s *seeder) usualOrders() {
+	named := map[string]layout.Call{}
+	for _, c := range slices.Backward(s.calls) {
+		if f := s.Function(c.Function); f != nil {
+			named[api.Unqualified(f.Name)] = c
+		}
+	}
 	var sequences [][]layout.Call
 	for _, order := range s.Orders {
 		var calls []layout.Call
 		for _, name := range order {
-			if i := slices.IndexFunc(s.calls, func(c layout.Call) bool {
-				f := s.Function(c.Function)
-				return f != nil && api.Unqualified(f.Name) == name
-			}); i >= 0 {
-				calls = append(calls, s.calls[i])
+			if call, ok := named[name]; ok {
+				calls = append(calls, call)
 			}
 		}
 		if len(calls) > 1 {

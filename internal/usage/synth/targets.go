@@ -188,14 +188,19 @@ func plainestFirst(model *contract.Model, functions []*contract.Function) []*con
 		}
 		return 0
 	}
-	uses := func(f *contract.Function) int {
-		return len(slices.DeleteFunc(slices.Clone(model.Orders), func(order []string) bool { return !slices.Contains(order, f.Name) }))
+	uses := map[*contract.Function]int{}
+	for _, f := range functions {
+		for _, order := range model.Orders {
+			if slices.Contains(order, f.Name) {
+				uses[f]++
+			}
+		}
 	}
 	needs := func(f *contract.Function) int {
 		return len(slices.DeleteFunc(slices.Clone(f.Params), func(p contract.Param) bool { return p.Kind != contract.Handle && p.Kind != contract.Filled }))
 	}
 	slices.SortStableFunc(functions, func(a, b *contract.Function) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(needs(a), needs(b)), cmp.Compare(uses(b), uses(a)), cmp.Compare(len(a.Params), len(b.Params)))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(needs(a), needs(b)), cmp.Compare(uses[b], uses[a]), cmp.Compare(len(a.Params), len(b.Params)))
 	})
 	return functions
 }
@@ -252,7 +257,7 @@ func aim(chosen []*plan, prefer []string) []Target {
 	return targets
 }
 
-// label turns a name into one for a harness. A first word of one letter joins the next: cJSON gives cjson.
+// label turns a name into one for a harness. A first word of one letter joins the next: xFile gives xfile.
 func label(name string) string {
 	words := ctext.Words(name)
 	if len(words) > 1 && len(words[0]) == 1 && name[1] != '_' {

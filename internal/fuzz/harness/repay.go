@@ -1,0 +1,42 @@
+package harness
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"harrow/internal/library/build"
+)
+
+// Repays reports whether the rig's campaign is long enough to be worth compiling the Fuzz or the CmpLog variant.
+func (r Rig) Repays(ctx context.Context, variant build.Variant) (bool, error) {
+	if r.FuzzTime == 0 || r.Library.Box.Exists(r.binary(variant)) {
+		return true, nil
+	}
+	checked, err := r.Binary(ctx, build.Checked)
+	if err != nil {
+		return false, err
+	}
+	info, err := os.Lstat(r.Library.Box.HostFile(checked))
+	if err != nil {
+		return false, err
+	}
+	return bulk{info.Size(), len(r.Library.Units)}.repays(variant, r.FuzzTime), nil
+}
+
+// bulk is what the compiler's time is estimated from. A clock would have a busy machine decide otherwise.
+type bulk struct {
+	bytes int64 // of the Checked binary, which every campaign needs
+	units int
+}
+
+// repays weighs that time against the gain: optimized code runs several times as fast, while
+// CmpLog gets only a fifth of the time. What is quickly compiled is always had.
+func (b bulk) repays(variant build.Variant, fuzzTime time.Duration) bool {
+	const perUnit = 150 * time.Millisecond
+	megabytes, starts := time.Duration(b.bytes>>20), time.Duration(b.units)*perUnit
+	if variant == build.CmpLog {
+		return starts+megabytes*time.Second <= max(15*time.Second, fuzzTime*2/3)
+	}
+	return starts+megabytes*3*time.Second <= max(30*time.Second, 2*fuzzTime)
+}
