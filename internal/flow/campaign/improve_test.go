@@ -10,6 +10,7 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/rules"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/testbed/staged"
@@ -73,5 +74,25 @@ func TestARivalReplacesAStalledHarnessOnlyIfItReachesMore(t *testing.T) {
 				t.Errorf("it is tried again (%v)", err)
 			}
 		})
+	}
+}
+
+func TestHarnessesThatAShortCampaignHasNoTimeForWaitAndAreNamed(t *testing.T) {
+	t.Parallel()
+	ctx, p := t.Context(), staged.New(t, pile(2))
+	run, err := campaign.Begin(ctx, p.Workspace, campaign.Options{Planner: rules.New(p.Workspace), Limits: campaign.DefaultLimits(), Jobs: 1})
+	staged.Must(t, err)
+	for _, name := range []string{"first", "second"} {
+		_, err := p.Store.AddHarness(ctx, harness.Generated, synth.Target{Name: name, Entry: []string{"pile_parse"}})
+		staged.Must(t, err)
+	}
+	staged.Must(t, run.SpendAll(ctx, time.Nanosecond))
+	status, err := p.Status(ctx)
+	if err != nil || len(status.Harnesses) != 1 || len(status.Incomplete) != 1 || !strings.Contains(status.Incomplete[0].Detail, "second waits") {
+		t.Fatalf("%+v (%v)", status, err)
+	}
+	staged.Must(t, run.SpendAll(ctx, time.Nanosecond))
+	if admitted, err := p.Store.AdmittedHarnesses(ctx); len(admitted) != 2 || err != nil {
+		t.Errorf("after another turn, %d are admitted (%v)", len(admitted), err)
 	}
 }
