@@ -38,5 +38,5 @@ func (b bulk) repays(variant build.Variant, fuzzTime time.Duration) bool {
 	if variant == build.CmpLog {
 		return starts+megabytes*time.Second <= max(15*time.Second, fuzzTime*2/3)
 	}
-	return starts+megabytes*3*time.Second <= max(30*time.Second, 2*fuzzTime)
+	return starts+megabytes*3*time.Second <= max(30*time.Second, fuzzTime*3/2)
 }
