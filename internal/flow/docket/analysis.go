@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"harrow/internal/base/progress"
 	"harrow/internal/crash/finding"
@@ -91,8 +92,11 @@ func (d Docket) change(ctx context.Context, id finding.ID, to func(*triage.Ledge
 	return d.ws.Store.Atomically(ctx, func(q *store.Queries) error { return q.SaveFinding(ctx, f, ledger.Facts) })
 }
 
-// WriteTests gives each finding that fails today, and may be the library's, a regression test that
-// has been seen to fail on today's source.
+// misuseTestTime is what one call may spend on the tests of findings that are no fault of the library's.
+const misuseTestTime = 20 * time.Second
+
+// WriteTests gives each finding that fails today a regression test that has been seen to fail on
+// today's source. A harness's own bug gets one if it can be cut to its calls, and there is time.
 func (d Docket) WriteTests(ctx context.Context) error {
 	defer d.ws.Turn("regression")()
 	all, err := d.ws.Store.Findings(ctx)
@@ -101,7 +105,8 @@ func (d Docket) WriteTests(ctx context.Context) error {
 	}
 	due := slices.DeleteFunc(slices.Clone(all), func(f finding.Finding) bool {
 		key, test := d.ws.BuildKey(), f.Regression
-		return f.Verdict.ClearsLibrary() || f.Lead().BuildKey != key || test.BuildKey == key && test.Variant == f.LeadID
+		showsMisuse := f.Verdict == finding.HarnessBug && f.Lead().Revision.Layout.Grammar != nil
+		return f.Verdict.ClearsLibrary() && !showsMisuse || f.Lead().BuildKey != key || test.BuildKey == key && test.Variant == f.LeadID
 	})
 	if len(due) == 0 {
 		return nil
@@ -112,11 +117,18 @@ func (d Docket) WriteTests(ctx context.Context) error {
 	}
 	task := progress.Begin(ctx, "writing regression tests", len(due))
 	defer task.End()
+	var onMisuse time.Duration
 	for _, f := range due {
-		done := task.Part(f.ID.String())
+		if f.Verdict.ClearsLibrary() && onMisuse > misuseTestTime {
+			continue
+		}
+		done, began := task.Part(f.ID.String()), time.Now()
 		test, err := regression.Write(ctx, bench, f)
 		if err != nil {
 			return err
+		}
+		if f.Verdict.ClearsLibrary() {
+			onMisuse += time.Since(began)
 		}
 		if err := d.change(ctx, f.ID, func(_ *triage.Ledger, f finding.Finding) finding.Finding { f.Regression = test; return f }); err != nil {
 			return err
