@@ -38,5 +38,8 @@ func (b bulk) repays(variant build.Variant, fuzzTime time.Duration) bool {
 	if variant == build.CmpLog {
 		return starts+megabytes*time.Second <= max(15*time.Second, fuzzTime*2/3)
 	}
+	if b.units == 0 { // the library lies in the harness, so each revision compiles it again, and the tracer too
+		megabytes *= 4
+	}
 	return starts+megabytes*3*time.Second <= max(30*time.Second, fuzzTime*3/2)
 }
