@@ -12,7 +12,7 @@ import (
 	"harrow/internal/crash/finding"
 )
 
-func TestOldSignaturesBecomeIdentities(t *testing.T) {
+func TestOldSignaturesBecomeIdentitiesAndGuessedBansGo(t *testing.T) {
 	must := func(err error) {
 		t.Helper()
 		if err != nil {
@@ -34,10 +34,21 @@ func TestOldSignaturesBecomeIdentities(t *testing.T) {
 			VALUES (?, 1, 1, '', '{}', CURRENT_TIMESTAMP)`, identity.String())
 		must(err)
 	}
+	_, err = db.ExecContext(t.Context(), `INSERT INTO corrections (correction, author) VALUES
+		('{"function":"guessed","never":"F12: it looks misused"}', 'builtin'),
+		('{"function":"unlinked","never":"Fails to link: undefined"}', 'builtin'),
+		('{"function":"held","params":[{"name":"n","max":0}]}', 'builtin'),
+		('{"function":"argued","never":"F3: it frees its argument"}', 'some-model')`)
+	must(err)
 	must(db.Close())
 
 	s, err := Open(t.Context(), path)
 	must(err)
+	var kept string
+	must(s.db.QueryRowContext(t.Context(), `SELECT group_concat(json_extract(correction, '$.function'), ' ' ORDER BY id) FROM corrections`).Scan(&kept))
+	if kept != "unlinked held argued" {
+		t.Errorf("the corrections that are kept: %s", kept)
+	}
 	got, err := s.Findings(t.Context())
 	must(errors.Join(err, s.Close()))
 	if len(got) != 2 || got[0].Identity != want[0] || got[1].Identity != want[1] {
