@@ -203,38 +203,63 @@ func (q *inquiry) scales(ctx context.Context, c *trace.Call, length int) bool {
 		q.cure(ctx, trace.SetArgument(c, length, told.Bits-told.Bits/least), trace.SetArgument(c, length, 1)) == 1
 }
 
-// toldFalsely: a number promises more than there is, and the input passes once it does not.
+// toldFalsely: a number promises more than there is, and the input passes once it does not. A base
+// or a mode may steer round a bug too, so that alone does not make the number a length.
 func (q *inquiry) toldFalsely(ctx context.Context, h handover) bool {
 	if h.field != nil {
-		told := h.field.Next & (1<<32 - 1)
-		if told <= h.room || h.field.Next>>32 != 0 && !isFill(h.field.Next>>32) || q.cure(ctx, trace.SetField(h.call, h.argument, h.field.Offset+8, h.room)) < 0 {
-			return false
-		}
-		q.noteRoom(judge.FalseLength, h, int64(told))
-		return true
+		return q.toldFalselyInField(ctx, h)
 	}
 	buffer := q.param(h.call, h.argument)
 	truth := uint64(1)
 	if buffer.element() > 0 {
 		truth = h.room / buffer.element()
 	}
+	var doubtful []int64
 	for i, v := range h.call.Arguments {
 		p := q.param(h.call, i)
 		another := p.Kind == contract.Length && p.Of != buffer.Name || i > 0 && i-1 != h.argument && measures(h.call.Arguments[i-1], v.Bits)
 		if v.Kind != trace.Number || v.Bits <= truth || another || p.Kind == contract.Choice || p.Kind == contract.Flags || p.Type.Base == api.Enumerated {
 			continue
 		}
-		if q.cure(ctx, trace.SetArgument(h.call, i, truth)) >= 0 {
-			q.noteRoom(judge.FalseLength, h, p.number(v.Bits))
-			if p.Kind == contract.Number && (buffer.Kind == contract.Bytes || buffer.Kind == contract.Output || buffer.Kind == contract.Text) {
-				q.teach(h.call, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Kind: contract.Length, Of: buffer.Name}}})
-			} else {
-				q.hold(h.call, p, 0)
-			}
-			return true
+		refused := false
+		if !q.try(ctx, q.plans(trace.SetArgument(h.call, i, truth)), func(_ int, r run) bool { refused = q.refused(r, h.call); return q.cured(r) }) {
+			continue
 		}
+		if p.Kind != contract.Length && (refused || !q.anyPayload()) {
+			doubtful = append(doubtful, p.number(v.Bits))
+			continue
+		}
+		q.noteRoom(judge.FalseLength, h, p.number(v.Bits))
+		if p.Kind == contract.Number && (buffer.Kind == contract.Bytes || buffer.Kind == contract.Output || buffer.Kind == contract.Text) {
+			q.teach(h.call, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Kind: contract.Length, Of: buffer.Name}}})
+		} else {
+			q.hold(h.call, p, 0)
+		}
+		return true
 	}
-	return false
+	if len(doubtful) > 0 {
+		q.noteRoom(judge.MaybeLength, h, doubtful[0])
+	}
+	return len(doubtful) > 0
+}
+
+// toldFalselyInField takes the word behind a pointer for its length, unless other payloads pass with more than the room there.
+func (q *inquiry) toldFalselyInField(ctx context.Context, h handover) bool {
+	told := func(f trace.Field) uint64 { return f.Next & (1<<32 - 1) }
+	if told(*h.field) <= h.room || h.field.Next>>32 != 0 && !isFill(h.field.Next>>32) || q.cure(ctx, trace.SetField(h.call, h.argument, h.field.Offset+8, h.room)) < 0 {
+		return false
+	}
+	exceeds := func(c *trace.Call) bool {
+		return c.Symbol == h.call.Symbol && h.argument < len(c.Arguments) && slices.ContainsFunc(c.Arguments[h.argument].Fields, func(f trace.Field) bool {
+			return f.Offset == h.field.Offset && told(f) > f.Block.Room(f.Address)
+		})
+	}
+	story := judge.FalseLength
+	if !q.anyPayload() && slices.ContainsFunc(q.passed, func(r run) bool { return slices.ContainsFunc(r.Calls, exceeds) }) {
+		story = judge.MaybeLength
+	}
+	q.noteRoom(story, h, int64(told(*h.field)))
+	return true
 }
 
 // isFill reports whether half a word is padding that nothing has stored to.

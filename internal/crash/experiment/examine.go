@@ -118,7 +118,10 @@ func (q *inquiry) retrace(ctx context.Context) string {
 	}
 	q.block = q.faultedBlock()
 	q.focus = q.focusOf(q.base)
-	if _, _, inLibrary := q.Crash.Stack.Entry(); inLibrary && (q.focus == nil || !q.leaks && q.focus.End != trace.Running) {
+	_, _, inLibrary := q.Crash.Stack.Entry()
+	// A stack that is cut off, or another thread's, does not show the harness.
+	inLibrary = inLibrary || !q.leaks && len(q.Crash.Stack.Of(sanitizer.Project)) > 0
+	if inLibrary && (q.focus == nil || !q.leaks && q.focus.End != trace.Running) {
 		return "the call that fails was not traced"
 	}
 	onStack := func(f sanitizer.Frame) bool { return f.Function == name(q.focus) }

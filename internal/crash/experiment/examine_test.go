@@ -62,14 +62,21 @@ var ownHarness = []story{
 	{"Nabc", "a b ab", misuse, judge.NullArgument, "a null pointer as `list`", ""},
 	{"Ia", "", misuse, judge.SkippedStep, "does not call `kit_list_index` before `kit_list_lookup`", ""},
 	{"z++", "a b c", misuse, judge.SkippedStep, "does not call `kit_stack_init` before `kit_stack_push`", ""},
-	{"P!", "a b c", misuse, judge.Precondition, "asserts `list->first`", ""},
-	{"J!", "a b c", misuse, judge.Unhandled, "none was set when the harness called `kit_check`", ""},
+	{"P!", "a !! !!!", misuse, judge.Precondition, "asserts `list->first`", ""},
+	{"J!", "a b c", misuse, judge.Unhandled, "`kit_check` was given a null pointer as its handler `on_error`", ""},
 	{"px", "", misuse, judge.OtherKind, "what `kit_pen_new` returned", ""},
 	{"Ua", "", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
 	{"Ta", "b c", misuse, judge.Unreleased, "never releases what `kit_list_next` gave it", ""},
 	{"ka", "", misuse, judge.Unreleased, "never releases what `kit_stack_init` gave it", ""},
 	{"j!", "a b c", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
 
+	{"B0x", "1 22 0x1", unknown, judge.MaybeLength, "3 bytes as `text`, and the number 16", ""},
+	{"V0x", "1 22 0x1", unknown, judge.MaybeLength, "a field of `numeral`, and the number 16", ""},
+	{"P!", "a b c", unknown, judge.AssertsOnSome, "asserts `list->first`", ""},
+	{"j?", "a b c", unknown, judge.MaybeUnhandled, "should have set one before it called `kit_check`", ""},
+	{"W?", "a b c", unknown, judge.FreedOnSome, "after `kit_signal` had freed it", ""},
+	{"r!ab", "!a !b !c", unknown, judge.OwnCodeOnData, "what it got from `kit_unquote`", ""},
+	{"H(", "a b c", unknown, judge.Untraced, "the call that fails was not traced", ""},
 	{"u9a", "1 2a", unknown, judge.Unseen, "Unknown: whether it was told their size.", ""},
 	{"Ea", "b c 1", unknown, judge.UsualStop, "`kit_digits` ends the process on other payloads too", ""},
 	{"f2", "a b c d", unknown, judge.ScaledLength, "Unknown: what that number counts.", ""},
@@ -147,7 +154,7 @@ type kit struct {
 // spared are the words that belong to the language, its standard library or the driver.
 var spared = strings.Fields(`LLVMFuzzerTestOneInput NULL __attribute__ __cplusplus abort assert break calloc case catch char class const continue
 	default delete else endif extern for free h if ifdef include int jmp_buf longjmp main malloc memcpy memset namespace new noinline nullptr override private short
-	public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
+	pthread pthread_create pthread_join pthread_t public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
 	unsigned virtual void volatile while`)
 
 var word = regexp.MustCompile(`"[^"\n]*"|'(?:\\.|[^'\\])'|\b[A-Za-z_]\w*`)

@@ -82,12 +82,21 @@ func (q *inquiry) deadArgument(c *trace.Call, argument int) {
 		f.Other = name(freer)
 		taken := freer.Takes(q.block)
 		// What the harness owns, it may use until it gives it up.
-		if owned := taken >= 0 || q.releases(c, argument) && !q.anyPayload(); owned && !q.anyPayload() && !q.alwaysEnds(freer, taken) {
+		if owned := taken >= 0 || q.releases(c, argument) || q.givenToOwn(); owned && !q.anyPayload() && !q.alwaysEnds(freer, taken) {
 			f.Story = judge.FreedOnSome
 		}
 	}
 	q.note(f)
 	q.mendOwnership()
+}
+
+// givenToOwn reports whether a call handed the faulted block to the harness as an object to release.
+func (q *inquiry) givenToOwn() bool {
+	return slices.ContainsFunc(q.calls, func(c *trace.Call) bool {
+		f := q.function(c)
+		return c.Result.Block.Is(q.block) && f.Result.Ownership == contract.Owned ||
+			f.Param(contract.New) != nil && len(handedOut(c, q.block)) > 0
+	})
 }
 
 // alwaysEnds reports whether a function is there to end the life of an argument: it does so on other payloads, or the contract says so.

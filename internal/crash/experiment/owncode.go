@@ -20,13 +20,20 @@ func (q *inquiry) ownCode(context.Context) {
 	running := q.base.Running()
 	given := q.block != nil && (q.block.Made != 0 || running != nil && running.Takes(q.block) >= 0 && len(q.handovers()) == 0)
 	switch {
-	case q.focus == nil || q.anyPayload() || q.Crash.Class == sanitizer.UncaughtException:
+	case q.focus == nil || q.Crash.Class == sanitizer.UncaughtException:
+	case q.anyPayload() && (!given || q.givenUp()): // a result may be wrong on every payload
 	case q.family == sanitizer.Stop:
 		f.Story = judge.OwnCheck
 	case given || q.block == nil && q.family != sanitizer.Undefined && !q.focus.Result.IsNull():
 		f.Story = judge.OwnCodeOnData
 	}
 	q.note(f)
+}
+
+// givenUp reports whether the harness freed the faulted block, or had it released.
+func (q *inquiry) givenUp() bool {
+	freer := libraryCall(q.base.Call(q.block.Freed))
+	return q.block.Dead && q.block.ID > 0 && (freer == nil || freer.End != trace.Running && q.alwaysEnds(freer, freer.Takes(q.block)))
 }
 
 // falseCallback: the callback stays within a length that it was told, and still overruns.

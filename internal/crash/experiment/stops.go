@@ -3,6 +3,7 @@ package experiment
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
@@ -18,6 +19,9 @@ func (q *inquiry) stops(context.Context) {
 	case q.Crash.Class == sanitizer.Assertion:
 		if q.breaksAssertion() {
 			f.Story = judge.Precondition
+			if q.Samples.Dependence() == judge.Particular { // a parser may have built a bad object
+				f.Story = judge.AssertsOnSome
+			}
 		}
 	case q.Crash.Class == sanitizer.UncaughtException:
 		// One that the standard library throws, or that meets a noexcept, is no way of saying no.
@@ -27,7 +31,12 @@ func (q *inquiry) stops(context.Context) {
 		}
 	case q.family != sanitizer.Stop:
 	case jumps(q.definition(q.Crash.Site())):
-		f.Story, f.Other = judge.Unhandled, q.Crash.Site().Function
+		f.Story, f.Other = judge.MaybeUnhandled, q.Crash.Site().Function
+		for i, v := range q.focus.Arguments {
+			if p := q.param(q.focus, i); v.IsNull() && strings.Contains(p.Type.Spelling, "jmp_buf") {
+				f.Story, f.Param = judge.Unhandled, p.Name
+			}
+		}
 	case q.anyPayload():
 		f.Story = judge.UsualStop
 	}
@@ -36,7 +45,7 @@ func (q *inquiry) stops(context.Context) {
 	}
 }
 
-// breaksAssertion reports whether the failed assertion is about the call, and not about the payload.
+// breaksAssertion reports whether the failed assertion may be about the call, and not about the payload.
 func (q *inquiry) breaksAssertion() bool {
 	stated, fed := false, q.advances(q.focus)
 	for i, v := range q.focus.Arguments {

@@ -21,6 +21,7 @@ const (
 
 	TrueLength   Story = "true-length"
 	FalseLength  Story = "false-length"
+	MaybeLength  Story = "maybe-length"
 	Terminated   Story = "terminated"
 	WholeObject  Story = "whole-object"
 	NoSize       Story = "no-size"
@@ -58,14 +59,16 @@ const (
 	UsableNumber   Story = "usable-number"
 	AskedFor       Story = "asked-for"
 
-	SkippedStep  Story = "skipped-step"
-	FailedSetUp  Story = "failed-set-up"
-	FailedStep   Story = "failed-step"
-	Unprepared   Story = "unprepared"
-	Precondition Story = "precondition"
-	Unhandled    Story = "unhandled"
-	UsualStop    Story = "usual-stop"
-	Uncaught     Story = "uncaught"
+	SkippedStep    Story = "skipped-step"
+	FailedSetUp    Story = "failed-set-up"
+	FailedStep     Story = "failed-step"
+	Unprepared     Story = "unprepared"
+	Precondition   Story = "precondition"
+	AssertsOnSome  Story = "asserts-on-some"
+	MaybeUnhandled Story = "maybe-unhandled"
+	Unhandled      Story = "unhandled"
+	UsualStop      Story = "usual-stop"
+	Uncaught       Story = "uncaught"
 
 	OwnLeak       Story = "own-leak"
 	Unreleased    Story = "unreleased"
@@ -109,13 +112,14 @@ var meanings = map[Story]meaning{
 
 	OwnCode:       {in, Unsound, "The faulting code is the harness's own, in {call}."},
 	OwnCheck:      {out, Unknown, "A check in the harness's {call} fails on this input and holds on others. Unknown: whether the library's result or the check is wrong."},
-	OwnCodeOnData: {out, Unknown, "The harness's {call} faults on what it got from {other}, on this input only. Unknown: whether the library promises what the harness assumes."},
+	OwnCodeOnData: {out, Unknown, "The harness's {call} faults on what it got from {other}. Unknown: whether the library promises what the harness assumes."},
 	FalseCallback: {out, Unsound, "{other} gave the callback {call} {bytes} and told it {told}."},
 	FalseResult:   {out, Unsound, "{call} handed out {bytes} and gave their length as {told}."},
 	DeadResult:    {out, Unsound, "{call} handed out a pointer to memory that was no longer alive."},
 
 	TrueLength:   {in, Sound, "{call} was given {bytes} as {param} and told {told}."},
 	FalseLength:  {in, Unsound, "{call} was given {bytes} as {param} and told {told}. Experiment: with the true length the input passes."},
+	MaybeLength:  {in, Unknown, "{call} was given {bytes} as {param}, and the number {told}. Experiment: with the size in place of that number the input passes. Unknown: whether it is a length."},
 	Terminated:   {in, Sound, "{call} was given {bytes} as {param}, with a terminator among them."},
 	WholeObject:  {in, Sound, "{call} was given a whole object of {bytes} as {param}."},
 	NoSize:       {in, Unsound, "{call} was given {bytes} as {param} with no length, and needs more on other payloads too."},
@@ -153,14 +157,16 @@ var meanings = map[Story]meaning{
 	UsableNumber:   {in, Unusual, "{call} was given {told} as {param}, with which other payloads pass. Experiment: with {have} this one passes too."},
 	AskedFor:       {in, Unsound, "The harness asks for this much by giving {call} {told} as {param}. Experiment: with {have} the input passes."},
 
-	SkippedStep:  {in, Unsound, "The harness does not call {other} before {call}. Experiment: with that step put back the input passes."},
-	FailedSetUp:  {in, Unsound, "The harness goes on to {call} after {other} has failed to set the object up."},
-	FailedStep:   {in, Unknown, "The harness goes on to {call} after {other} has failed. Unknown: whether the object may be used after that."},
-	Unprepared:   {in, Unknown, "Experiment: no single step put before {call} makes it pass. Unknown: whether it assumes an earlier call that the harness does not make."},
-	Precondition: {in, Unsound, "The library asserts {other}, and the harness's call of {call} breaks that."},
-	Unhandled:    {in, Unsound, "{other} either jumps to a handler or ends the process. It ended it, so none was set when the harness called {call}."},
-	UsualStop:    {in, Unknown, "{call} ends the process on other payloads too. Unknown: whether that is its way of refusing, which a caller is meant to prevent."},
-	Uncaught:     {in, Unsound, "{call} throws {other} to its caller, and the harness does not catch it."},
+	SkippedStep:    {in, Unsound, "The harness does not call {other} before {call}. Experiment: with that step put back the input passes."},
+	FailedSetUp:    {in, Unsound, "The harness goes on to {call} after {other} has failed to set the object up."},
+	FailedStep:     {in, Unknown, "The harness goes on to {call} after {other} has failed. Unknown: whether the object may be used after that."},
+	Unprepared:     {in, Unknown, "Experiment: no single step put before {call} makes it pass. Unknown: whether it assumes an earlier call that the harness does not make."},
+	Precondition:   {in, Unsound, "The library asserts {other}, and the harness's call of {call} breaks that."},
+	AssertsOnSome:  {in, Unknown, "The library asserts {other} in {call}, which holds on most payloads. Unknown: whether the caller must check that first, or the library should have kept it true."},
+	Unhandled:      {in, Unsound, "{call} was given a null pointer as its handler {param}, and {other} ends the process where it could jump to one."},
+	MaybeUnhandled: {in, Unknown, "{other} ends the process, and also has a way to jump to a handler. Unknown: whether the harness should have set one before it called {call}."},
+	UsualStop:      {in, Unknown, "{call} ends the process on other payloads too. Unknown: whether that is its way of refusing, which a caller is meant to prevent."},
+	Uncaught:       {in, Unsound, "{call} throws {other} to its caller, and the harness does not catch it."},
 
 	OwnLeak:       {in, Unsound, "The harness allocates the lost block itself."},
 	Unreleased:    {in, Unsound, "The harness never releases what {call} gave it. Experiment: with that counted as released, the block is not lost."},

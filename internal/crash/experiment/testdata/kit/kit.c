@@ -30,6 +30,18 @@ int kit_escapes(const char *text) {
     return count;
 }
 
+int kit_integer(const char *text, int base) {
+    if (base == 16 && text[0] == '0' && text[1] == 'x') return text[3]; /* bug: it takes a digit for granted */
+    return text[0];
+}
+
+int kit_value(const kit_numeral *numeral) { return kit_integer(numeral->text, (int)numeral->base); }
+
+int kit_nest(const unsigned char *data) {
+    volatile int first = data[0];
+    return first == '(' ? kit_nest(data) + first : 0; /* bug */
+}
+
 int kit_number(const unsigned char *data, size_t size) {
     int value = 0;
     for (size_t i = 0; i < size && data[i] >= '0' && data[i] <= '9'; i++) value = value * 10 + (data[i] - '0'); /* bug */
@@ -83,6 +95,7 @@ void kit_copy_in(char *text) {
 void kit_free(void *memory) { free(memory); }
 
 void kit_check(jmp_buf *on_error, const unsigned char *data, size_t size) {
+    if (size && data[0] == '?') abort(); /* bug */
     if (!size || data[0] != '!') return;
     if (on_error) longjmp(*on_error, 1);
     abort();
@@ -162,6 +175,15 @@ void kit_list_free(kit_list *list) {
     free(list->slots);
     free(list->spare);
     free(list);
+}
+
+static kit_list *watched;
+
+void kit_list_watch(kit_list *list) { watched = list; }
+
+void kit_signal(const unsigned char *data, size_t size) {
+    if (size && data[0] == '?') kit_list_free(watched); /* bug: it is the caller's */
+    watched = NULL;
 }
 
 int kit_stack_init(kit_stack *stack) {

@@ -9,6 +9,8 @@ int kit_quoted(const unsigned char *data, size_t size);
 int kit_sum(const unsigned char *data, size_t size);
 int kit_checksum(const unsigned char *data, size_t size);
 int kit_escapes(const char *text);
+int kit_integer(const char *text, int base);
+int kit_nest(const unsigned char *data);
 int kit_number(const unsigned char *data, size_t size);
 int kit_spin(const unsigned char *data, size_t size);
 int kit_remember(const unsigned char *data, size_t size);
@@ -17,6 +19,8 @@ void kit_frames(short *frames, size_t count, const unsigned char *data);
 
 typedef struct { const unsigned char *text; size_t length; } kit_span;
 int kit_sum_span(const kit_span *span);
+typedef struct { const char *text; size_t base; } kit_numeral;
+int kit_value(const kit_numeral *numeral);
 typedef struct { const kit_span *span; } kit_page;
 int kit_sum_page(const kit_page *page);
 
@@ -47,6 +51,8 @@ int kit_list_caption(const kit_list *list);
 int kit_list_title(const kit_list *list);
 int kit_list_first(const kit_list *list);
 kit_list *kit_list_twin(const kit_list *list);
+void kit_list_watch(kit_list *list);
+void kit_signal(const unsigned char *data, size_t size);
 void kit_list_free(kit_list *list);
 
 typedef struct { unsigned char *items; size_t used, room; } kit_stack;

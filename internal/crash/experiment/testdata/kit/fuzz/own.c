@@ -1,4 +1,5 @@
 /* The first byte picks a use of the library. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +16,11 @@ static kit_span pending;
 static const unsigned char *supply(size_t *size) {
     *size = pending.length;
     return pending.text;
+}
+
+static void *nest(void *data) {
+    noted = kit_nest(data);
+    return NULL;
 }
 
 static __attribute__((noinline)) void jump_past_free(const unsigned char *data, size_t size) {
@@ -35,6 +41,11 @@ static __attribute__((noinline)) void use_list(int use, const unsigned char *dat
         break;
     case 'F':
         if (size > 2) kit_list_free(list);
+        break;
+    case 'W':
+        kit_list_watch(list);
+        kit_signal(data, size);
+        kit_list_find(list, 2);
         break;
     case 'T': kit_list_next(list); break;
     case 'X': kit_list_drop(list, kit_list_top(list)); break;
@@ -77,10 +88,19 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     case 'c':
         if (kit_sum(data, size) == 'x') abort();
         break;
+    case 'H': {
+        pthread_t thread;
+        if (!pthread_create(&thread, NULL, nest, (void *)data)) pthread_join(thread, NULL);
+        break;
+    }
     case 'A':
+    case 'B':
+    case 'V':
     case 't': {
         char *text = strndup((const char *)data, size);
         if (use == 'A') kit_copy_in(text);
+        else if (use == 'B') kit_integer(text, 16);
+        else if (use == 'V') kit_value(&(kit_numeral){text, 16});
         else kit_escapes(text);
         free(text);
         break;
@@ -114,7 +134,7 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
     case 'k':
     case 'z': use_stack(use, data, size); break;
     default:
-        if (strchr("DFILNPTX", use)) use_list(use, data, size);
+        if (strchr("DFILNPTWX", use)) use_list(use, data, size);
     }
     return 0;
 }
