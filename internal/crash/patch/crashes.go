@@ -13,6 +13,7 @@ import (
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 )
@@ -23,6 +24,8 @@ const (
 	// would spend its few seconds far from the patch.
 	fuzzSeeds    = 8
 	screenBudget = 3 * time.Minute
+	// leakScreens bounds how often inputs are screened again, when known leaks have used up the driver's checks.
+	leakScreens = 16
 )
 
 // subject readies a revision on the patched library.
@@ -39,26 +42,22 @@ func describe(f finding.Failure) string {
 	return fmt.Sprintf("%s in `%s` (%s)", f.Crash.Title(), f.Crash.Site().Function, f.Crash.Site().Position())
 }
 
-// fate asks what a recheck would, of the variants that fail without the patch.
-func (a *attempt) fate(ctx context.Context, f finding.Finding) (replay.Fate, error) {
-	f.Variants = a.failing(f)
-	return a.patched.Fate(ctx, f)
-}
-
 func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
 	variants := a.failing(a.Finding)
 	if len(variants) == 0 {
 		return failed("No input of %s fails on the unpatched source, so nothing can show that the patch stops it. %s", a.Finding.ID, a.Finding.Note)
 	}
+	// As in a recheck, those count too that another fault stops today, or whose harness does not build.
+	all := slices.DeleteFunc(slices.Clone(a.Finding.Variants), func(v finding.Variant) bool { return v.Trials.Failures == 0 })
 	number := func(v finding.Variant) string {
-		return fmt.Sprintf("Variant %d of %d", 1+slices.IndexFunc(variants, func(known finding.Variant) bool { return known.ID == v.ID }), len(variants))
+		return fmt.Sprintf("Variant %d of %d", 1+slices.IndexFunc(all, func(known finding.Variant) bool { return known.ID == v.ID }), len(all))
 	}
 	for _, v := range variants { // so that a harness which the patch breaks shows its errors
 		if _, err := a.patched.Subject(ctx, v); err != nil {
 			return finding.Check{}, err
 		}
 	}
-	fate, err := a.fate(ctx, a.Finding)
+	fate, err := a.patched.Fate(ctx, a.Finding)
 	if err != nil {
 		return finding.Check{}, err
 	}
@@ -66,6 +65,9 @@ func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
 		return failed("%s still fails: %s.", number(fate.Failing[0]), describe(fate.Failing[0].Failure))
 	}
 	for _, d := range fate.Diverted {
+		if d.Variant.BuildKey != a.original.Key { // it went another way without the patch too
+			continue
+		}
 		// A block that the input lost before too is another bug, though it has no finding yet.
 		before := slices.ContainsFunc(d.Variant.Crash.Split(), func(c sanitizer.Crash) bool { return c.Signature() == d.Failure.Crash.Signature() })
 		if owner := a.patched.Owner(d.Failure, 0); owner == 0 && (!before || d.Failure.Crash.Class != sanitizer.Leak) {
@@ -78,7 +80,7 @@ func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
 	if err := a.tryOthers(ctx); err != nil {
 		return finding.Check{}, err
 	}
-	return passed("No variant fails any more (%d tried).", len(variants))
+	return passed("No variant fails any more (%d tried).", len(all))
 }
 
 // tryOthers learns which other findings the patch stops, and where their undefined behaviour now is.
@@ -89,7 +91,7 @@ func (a *attempt) tryOthers(ctx context.Context) error {
 		if f.ID == a.Finding.ID || len(variants) == 0 || f.Verdict.ClearsLibrary() && !undefined {
 			continue
 		}
-		fate, err := a.fate(ctx, f)
+		fate, err := a.patched.Fate(ctx, f)
 		if err != nil {
 			return err
 		}
@@ -105,20 +107,65 @@ func (a *attempt) tryOthers(ctx context.Context) error {
 	return nil
 }
 
+// screen runs inputs with leak checks, and again those that the driver may have left unchecked. It
+// also returns how many of those remain.
+func screen(ctx context.Context, subject replay.Subject, inputs [][]byte) (outcomes []driver.Outcome, unchecked int, err error) {
+	outcomes, err = subject.Screen(ctx, inputs, true, screenBudget)
+	places := make([]int, len(outcomes))
+	for i := range places {
+		places[i] = i
+	}
+	for screens := 1; err == nil; screens++ {
+		leaks := 0
+		places = slices.DeleteFunc(places, func(i int) bool {
+			if outcomes[i].Leaked() {
+				leaks++
+			}
+			return outcomes[i].Failed() || leaks < replay.LeaksPerScreen
+		})
+		if len(places) == 0 || screens == leakScreens {
+			break
+		}
+		rest := make([][]byte, len(places))
+		for n, i := range places {
+			rest[n] = inputs[i]
+		}
+		var again []driver.Outcome
+		again, err = subject.Screen(ctx, rest, true, screenBudget)
+		for n, outcome := range again {
+			outcomes[places[n]] = outcome
+		}
+		if len(again) < len(rest) {
+			break
+		}
+	}
+	return outcomes, len(places), err
+}
+
+// caveat says what the check at hand could not see, or is empty.
+func (a *attempt) caveat() string {
+	if a.unchecked == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" So many leak without the patch too that %d inputs may not have been checked for a new leak.", a.unchecked)
+}
+
 // culpable runs inputs on the patched library, and describes the first fault that counts against
 // the patch: the finding's own, or one that does not happen without the patch. Inputs that are
 // fresh from the fuzzer may get past the fix, so for them another finding's fault does not count.
 func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [][]byte, fresh bool) (string, error) {
-	outcomes, err := subject.Screen(ctx, inputs, true, screenBudget)
+	outcomes, unchecked, err := screen(ctx, subject, inputs)
 	if err != nil {
 		return "", err
 	}
+	a.unchecked += unchecked
 	seen := map[string]bool{}
 	for i, outcome := range outcomes {
-		if !outcome.Failed() || seen[outcome.Bucket()] {
+		key := fmt.Sprint(outcome.Bucket(), replay.Parse(outcome).OtherLeaks) // a bucket only tells a run's first leak
+		if !outcome.Failed() || seen[key] {
 			continue
 		}
-		seen[outcome.Bucket()] = true
+		seen[key] = true
 		failures, err := subject.Run(ctx, inputs[i])
 		if err != nil {
 			return "", err
@@ -201,7 +248,7 @@ func (a *attempt) addsNoCrash(ctx context.Context) (finding.Check, error) {
 	case total == 0:
 		return skipped("There is no corpus.")
 	}
-	return passed("None of the corpus's %d inputs meets a new fault.", total)
+	return passed("None of the corpus's %d inputs meets a new fault.%s", total, a.caveat())
 }
 
 // survivesFuzzing looks near the finding's inputs for a way around the patch.
@@ -228,7 +275,7 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	if complaint != "" && err == nil {
 		return failed("%s", complaint)
 	}
-	check, _ := passed("%d executions in %s, starting from the finding's inputs, found no way around it.", probed.Execs, fuzzTime)
+	check, _ := passed("%d executions in %s, starting from the finding's inputs, found no way around it.%s", probed.Execs, fuzzTime, a.caveat())
 	return check, err
 }
 

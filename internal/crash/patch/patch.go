@@ -61,6 +61,8 @@ type attempt struct {
 	patched   *replay.Bench
 	known     []string // the places of the other findings' undefined behaviour, as the patch numbers them
 	alsoMends []finding.ID
+
+	unchecked int // inputs of the check at hand that may have had no leak check
 }
 
 func passed(format string, args ...any) (finding.Check, error) {
@@ -107,6 +109,7 @@ func (a *attempt) check(ctx context.Context) (result finding.Patch, err error) {
 		check := finding.Check{Outcome: finding.Skipped, Detail: "An earlier check failed."}
 		if result.Passed {
 			done := task.Part(c.name)
+			a.unchecked = 0
 			check, err = c.run(a, ctx)
 			done()
 		}

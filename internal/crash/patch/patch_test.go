@@ -1,6 +1,7 @@
 package patch_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/flow/docket"
 	"harrow/internal/flow/report"
+	"harrow/internal/fuzz/corpus"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/workspace"
 	"harrow/internal/testbed/staged"
 )
@@ -127,9 +130,10 @@ func TestDiffsApplyHoweverTheyWereSaved(t *testing.T) {
 	}
 }
 
-func TestAnotherFindingThatStopsTheInputIsNoFix(t *testing.T) {
+func TestOtherFaultsHideNothingFromTheChecks(t *testing.T) {
 	p := overread(t, func(p *staged.Project) {
 		p.Edit("pairs.c", "int count = 0;", "int count = 0;\nif (size && *text == '!') text = 0;\nif (!text) abort();")
+		p.Edit("pairs.c", "count++;", "count++;\nif (*text == '%') { void *volatile old = malloc(1); old = 0; }")
 		p.Rebuild()
 	})
 	f, err := p.Store.Finding(t.Context(), 1)
@@ -139,5 +143,32 @@ func TestAnotherFindingThatStopsTheInputIsNoFix(t *testing.T) {
 	result, err := docket.Of(p.Workspace).CheckPatch(t.Context(), 1, diff(p, "pairs.c", "*text == '!'", "*text != '='"))
 	if failure := firstFailure(result); err != nil || !strings.Contains(failure.Detail, "stopped by another fault, which may hide this one: `abort: pairs_count`") {
 		t.Errorf("got %+v (%v)", failure, err)
+	}
+
+	// Nor do leaks that are there already hide one that the patch adds.
+	var inputs [][]byte
+	for i := range 12 {
+		inputs = append(inputs, fmt.Appendf(nil, "%%=%d", i))
+	}
+	last := []byte("&=000")
+	for corpus.Name(last) < "ff" {
+		last = append(last, '0')
+	}
+	_, err = harness.Corpus(p.Box, f.Harness).AddAll(append(inputs, last))
+	staged.Must(t, err)
+	leaky := diff(p, "pairs.c", unbounded, bounded, "return count;", "if (size && *text == '&') { void *volatile added = malloc(2); added = 0; }\nreturn count;")
+	result, err = docket.Of(p.Workspace).CheckPatch(t.Context(), 1, leaky)
+	if failure := firstFailure(result); err != nil || failure.Name != "adds no crash" || !strings.Contains(failure.Detail, "leak") {
+		t.Errorf("with a new leak, got %+v (%v)", failure, err)
+	}
+
+	// A variant that the other finding stops already leaves a true fix in doubt, as it would a recheck.
+	blocked := f.Lead()
+	blocked.ID, blocked.BuildKey, blocked.Input = 99, "an older build", []byte("!")
+	f.Variants = append(f.Variants, blocked)
+	staged.Must(t, p.Store.SaveFinding(t.Context(), f, nil))
+	result, err = docket.Of(p.Workspace).CheckPatch(t.Context(), 1, diff(p, "pairs.c", unbounded, bounded))
+	if failure := firstFailure(result); err != nil || !strings.Contains(failure.Detail, "stopped by another fault") {
+		t.Errorf("with a blocked variant, got %+v (%v)", failure, err)
 	}
 }

@@ -119,6 +119,9 @@ func Exercises(library *build.Library, name string) bool {
 		!slices.ContainsFunc(library.Headers, func(h build.Header) bool { return h.File == name })
 }
 
+// LeaksPerScreen is how many inputs that lose as many blocks the driver checks in one batch. Later ones seem to pass.
+const LeaksPerScreen = 4
+
 // Screen runs many inputs quickly, without symbols. There are fewer outcomes than inputs if the
 // budget, unless it is 0, ran out.
 func (s Subject) Screen(ctx context.Context, inputs [][]byte, leaks bool, budget time.Duration) ([]driver.Outcome, error) {

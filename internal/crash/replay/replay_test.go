@@ -57,11 +57,15 @@ func TestConduitsAreToldByTheirShape(t *testing.T) {
 	}
 }
 
-func TestAHangBelongsToItsOutermostLoop(t *testing.T) {
+func TestAHangBelongsToTheLoopsAroundItsSamples(t *testing.T) {
 	functions := functionsOf(shapes)
-	for line, want := range map[int]int{14: 0, 15: 15, 17: 15, 19: 19, 20: 19, 21: 19, 22: 0} {
-		if got := functions[len(functions)-1].loop(line); got != want {
-			t.Errorf("line %d is in the loop of line %d, want %d", line, got, want)
+	for _, c := range []struct{ line, sample, loop, first, last int }{
+		{14, 0, 0, 0, 0}, {15, 0, 15, 15, 18}, {17, 0, 15, 16, 18}, {17, 15, 15, 15, 18},
+		{19, 0, 19, 19, 21}, {20, 0, 19, 19, 21}, {21, 0, 19, 19, 21}, {22, 0, 0, 0, 0},
+	} {
+		frame := sanitizer.Frame{Line: c.line, Spin: sanitizer.Span{}.With(c.sample)}
+		if functions[len(functions)-1].markLoops(&frame); frame.Loop != c.loop || frame.Spin != (sanitizer.Span{First: c.first, Last: c.last}) {
+			t.Errorf("got the loop of line %d and lines %v, want %+v", frame.Loop, frame.Spin, c)
 		}
 	}
 }
@@ -75,8 +79,9 @@ func TestAnyTextHasShapes(t *testing.T) {
 				for _, is := range []conduit{handsOn, allocates, releases, givesUp} {
 					is(f, line)
 				}
-				if loop := f.loop(line); loop > line {
-					t.Fatalf("the loop around line %d begins on line %d", line, loop)
+				frame := sanitizer.Frame{Line: line}
+				if f.markLoops(&frame); frame.Loop > line || frame.Spin.First > line {
+					t.Fatalf("the loops around line %d begin on lines %d and %d", line, frame.Loop, frame.Spin.First)
 				}
 			}
 		}

@@ -98,22 +98,45 @@ func hasVoidPointer(tokens []ctext.Token) bool {
 	return false
 }
 
-// loop returns the first line of the outermost loop around a line, or 0.
-func (f function) loop(line int) int {
-	for i := 0; i < len(f.body) && int(f.body[i].Line) <= line; i++ {
+// loops returns the loops that hold all of some lines, from the outermost inwards.
+func (f function) loops(lines sanitizer.Span) (around []sanitizer.Span) {
+	for i := 0; i < len(f.body) && int(f.body[i].Line) <= lines.First; i++ {
 		if !has(f.body[i:i+1], "for", "while", "do") {
 			continue
 		}
 		end := statementEnd(f.body, i)
 		if f.body[i].Text == "do" {
 			end = statementEnd(f.body, min(end+1, len(f.body)-1))
+		} else if f.endsDo(i) {
+			continue
 		}
-		if line <= int(f.body[end].Line) {
-			return int(f.body[i].Line)
+		if last := int(f.body[end].Line); lines.Last <= last {
+			around = append(around, sanitizer.Span{First: int(f.body[i].Line), Last: last})
+		} else {
+			i = end
 		}
-		i = end
 	}
-	return 0
+	return around
+}
+
+// endsDo reports whether the token at a place follows the body of a do loop.
+func (f function) endsDo(at int) bool {
+	for i := range at {
+		if f.body[i].Text == "do" && statementEnd(f.body, i) == at-1 {
+			return true
+		}
+	}
+	return false
+}
+
+// markLoops notes where a hang's frame spins.
+func (f function) markLoops(frame *sanitizer.Frame) {
+	if around := f.loops(sanitizer.Span{}.With(frame.Line)); len(around) > 0 {
+		frame.Loop = around[0].First
+	}
+	if around := f.loops(frame.Spin.With(frame.Line)); len(around) > 0 {
+		frame.Spin = around[len(around)-1]
+	}
 }
 
 // statementEnd returns the place of the last token of the statement that starts at first.
@@ -182,7 +205,7 @@ func mark(c *sanitizer.Crash, read func(file string) []function) {
 			if at := slices.IndexFunc(functions, func(f function) bool { return f.holds(frame.Line) }); at >= 0 {
 				stack[i].Conduit = is(functions[at], frame.Line)
 				if c.Class == sanitizer.Timeout {
-					stack[i].Loop = functions[at].loop(frame.Line)
+					functions[at].markLoops(&stack[i])
 				}
 			}
 		}

@@ -3,6 +3,7 @@
 package sanitizer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -76,6 +77,28 @@ type Frame struct {
 	Conduit bool `json:"conduit,omitempty"`
 	// Loop is the first line of the outermost loop around Line, in the stack of a hang.
 	Loop int `json:"loop,omitempty"`
+	// Spin is the lines within which all of a hang's samples lie. Parse sets it where they differ; whoever
+	// sets Loop widens it to the innermost loop that holds them.
+	Spin Span `json:"spin,omitzero"`
+}
+
+// Span is a range of lines. The zero value stands for lines that are not known.
+type Span struct {
+	First int `json:"first"`
+	Last  int `json:"last"`
+}
+
+// With returns the least span that also holds a line, unless that is 0.
+func (s Span) With(line int) Span {
+	if line == 0 {
+		return s
+	}
+	return Span{min(cmp.Or(s.First, line), line), max(s.Last, line)}
+}
+
+// apart reports whether two spans are known to share no line.
+func (s Span) apart(other Span) bool {
+	return s.First > 0 && other.First > 0 && (s.Last < other.First || other.Last < s.First)
 }
 
 // Position returns file:line.

@@ -54,9 +54,9 @@ func (c *Crash) SameFault(other *Crash) bool {
 		return c.Signature() == other.Signature() && (c.Site().Owner == Harness || c.Message == other.Message)
 	case c.Class == StackOverflow && other.Class == StackOverflow && len(c.Cycle()) > 0:
 		return slices.ContainsFunc(c.Cycle(), func(name string) bool { return slices.Contains(other.Cycle(), name) })
-	case family == Time && otherFamily == Time: // a loop is caught on any of its lines
+	case family == Time && otherFamily == Time: // a loop is caught on any of its lines, and by chance only in an inner one
 		one, another := c.Spinner(), other.Spinner()
-		return one.Function == another.Function && one.Loop == another.Loop
+		return one.Function == another.Function && one.Loop == another.Loop && !one.Spin.apart(another.Spin)
 	case family == Memory && otherFamily == Memory && c.Size == 0 && other.Size == 0 && c.Signature() == other.Signature():
 		return true // any allocation may be the last straw
 	case family != otherFamily && !c.foretells(other) && !other.foretells(c), !c.Stack.SameWay(other.Stack):

@@ -76,7 +76,8 @@ func shared(a, b Stack) Stack {
 	n := 0
 	for n < min(len(a), len(b)) && a[len(a)-1-n].Function == b[len(b)-1-n].Function {
 		n++
-		if a[len(a)-n].Line != b[len(b)-n].Line {
+		if frame, line := &a[len(a)-n], b[len(b)-n].Line; frame.Line != line {
+			frame.Spin = frame.Spin.With(frame.Line).With(line)
 			break
 		}
 	}

@@ -47,7 +47,7 @@ func (s *Session) Hang(ctx context.Context, rig harness.Rig, suspect finding.Sus
 
 func (s *Session) spinning(ctx context.Context, sp *specimen, suspect finding.Suspect) error {
 	spinner := sp.Crash.Spinner()
-	place := bucketOf(sp.subject, fmt.Sprint("spins ", spinner.Function, spinner.Loop, sp.Trials.Steps == 0))
+	place := bucketOf(sp.subject, fmt.Sprint("spins ", spinner.Function, spinner.Loop, spinner.Spin, sp.Trials.Steps == 0))
 	// A harness's own hang stands only for inputs that use the library as it did.
 	for _, side := range []string{"", sp.Revision.Harness} {
 		f, _ := s.owner(sp.Variant, side)

@@ -18,6 +18,8 @@ const (
 	replays = 5
 	// corpusSample bounds the inputs from which experiments take their other payloads.
 	corpusSample = 400
+	// furtherLooks is how many more inputs of one harness's bug a session examines.
+	furtherLooks = 3
 )
 
 // specimen is a failing input on its way to becoming a variant.
@@ -68,7 +70,7 @@ func (s *Session) follow(ctx context.Context, subject *replay.Subject, suspect f
 		if !failure.Crash.Passable() || slices.Contains(subject.Program.Known, failure.Crash.Check) {
 			break
 		}
-		subject.Program.Known = append(slices.Clone(subject.Program.Known), failure.Crash.Check)
+		subject.Program.Known, s.learnt = append(slices.Clone(subject.Program.Known), failure.Crash.Check), append(s.learnt, failure.Crash.Check)
 		if failures, err = subject.RunFor(ctx, suspect.Input, subject.Program.Timeout); err != nil {
 			return 0, err
 		}
@@ -84,8 +86,10 @@ func (s *Session) follow(ctx context.Context, subject *replay.Subject, suspect f
 
 // file returns the variant that stands for a specimen, which becomes one itself if it goes a new way.
 func (s *Session) file(ctx context.Context, sp *specimen) (variantID int, err error) {
-	if variantID, err = s.repeats(ctx, sp); variantID != 0 || err != nil {
-		return variantID, err
+	if variantID, err = s.repeats(ctx, sp); err != nil {
+		return 0, err
+	} else if variantID != 0 {
+		return s.lookAgain(ctx, sp.subject, sp.Input, variantID)
 	}
 	if f, known := s.anyOwner(sp.Variant); known && sp.IsTrick() { // one more place, which only has to be passed
 		return s.add(ctx, f, sp.Variant, nil)
@@ -98,7 +102,54 @@ func (s *Session) file(ctx context.Context, sp *specimen) (variantID int, err er
 	if err != nil {
 		return 0, err
 	}
-	verdict := judge.Analyse(judge.Request{Variants: []judge.Variant{caseOf(sp.Variant, facts)}}).Verdict
+	return s.enter(ctx, sp, facts)
+}
+
+// lookAgain returns the variant for an input that fails as a known one does. Misuse and a bug of the
+// library can have one stack, so a few inputs that a harness's bug would absorb are examined as they are.
+func (s *Session) lookAgain(ctx context.Context, subject replay.Subject, input []byte, variantID int) (int, error) {
+	f := s.findingOf(variantID)
+	if s.looks[f.ID] >= furtherLooks || !s.mayHide(f) || !s.Affords(0) {
+		return variantID, nil
+	}
+	if s.looks == nil {
+		s.looks = map[finding.ID]int{}
+	}
+	s.looks[f.ID]++
+	failures, err := subject.Run(ctx, input)
+	at := slices.IndexFunc(failures, func(now finding.Failure) bool { return now.Crash.SameFault(new(f.Lead().Crash)) })
+	if at < 0 {
+		return variantID, err
+	}
+	found := newSpecimen(subject, input, failures[at], 1)
+	facts, err := s.examine(ctx, subject, found.Variant)
+	if err != nil || !found.verdict(facts).BlamesLibrary() {
+		return variantID, err
+	}
+	small := new(*found)
+	if err := small.study(ctx); err != nil {
+		return 0, err
+	}
+	switch smallFacts, err := s.examine(ctx, subject, small.Variant); {
+	case err != nil:
+		return 0, err
+	case small.verdict(smallFacts).BlamesLibrary():
+		return s.enter(ctx, small, smallFacts)
+	}
+	// Minimizing has turned it into the misuse.
+	if err := found.measure(ctx); err != nil {
+		return 0, err
+	}
+	return s.enter(ctx, found, facts)
+}
+
+func (sp *specimen) verdict(facts *judge.Facts) finding.Verdict {
+	return judge.Analyse(judge.Request{Variants: []judge.Variant{caseOf(sp.Variant, facts)}}).Verdict
+}
+
+// enter gives a specimen that has been examined its place among the findings.
+func (s *Session) enter(ctx context.Context, sp *specimen, facts *judge.Facts) (variantID int, err error) {
+	verdict := sp.verdict(facts)
 	side := sideOf(sp.Variant, verdict)
 	f, known := s.owner(sp.Variant, side)
 	if known {
@@ -119,7 +170,7 @@ func (s *Session) file(ctx context.Context, sp *specimen) (variantID int, err er
 
 func (s *Session) add(ctx context.Context, f finding.Finding, v finding.Variant, facts *judge.Facts) (variantID int, err error) {
 	f = s.with(f, v, facts)
-	return f.Variants[len(f.Variants)-1].ID, s.store(ctx, Step{Findings: []finding.Finding{f}})
+	return f.Variants[len(f.Variants)-1].ID, s.store(ctx, Step{Findings: s.Changed(f)})
 }
 
 // store enters a step's findings in the ledger, and hands it on.
@@ -156,6 +207,11 @@ func (sp *specimen) study(ctx context.Context) error {
 	if err := sp.minimize(ctx); err != nil {
 		return err
 	}
+	return sp.measure(ctx)
+}
+
+// measure counts how reliably the input fails.
+func (sp *specimen) measure(ctx context.Context) error {
 	sp.Trials.Steps = len(sp.Revision.Layout.Steps(sp.Input))
 	for runs := sp.affordableRuns(); sp.Trials.Runs < runs; sp.Trials.Runs++ {
 		fails, err := sp.fails(ctx, sp.Input)

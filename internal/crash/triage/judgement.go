@@ -42,13 +42,14 @@ func (l *Ledger) Request(f finding.Finding) judge.Request {
 	return request
 }
 
-// judged returns a finding with what the rules conclude. A model's analysis stays in force while its variant still fails.
+// judged returns a finding with what the rules conclude. A model's analysis stays in force while its variant
+// still fails, and no experiment contradicts it.
 func (l *Ledger) judged(f finding.Finding) finding.Finding {
 	request, stored := l.Request(f), f.Judgement
 	rules := judge.Analyse(request)
 	stands := slices.ContainsFunc(request.Variants, func(v judge.Variant) bool { return v.ID == stored.Variant })
 	// New evidence against the library overrules it, until the model has seen that too.
-	if stored.Author != "" && stands && rules.Verdict.Rank() >= f.ByRules.Verdict.Rank() {
+	if stored.Author != "" && stands && rules.Verdict.Rank() >= f.ByRules.Verdict.Rank() && judge.Contradiction(request, stored.Verdict) == "" {
 		return l.Concluded(f, stored)
 	}
 	return l.Concluded(f, rules)

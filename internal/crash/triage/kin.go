@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -30,10 +31,10 @@ func (l *Ledger) relate(f finding.Finding, k kin) []finding.Finding {
 	switch {
 	case k.by == "":
 		return []finding.Finding{f}
-	case old.Verdict.Rank() <= f.Verdict.Rank() && old.Severity.Rank() >= f.Severity.Rank():
+	case !graver(f, old):
 		f.Status, f.DuplicateOf, f.Kinship = finding.Duplicate, old.ID, k.by
 		return []finding.Finding{f}
-	case old.Verdict.Rank() < f.Verdict.Rank() || old.Severity.Rank() > f.Severity.Rank(): // each is worse in a way
+	case graver(old, f): // each is worse in a way
 		return []finding.Finding{f}
 	}
 	f.OpenedIn = old.OpenedIn
@@ -46,6 +47,32 @@ func (l *Ledger) relate(f finding.Finding, k kin) []finding.Finding {
 		}
 	}
 	return changed
+}
+
+// graver reports whether one finding is worse than another by its verdict or by its severity.
+func graver(f, other finding.Finding) bool {
+	return f.Verdict.Rank() < other.Verdict.Rank() || f.Severity.Rank() > other.Severity.Rank()
+}
+
+// released returns, reopened, the duplicates that their originals no longer stand for: they have
+// outlived them, or have become the graver.
+func (l *Ledger) released() (reopened []finding.Finding) {
+	for _, f := range l.Findings {
+		if f.Status == finding.Duplicate && slices.ContainsFunc(l.Findings, func(o finding.Finding) bool {
+			return o.ID == f.DuplicateOf && (o.Status == finding.Fixed || o.Verdict == finding.HarnessBug || graver(f, o))
+		}) {
+			f.Status, f.DuplicateOf, f.Kinship = finding.Open, 0, ""
+			reopened = append(reopened, f)
+		}
+	}
+	return reopened
+}
+
+// Changed enters a finding that has been judged anew, and returns what is to be stored, in that order:
+// itself, and the duplicates that this reopens.
+func (l *Ledger) Changed(f finding.Finding) []finding.Finding {
+	l.put(f)
+	return append([]finding.Finding{f}, l.released()...)
 }
 
 // kinOf looks for an open finding that faults elsewhere for the specimen's reason.
@@ -172,7 +199,9 @@ func sameBytes(ctx context.Context, a, b *specimen) (bool, error) {
 			return false, err
 		}
 	}
-	slices.SortStableFunc(edits, func(x, y edit) int { return y.edges - x.edges })
+	// Changes of one byte that take as many edges likely go one way, and must not use up the looks.
+	slices.SortStableFunc(edits, func(x, y edit) int { return cmp.Or(y.edges-x.edges, y.at-x.at) })
+	edits = slices.CompactFunc(edits, func(x, y edit) bool { return x.at == y.at && x.edges == y.edges })
 	for _, e := range edits[:min(maxLooks, len(edits))] {
 		reaches, err := a.reaches(ctx, e)
 		if reaches {

@@ -100,6 +100,17 @@ func (l *Ledger) lacksPlain(f finding.Finding) bool {
 	return f.Verdict != finding.Vulnerability && len(live) > 0 && !slices.ContainsFunc(live, func(v finding.Variant) bool { return v.Trials.Steps == 0 })
 }
 
+// mayHide reports whether a finding is misuse that no lesson will stop, on a line of the library for
+// which no bug is known. A hang takes too long to examine again.
+func (l *Ledger) mayHide(f finding.Finding) bool {
+	if f.ByRules.Verdict != finding.HarnessBug {
+		return false
+	}
+	v := f.Lead()
+	librarys, _ := l.owner(v, "")
+	return v.Revision.Layout.TrailerSize() == 0 && v.Crash.Site().Owner == sanitizer.Project && v.Crash.Class != sanitizer.Timeout && len(librarys.On(l.BuildKey)) == 0
+}
+
 // resembling finds the variant that a crash without symbols repeats. Of several leaks each must be
 // a variant's own, or be lost together with it here as it was there.
 func (l *Ledger) resembling(subject replay.Subject, crash sanitizer.Crash) (variantID int, ok bool) {

@@ -20,8 +20,6 @@ const (
 
 	// tminSize is the smallest input that is worth starting afl-tmin for.
 	tminSize = 256
-	// leaksPerScreen is how many inputs that leak alike the driver checks in one batch.
-	leaksPerScreen = 4
 	// hangTrial is how long a changed copy of a hanging input must run to count as hanging.
 	hangTrial = 50 * time.Millisecond
 )
@@ -58,7 +56,7 @@ func (sp *specimen) oracle(ctx context.Context, budget time.Duration, failed *er
 		for done := 0; done < len(inputs) && budget > 0 && *failed == nil && time.Now().Before(deadline); {
 			size := min(len(inputs)-done, largestBatch, 1+int(budget/sp.cost()))
 			if leak {
-				size = min(size, leaksPerScreen)
+				size = min(size, replay.LeaksPerScreen)
 			}
 			outcomes, err := subject.Screen(ctx, inputs[done:done+size], leak, max(1, time.Until(deadline)))
 			for i, outcome := range outcomes {

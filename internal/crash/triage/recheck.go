@@ -116,19 +116,10 @@ func (l *Ledger) split(f finding.Finding) (parts []finding.Finding) {
 	return append([]finding.Finding{f}, l.split(other)...)
 }
 
-// release reopens the duplicates that outlive their originals: they have a cause of their own after all.
+// release stores the duplicates that reopen.
 func (s *Session) release(ctx context.Context) error {
-	var released []finding.Finding
-	for _, f := range s.Findings {
-		if f.Status == finding.Duplicate && slices.ContainsFunc(s.Findings, func(o finding.Finding) bool {
-			return o.ID == f.DuplicateOf && (o.Status == finding.Fixed || o.Verdict == finding.HarnessBug)
-		}) {
-			f.Status, f.DuplicateOf, f.Kinship = finding.Open, 0, ""
-			released = append(released, f)
-		}
+	if released := s.released(); len(released) > 0 {
+		return s.store(ctx, Step{Findings: released})
 	}
-	if len(released) == 0 {
-		return nil
-	}
-	return s.store(ctx, Step{Findings: released})
+	return nil
 }

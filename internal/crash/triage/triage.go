@@ -8,6 +8,7 @@ package triage
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,9 +30,12 @@ type Session struct {
 	// Deadline, unless it is zero, is when the suspect at hand becomes the last.
 	Deadline time.Time
 
-	buckets  map[bucket]int // the variant that each counts for; 0 for none
-	slow     map[bucket]int // how many inputs that spun there came to an end
-	searches int            // for long histories
+	buckets  map[bucket]int     // the variant that each counts for; 0 for none
+	slow     map[bucket]int     // how many inputs that spun there came to an end
+	searches int                // for long histories
+	looks    map[finding.ID]int // further inputs of a harness's bug that have been examined
+	learnt   []string           // the places of undefined behaviour that it has made known
+	doubted  int                // crashes that cross older places, and have been searched for
 }
 
 // Step is a change that is to be stored all at once.
@@ -94,8 +98,14 @@ func (s *Session) Sort(ctx context.Context, rig harness.Rig, suspects []finding.
 	if suspects, err = s.sieve(ctx, fuzzing, suspects); err != nil {
 		return err
 	}
-	// afl-fuzz crashed at a place that was not known yet. A replay may have been after something else.
-	if suspects, err = s.creditKnown(ctx, fuzzing, suspects, finding.FromCrash); err != nil || len(suspects) == 0 {
+	crossed, err := s.crossings(ctx, fuzzing, suspects, finding.FromCrash)
+	if err != nil {
+		return err
+	}
+	// A place that was not known yet stopped afl-fuzz. An older one may not have, and a replay may have been after something else.
+	stoppers := maps.Clone(crossed)
+	maps.DeleteFunc(stoppers, func(_ int, place string) bool { return !slices.Contains(s.learnt, place) })
+	if suspects, err = s.credit(ctx, suspects, stoppers); err != nil || len(suspects) == 0 {
 		return err
 	}
 	rig.Hasty = true
@@ -106,10 +116,14 @@ func (s *Session) Sort(ctx context.Context, rig harness.Rig, suspects []finding.
 	if suspects, err = s.sieve(ctx, checked, suspects); err != nil {
 		return err
 	}
-	if suspects, err = s.creditKnown(ctx, checked, suspects, finding.FromReplay); err != nil {
+	noticed, err := s.crossings(ctx, checked, suspects, finding.FromReplay)
+	if err != nil {
 		return err
 	}
-	return s.unsteady(ctx, fuzzing, suspects)
+	if suspects, err = s.credit(ctx, suspects, noticed); err != nil {
+		return err
+	}
+	return s.unsteady(ctx, fuzzing, suspects, crossed)
 }
 
 // sieve settles the suspects that fail, and returns those that pass.
@@ -138,7 +152,9 @@ func (s *Session) sieve(ctx context.Context, subject replay.Subject, suspects []
 			err = s.Record(ctx, Step{Hanging: suspect.ID})
 		case slices.Contains(subject.Program.Known[known:], crash.Check): // it may show what that place hid
 		case repeats && (!plain || !s.lacksPlain(s.findingOf(variantID))):
-			err = s.settle(ctx, suspect, variantID)
+			if variantID, err = s.lookAgain(ctx, subject, suspect.Input, variantID); err == nil {
+				err = s.settle(ctx, suspect, variantID)
+			}
 		case s.Affords(0):
 			variantID, err = s.investigate(ctx, &subject, suspect, outcome)
 			if !crash.Passable() && variantID != 0 {
@@ -149,27 +165,39 @@ func (s *Session) sieve(ctx context.Context, subject replay.Subject, suspects []
 			return nil, err
 		}
 	}
-	if leaks >= leaksPerScreen { // the driver may have stopped looking
+	if leaks >= replay.LeaksPerScreen { // the driver may have stopped looking
 		return nil, nil
 	}
 	return passed, nil
 }
 
-// creditKnown settles the suspects of an origin that meet known undefined behaviour, and returns the others.
-func (s *Session) creditKnown(ctx context.Context, subject replay.Subject, suspects []finding.Suspect, origin finding.Origin) (rest []finding.Suspect, err error) {
-	if len(subject.Program.Known) == 0 || !slices.ContainsFunc(suspects, func(s finding.Suspect) bool { return s.Origin == origin }) {
-		return suspects, nil
+// crossings returns the first place of known undefined behaviour that each suspect of an origin meets, by the suspects' IDs.
+func (s *Session) crossings(ctx context.Context, subject replay.Subject, suspects []finding.Suspect, origin finding.Origin) (map[int]string, error) {
+	suspects = slices.DeleteFunc(slices.Clone(suspects), func(s finding.Suspect) bool { return s.Origin != origin })
+	if len(subject.Program.Known) == 0 || len(suspects) == 0 {
+		return nil, nil
 	}
 	subject.Program.Known = nil
 	outcomes, err := subject.Screen(ctx, inputsOf(suspects), false, 0)
+	places := map[int]string{}
 	for i, outcome := range outcomes {
-		if variantID := s.passing(replay.Parse(outcome).Check); variantID == 0 || suspects[i].Origin != origin {
-			rest = append(rest, suspects[i])
-		} else if err := s.settle(ctx, suspects[i], variantID); err != nil {
+		if place := replay.Parse(outcome).Check; s.passing(place) != 0 {
+			places[suspects[i].ID] = place
+		}
+	}
+	return places, err
+}
+
+// credit settles the suspects that have a place, and returns the others.
+func (s *Session) credit(ctx context.Context, suspects []finding.Suspect, places map[int]string) (rest []finding.Suspect, err error) {
+	for _, suspect := range suspects {
+		if variantID := s.passing(places[suspect.ID]); variantID == 0 {
+			rest = append(rest, suspect)
+		} else if err := s.settle(ctx, suspect, variantID); err != nil {
 			return nil, err
 		}
 	}
-	return rest, err
+	return rest, nil
 }
 
 func inputsOf(suspects []finding.Suspect) [][]byte {

@@ -122,3 +122,42 @@ func TestTheGraverOfTwoIsTheOriginal(t *testing.T) {
 		"F2 heap-buffer-overflow: parse #2, open in 1, 1 variants, on d[3] = 0", "F1 heap-buffer-overflow: parse, duplicate in 1, 1 variants, on d[1]")
 	wantFindings(t, l.relate(mild, kin{grave, finding.SameBytes}), "F1 heap-buffer-overflow: parse, duplicate in 1, 1 variants, on d[1]")
 }
+
+func TestADuplicateThatBecomesTheGraverReopens(t *testing.T) {
+	l := newLedger()
+	original := enter(l, variantAt("one", 5, "d[1]"))
+	duplicate := l.relate(enter(l, variantAt("one", 6, "d[3]")), kin{original, finding.SameBytes})[0]
+	wantFindings(t, l.Changed(duplicate), "F2 heap-buffer-overflow: parse #2, duplicate in 1, 1 variants, on d[3]")
+
+	write := variantAt("one", 6, "d[3] = 0")
+	write.Crash.Access = sanitizer.Write
+	wantFindings(t, l.Changed(l.with(duplicate, write, &judge.Facts{}))[1:], "F2 heap-buffer-overflow: parse #2, open in 1, 2 variants, on d[3] = 0")
+
+	l.put(duplicate)
+	milder := l.Concluded(original, finding.Analysis{Author: "some-model", Verdict: finding.LibraryHardening})
+	wantFindings(t, l.Changed(milder)[1:], "F2 heap-buffer-overflow: parse #2, open in 1, 1 variants, on d[3]")
+}
+
+func TestALaterExperimentOverrulesAModel(t *testing.T) {
+	l := newLedger()
+	f := l.Concluded(enter(l, variantAt("one", 5, "d[1]")), finding.Analysis{Author: "some-model", Verdict: finding.HarnessBug})
+	l.put(f)
+	if f = l.judged(f); f.Verdict != finding.HarnessBug {
+		t.Fatalf("with nothing new it is %s", f.Verdict)
+	}
+	if f = l.with(f, variantAt("one", 5, "d[1]"), &judge.Facts{Samples: judge.Samples{Tried: 9, Passed: 9}}); f.Verdict != finding.Vulnerability {
+		t.Errorf("with bytes alone seen to cause it, it is %s", f.Verdict)
+	}
+}
+
+func TestTheFailingRunOfAHistoryIsFound(t *testing.T) {
+	for runs := range 12 {
+		for first := range runs + 1 {
+			asked := 0
+			got, err := failingRun(runs, func(run int) (bool, error) { asked++; return run >= first, nil })
+			if got != first || err != nil || first == runs && asked > 1 {
+				t.Errorf("run %d of %d fails: got %d after %d tries (%v)", first, runs, got, asked, err)
+			}
+		}
+	}
+}

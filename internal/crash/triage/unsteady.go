@@ -1,8 +1,10 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,23 +20,37 @@ const (
 	longestHistory = 20000
 	historyCPU     = 500 * time.Millisecond
 	longSearches   = 4
+	// doubtedCrashes bounds the searches for crashes that known undefined behaviour may explain.
+	doubtedCrashes = 8
 	// unreproducedPerHarness bounds the findings of crashes that never come back. Further ones become variants.
 	unreproducedPerHarness = 8
 )
 
 // unsteady settles suspects that have just passed. They fail only now and then, or after other
-// inputs, or never again; or were only slow.
-func (s *Session) unsteady(ctx context.Context, subject replay.Subject, suspects []finding.Suspect) error {
+// inputs, or never again; or were only slow. Those that have crossed a known place come last,
+// and count for that if nothing else shows.
+func (s *Session) unsteady(ctx context.Context, subject replay.Subject, suspects []finding.Suspect, crossed map[int]string) error {
+	slices.SortStableFunc(suspects, func(a, b finding.Suspect) int { return cmp.Compare(crossed[a.ID], crossed[b.ID]) })
 	outcomes, err := subject.Paths(ctx, inputsOf(suspects))
 	for i, outcome := range outcomes {
 		path := pathOf(outcome)
 		key := bucketOf(subject, string(suspects[i].Origin)+path)
 		variantID, seen := s.buckets[key]
+		known := s.passing(crossed[suspects[i].ID])
 		switch {
 		case seen:
 			err = s.settle(ctx, suspects[i], variantID)
+		case known != 0 && s.doubted >= doubtedCrashes:
+			step := Step{Settled: suspects[i].ID, Hit: known}
+			if s.doubted++; s.doubted == doubtedCrashes+1 {
+				step.Note = fmt.Sprintf("%d crashes that only meet known undefined behaviour when replayed were searched for another cause, so this triage counts further ones for that", doubtedCrashes)
+			}
+			err = s.Record(ctx, step)
 		case s.Affords(0):
-			variantID, err = s.provoke(ctx, subject, suspects[i], path, outcome.CPU)
+			if known != 0 {
+				s.doubted++
+			}
+			variantID, err = s.provoke(ctx, subject, suspects[i], path, outcome.CPU, known)
 			s.remember(key, variantID)
 		}
 		if err != nil {
@@ -53,7 +69,8 @@ func pathOf(outcome driver.Outcome) string {
 	return corpus.Name(edges)
 }
 
-func (s *Session) provoke(ctx context.Context, subject replay.Subject, suspect finding.Suspect, path string, cpu time.Duration) (variantID int, err error) {
+// provoke tries to make a suspect fail. If it does not, it counts for the known variant, unless that is 0.
+func (s *Session) provoke(ctx context.Context, subject replay.Subject, suspect finding.Suspect, path string, cpu time.Duration, known int) (variantID int, err error) {
 	if suspect.Origin != finding.FromCrash && cpu > hangTrial {
 		return 0, s.settle(ctx, suspect, 0)
 	}
@@ -79,6 +96,9 @@ func (s *Session) provoke(ctx context.Context, subject replay.Subject, suspect f
 		if len(failures) > 0 && failures[0].Crash.Class != sanitizer.Leak {
 			return s.follow(ctx, &subject, suspect, failures, 1)
 		}
+	}
+	if known != 0 {
+		return known, s.settle(ctx, suspect, known)
 	}
 	subject.Program.Earlier = driver.History{}
 	return s.keepUnreproduced(ctx, subject, suspect, finding.Failure{Crash: sanitizer.Crash{Class: sanitizer.UnknownCrash}}, path)
@@ -126,19 +146,30 @@ func (sp *specimen) shortenHistory(ctx context.Context) error {
 // endHistory finds the run that fails, if that is one of the history's, and makes its input the specimen's.
 func (sp *specimen) endHistory(ctx context.Context) error {
 	inputs := sp.Earlier.Inputs
-	for passing, next := 0, sp.Earlier.Runs-1; passing < sp.Earlier.Runs; next = (passing + sp.Earlier.Runs) / 2 {
-		sp.subject.Program.Earlier = driver.History{Inputs: inputs, Runs: next}
-		fails, err := sp.fails(ctx, inputs[next%len(inputs)])
-		if err != nil {
-			return err
-		}
-		if fails {
-			sp.Input, sp.Earlier.Runs = inputs[next%len(inputs)], next
-		} else {
+	run, err := failingRun(sp.Earlier.Runs, func(run int) (bool, error) {
+		sp.subject.Program.Earlier = driver.History{Inputs: inputs, Runs: run}
+		return sp.fails(ctx, inputs[run%len(inputs)])
+	})
+	if run < sp.Earlier.Runs {
+		sp.Input, sp.Earlier.Runs = inputs[run%len(inputs)], run
+	}
+	return err
+}
+
+// failingRun returns the first of so many runs by which a process has failed, or their number.
+// Most histories pass, so the last is asked first.
+func failingRun(runs int, failsBy func(run int) (bool, error)) (int, error) {
+	for passing, next := 0, runs-1; passing < runs; next = (passing + runs) / 2 {
+		switch fails, err := failsBy(next); {
+		case err != nil:
+			return runs, err
+		case fails:
+			runs = next
+		default:
 			passing = next + 1
 		}
 	}
-	return nil
+	return runs, nil
 }
 
 // halves lists histories that are half as long, or half as varied.

@@ -12,7 +12,6 @@ import (
 	"harrow/internal/crash/regression"
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/plan"
-	"harrow/internal/state/store"
 	"harrow/internal/usage/contract"
 )
 
@@ -89,7 +88,7 @@ func (d Docket) change(ctx context.Context, id finding.ID, to func(*triage.Ledge
 		return err
 	}
 	f := to(ledger, ledger.Findings[slices.IndexFunc(ledger.Findings, func(f finding.Finding) bool { return f.ID == id })])
-	return d.ws.Store.Atomically(ctx, func(q *store.Queries) error { return q.SaveFinding(ctx, f, ledger.Facts) })
+	return d.record(ctx, triage.Step{Findings: ledger.Changed(f), Facts: ledger.Facts})
 }
 
 // misuseTestTime is what one call may spend on the tests of findings that are no fault of the library's.

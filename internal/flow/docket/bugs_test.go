@@ -76,6 +76,14 @@ func TestOneFindingABug(t *testing.T) {
 	if now := load(t, p, rows, "red").Reproducer.Bytes; string(now) != string(input) {
 		t.Errorf("a finding's input went from %q to %q", input, now)
 	}
+
+	// Undefined behaviour that the fuzzer already passed does not explain a crash.
+	p.Suspect(revision, finding.FromCrash, "c.z")
+	known := len(triaged(t, p))
+	p.Suspect(revision, finding.FromCrash, "c+z", "c.y")
+	if rows = triaged(t, p); len(rows) != known+1 || load(t, p, rows, "stale").Status != finding.Open {
+		t.Errorf("%d findings became %+v", known, rows)
+	}
 }
 
 func TestQuietFaultsAreFoundAndTheirTestsFail(t *testing.T) {

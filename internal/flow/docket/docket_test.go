@@ -130,16 +130,20 @@ func TestEachBugIsOneFindingUntilMended(t *testing.T) {
 
 func TestWrongHarnessesAreHarnessBugs(t *testing.T) {
 	p := zoo(t)
-	for _, name := range []string{"short_buffer", "double_free", "uninitialized", "own_leak", "dropped_result"} {
+	short := p.Adopt("fuzz/short_buffer.c")
+	p.Suspect(short, finding.FromReplay, "xyz1", "xyz22")
+	for _, name := range []string{"double_free", "uninitialized", "own_leak", "dropped_result"} {
 		p.Suspect(p.Adopt("fuzz/"+name+".c"), finding.FromReplay, "xyz1", "xyz22")
 	}
 	verdict := func(r report.Row) string { return fmt.Sprint(r.Harness, " ", r.Verdict, " ", r.Status) }
 	expect(t, triaged(t, p), verdict, "short_buffer harness_bug open", "double_free harness_bug open",
 		"uninitialized harness_bug open", "own_leak harness_bug open", "dropped_result harness_bug open")
 
+	p.Suspect(short, finding.FromCrash, "abc") // correct use, which fails with the same stack
+	triaged(t, p)
 	p.Edit("fuzz/short_buffer.c", "64", "8")
 	p.Rebuild()
-	expect(t, triaged(t, p), verdict, "short_buffer harness_bug fixed", "double_free harness_bug open",
+	expect(t, triaged(t, p), verdict, "short_buffer harness_bug fixed", "short_buffer vulnerability open", "double_free harness_bug open",
 		"uninitialized harness_bug open", "own_leak harness_bug open", "dropped_result harness_bug open")
 }
 

@@ -66,7 +66,7 @@ type Variant struct {
 	Size       int             `json:"size"`             // of the input
 	Hits       int             `json:"hits"`             // inputs that went this way
 	File       string          `json:"file"`             // that holds its input, in the finding's folder
-	Passes     bool            `json:"passes,omitempty"` // on the source on which the leading one last failed
+	Unseen     bool            `json:"unseen,omitempty"` // on the source on which the leading one last failed: it may pass, meet another fault or not build
 	Path       []Call          `json:"path"`
 	Reproducer Reproducer      `json:"reproducer"`
 }
@@ -104,7 +104,7 @@ func newFinding(ws *workspace.Workspace, campaign store.Campaign, f finding.Find
 		entry, _, _ := v.Crash.Stack.Entry()
 		r.Variants = append(r.Variants, Variant{
 			Harness: v.Revision.Harness, Entry: entry.Function, Class: v.Crash.Class, Position: v.Crash.Site().Position(), Size: len(v.Input), Hits: v.Hits,
-			File: variantFile(f, v, inputFile), Passes: v.BuildKey != lead.BuildKey, Path: path(v), Reproducer: reproducer(v.Revision.Layout, v.Input),
+			File: variantFile(f, v, inputFile), Unseen: v.BuildKey != lead.BuildKey, Path: path(v), Reproducer: reproducer(v.Revision.Layout, v.Input),
 		})
 	}
 	return r

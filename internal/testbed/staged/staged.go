@@ -106,7 +106,7 @@ func (s *Project) Generated(file string, l layout.Layout, inputs ...string) harn
 func (s *Project) admit(origin harness.Origin, file string, l layout.Layout, inputs []string) harness.Revision {
 	s.t.Helper()
 	ctx := s.t.Context()
-	h, err := s.Workspace.Store.AddHarness(ctx, origin, synth.Target{Name: source.Stem(file)})
+	h, err := s.Store.AddHarness(ctx, origin, synth.Target{Name: source.Stem(file)})
 	Must(s.t, err)
 	draft := harness.Code{Source: s.Text(file), Language: build.C, Layout: l}
 	if origin == harness.Adopted {
@@ -128,7 +128,7 @@ func (s *Project) admit(origin harness.Origin, file string, l layout.Layout, inp
 	h.State, h.RevisionID, h.BuildKey = harness.Admitted, revision.ID, s.BuildKey()
 	Must(s.t, s.Store.SaveStanding(ctx, h))
 	for _, input := range inputs {
-		_, _, err := harness.Corpus(s.Workspace.Box, h.Name).Add([]byte(input))
+		_, _, err := harness.Corpus(s.Box, h.Name).Add([]byte(input))
 		Must(s.t, err)
 	}
 	return revision

@@ -36,8 +36,10 @@ static int pair(const volatile unsigned char *d) {
 }
 
 static int spin(int c) {
-    while (c == '1') at++;
-    while (c == '2') at--;
+    for (volatile int turn = 0; turn < 2; turn++) {
+        while (c == '1') at++;
+        while (c == '2') at--;
+    }
     return c;
 }
 
@@ -66,6 +68,7 @@ int pit_run(const unsigned char *d, size_t size) {
     if (d[0] == 'L') return d[5] + 256;
     if (d[0] == 's') return spin(d[1]);
     if (d[0] == 'a' && size > 4) return words(d);
+    if (d[0] == 'c' && size > 2) at = INT32_MAX + d[2];
     if (d[0] == 'c') return stale(d[1]);
     if (d[0] == 'e' && d[1] == '!') _exit(0);
     return 1;

@@ -34,5 +34,6 @@ int zoo_pen_mean(const zoo_pen *pen) {
 }
 
 void zoo_pen_name(const zoo_pen *pen, char *out, size_t room) {
+    if (pen->count == 3) room++; /* bug */
     for (size_t i = 0; i < room; i++) out[i] = i + 1 < room ? (char)('a' + pen->count) : 0;
 }
