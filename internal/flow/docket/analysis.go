@@ -3,6 +3,7 @@ package docket
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -91,11 +92,9 @@ func (d Docket) change(ctx context.Context, id finding.ID, to func(*triage.Ledge
 	return d.record(ctx, triage.Step{Findings: ledger.Changed(f), Facts: ledger.Facts})
 }
 
-// misuseTestTime is what one call may spend on the tests of findings that are no fault of the library's.
-const misuseTestTime = 20 * time.Second
-
 // WriteTests gives each finding that fails today a regression test that has been seen to fail on
-// today's source. A harness's own bug gets one if it can be cut to its calls, and there is time.
+// today's source. A harness's own bug comes last, and gets one only if it can be cut to its calls.
+// A campaign with a time limit spends about that long on them, and leaves the rest to the next.
 func (d Docket) WriteTests(ctx context.Context) error {
 	defer d.ws.Turn("regression")()
 	all, err := d.ws.Store.Findings(ctx)
@@ -116,18 +115,17 @@ func (d Docket) WriteTests(ctx context.Context) error {
 	}
 	task := progress.Begin(ctx, "writing regression tests", len(due))
 	defer task.End()
-	var onMisuse time.Duration
-	for _, f := range due {
-		if f.Verdict.ClearsLibrary() && onMisuse > misuseTestTime {
-			continue
+	cleared := func(f finding.Finding) bool { return f.Verdict.ClearsLibrary() }
+	due = append(slices.DeleteFunc(slices.Clone(due), cleared), slices.DeleteFunc(due, func(f finding.Finding) bool { return !cleared(f) })...)
+	deadline := time.Now().Add(max(30*time.Second, d.ws.FuzzTime))
+	for i, f := range due {
+		if d.ws.FuzzTime > 0 && time.Now().After(deadline) {
+			return d.ws.Note(ctx, "", fmt.Sprintf("there was no time for the regression tests of %d findings; `harrow recheck` writes them", len(due)-i))
 		}
-		done, began := task.Part(f.ID.String()), time.Now()
+		done := task.Part(f.ID.String())
 		test, err := regression.Write(ctx, bench, f)
 		if err != nil {
 			return err
-		}
-		if f.Verdict.ClearsLibrary() {
-			onMisuse += time.Since(began)
 		}
 		if err := d.change(ctx, f.ID, func(_ *triage.Ledger, f finding.Finding) finding.Finding { f.Regression = test; return f }); err != nil {
 			return err
