@@ -26,7 +26,7 @@ func draft(body string) harness.Draft {
 // admitted returns a project whose first harness calls shapes_read.
 func admitted(t testing.TB) (*staged.Project, harness.Harness) {
 	s := staged.New(t, os.DirFS("testdata/library"))
-	h, err := s.Workspace.Store.AddHarness(t.Context(), harness.Generated, synth.Target{Name: "read", Entry: []string{"shapes_read"}})
+	h, err := s.Store.AddHarness(t.Context(), harness.Generated, synth.Target{Name: "read", Entry: []string{"shapes_read"}})
 	staged.Must(t, err)
 	verdict, err := Of(s.Workspace).Submit(t.Context(), h.ID, draft("shapes_read(data, size);"), Spec{})
 	if err != nil || verdict.Rejection != nil || verdict.Gain == 0 {
@@ -47,7 +47,7 @@ func TestOnlyABetterRevisionIsKept(t *testing.T) {
 	} {
 		verdict, err := Of(s.Workspace).Challenge(t.Context(), draft(c.body), Spec{Campaign: 1, Harness: h.ID})
 		staged.Must(t, err)
-		_, current, err := s.Workspace.Store.InUse(t.Context(), h.ID)
+		_, current, err := s.Store.InUse(t.Context(), h.ID)
 		staged.Must(t, err)
 		kept := current.Source == draft(c.body).Source
 		if kept != (c.rejection == "") || !kept && !strings.Contains(verdict.Rejection.Reason, c.rejection) {
@@ -90,7 +90,7 @@ func TestARoundGoesOnWithoutAFaultyMutator(t *testing.T) {
 // BenchmarkMerge stores, screens, minimizes and measures a round's finds.
 func BenchmarkMerge(b *testing.B) {
 	s, h := admitted(b)
-	_, revision, err := s.Workspace.Store.InUse(b.Context(), h.ID)
+	_, revision, err := s.Store.InUse(b.Context(), h.ID)
 	staged.Must(b, err)
 	random := rand.NewChaCha8([32]byte{})
 	for _, count := range []int{2_000, 20_000} {
