@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -29,6 +30,7 @@ type probe struct {
 	included []Header
 	reached  map[string]bool // the files that including them reads
 	refusals map[string]step // why a header was last left out, by its file
+	defines  []string        // the strong symbols that come of including them
 }
 
 // proveHeaders keeps the offered headers that compile, under the plainest usage that serves most.
@@ -53,7 +55,11 @@ func (r *recording) proveHeaders(ctx context.Context, offered offer, objects []*
 			break
 		}
 	}
-	missing := best.missing(offered.headers)
+	insides, err := best.dropImplementations(ctx, objects)
+	if err != nil {
+		return err
+	}
+	missing := slices.DeleteFunc(best.missing(offered.headers), func(h Header) bool { return insides[h.File] })
 	switch {
 	case len(missing) > 0 && len(r.recipe.Headers) > 0, len(missing) > 0 && len(best.included) == 0 && !r.lib.Program:
 		return r.fail(best.refusals[missing[0].File], "the header "+missing[0].File+" does not compile")
@@ -183,6 +189,40 @@ func (p *probe) add(ctx context.Context, headers []Header) error {
 	return p.add(ctx, p.missing(headers[len(headers)/2:]))
 }
 
+// dropImplementations leaves out the headers that define what the library's objects do: no program
+// that links those can include them. It returns the files that are no longer read for that.
+func (p *probe) dropImplementations(ctx context.Context, objects []*object) (dropped map[string]bool, err error) {
+	clashes := func() int {
+		return len(filter(p.defines, func(name string) bool {
+			return slices.ContainsFunc(objects, func(o *object) bool { return slices.Contains(o.strong, name) })
+		}))
+	}
+	dropped = maps.Clone(p.reached)
+	for _, h := range p.byMentions(definedNames([]*object{{symbols: symbols{strong: p.defines}}})) {
+		before, count := *p, clashes()
+		if count == 0 || len(p.included) == 1 {
+			break
+		}
+		if _, err := p.compile(ctx, filter(p.included, func(other Header) bool { return other != h })); err != nil {
+			return nil, err
+		}
+		if clashes() >= count {
+			*p = before
+		}
+	}
+	maps.DeleteFunc(dropped, func(file string, _ bool) bool { return p.reached[file] })
+	return dropped, nil
+}
+
+// byMentions lists the included headers, first those whose own text has most of the names.
+func (p *probe) byMentions(names map[string]bool) []Header {
+	counts := map[Header]int{}
+	for _, h := range p.included {
+		counts[h] = len(unique(filter(slices.Collect(ctext.Identifiers(p.text(h.File))), func(word string) bool { return names[word] })))
+	}
+	return slices.SortedStableFunc(slices.Values(p.included), func(a, b Header) int { return counts[b] - counts[a] })
+}
+
 var (
 	// prelude is what every harness includes first.
 	prelude    = []Header{{Include: "stddef.h"}, {Include: "stdint.h"}, {Include: "stdio.h"}}
@@ -199,15 +239,20 @@ func (p *probe) compile(ctx context.Context, headers []Header) (step, error) {
 	if err := p.Box.WriteFile(file, []byte(text.String())); err != nil {
 		return step{}, err
 	}
-	args := slices.Concat([]string{p.plainCompiler(p.language), "-fsyntax-only", "-w", "-ferror-limit=1", "-MD", "-MF", p.Box.FilePath(list)},
+	output := p.Box.FilePath(p.scratch.File("headers.o"))
+	args := slices.Concat([]string{p.plainCompiler(p.language), "-c", "-o", output, "-w", "-ferror-limit=1", "-MD", "-MF", p.Box.FilePath(list)},
 		p.flags, includeOptions(p.includeDirs), []string{p.Box.FilePath(file)})
 	result, err := p.tool(ctx, sandbox.Command{Args: args})
 	done := p.note(args, result)
 	if err != nil || !done.OK() {
 		return done, err
 	}
+	table, err := p.readSymbols(ctx, []string{output})
+	if err != nil {
+		return done, err
+	}
 	rule, err := p.Box.ReadFile(list, maxTextFile)
-	p.included, p.reached = headers, map[string]bool{}
+	p.included, p.reached, p.defines = headers, map[string]bool{}, table[output].strong
 	for _, dependency := range prerequisites(string(rule)) {
 		if name, ok := p.Box.Within(p.tree.Root(), dependency); ok {
 			p.reached[name] = true
