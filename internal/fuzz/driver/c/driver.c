@@ -79,6 +79,7 @@ static void serve_afl(void) {
             memset(__afl_area_ptr, 0, edge_count());
             __afl_area_ptr[0] = 1; /* an empty map would look like a broken target */
         }
+        if (is_bloated()) return;
     }
 }
 

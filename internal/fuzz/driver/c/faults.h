@@ -15,6 +15,7 @@ static int lenient, noticed; /* UBSan's checks of pointers end nothing, and one 
 static int samples_left;
 static long live_blocks;
 static size_t heap_limit, heap_churn;
+static int heap_was_large; /* when it was last asked for its size */
 static const char *known_places;
 
 static long setting(const char *name) {
@@ -72,7 +73,15 @@ static void on_malloc(const volatile void *block, size_t size) {
     heap_churn += size;
     if (!running || !heap_limit || heap_churn < heap_limit / 16) return; /* asking is slow */
     heap_churn = 0;
-    if (__sanitizer_get_current_allocated_bytes() > heap_limit) die("out-of-memory with the heap past its limit");
+    size_t in_use = __sanitizer_get_current_allocated_bytes();
+    heap_was_large = in_use > heap_limit / 4;
+    if (in_use > heap_limit) die("out-of-memory with the heap past its limit");
+}
+
+/* Between inputs: what earlier ones have leaked would soon put an innocent one past the limit. */
+static int is_bloated(void) {
+    if (heap_was_large) heap_was_large = __sanitizer_get_current_allocated_bytes() > heap_limit / 4;
+    return heap_was_large;
 }
 
 static void on_free(const volatile void *block) {
