@@ -10,34 +10,68 @@ import (
 	"harrow/internal/state/workspace"
 )
 
-// allowance keeps a short campaign from spending many minutes on building harnesses that would
-// each get a second or two. It runs from when the first is ready, which pays for the library too.
+// allowance keeps a short campaign from spending many minutes on all that is not fuzzing. It runs
+// from when the library is built. What there is no time for is reported, and waits for the next campaign.
 type allowance struct {
-	ws     *workspace.Workspace
 	length time.Duration // 0 for no limit
-	ends   atomic.Pointer[time.Time]
+	began  time.Time
+	fuzzed time.Duration // before that
 }
 
-func (c *Campaign) newAllowance() *allowance {
-	a := &allowance{ws: c.ws}
+// mark is the part of the allowance by which a kind of work ends.
+type mark float64
+
+const (
+	untilAdopted  mark = 0.3
+	untilWritten  mark = 0.45
+	untilImproved mark = 0.65 // triage and revisions between rounds
+	untilTriaged  mark = 0.85
+	untilTested   mark = 0.95
+)
+
+func (c *Campaign) startAllowance() {
+	c.allowance = allowance{began: time.Now(), fuzzed: c.budget.taken()}
 	if fuzzTime := c.options.Limits.FuzzTime; fuzzTime > 0 {
-		a.length = max(time.Minute, 2*fuzzTime)
+		c.allowance.length = max(3*time.Minute, 6*fuzzTime)
 	}
-	return a
 }
+
+// left returns the time until a mark, but no less than least. It is 0 for no limit.
+func (c *Campaign) left(until mark, least time.Duration) time.Duration {
+	a := c.allowance
+	if a.length == 0 {
+		return 0
+	}
+	spent := time.Since(a.began) - (c.budget.taken()-a.fuzzed)/time.Duration(c.options.Jobs)
+	return max(least, time.Duration(float64(a.length)*float64(until))-spent)
+}
+
+func (c *Campaign) past(until mark) bool { return c.allowance.length > 0 && c.left(until, 0) == 0 }
+
+// stint is the work on the new harnesses of one origin. However late it is, it goes on until one is admitted.
+type stint struct {
+	*Campaign
+	until    mark
+	admitted atomic.Bool
+}
+
+func (c *Campaign) newStint(until mark) *stint { return &stint{Campaign: c, until: until} }
 
 // spend does the work on a harness, unless that is new and the time is over.
-func (a *allowance) spend(ctx context.Context, h harness.Harness, work func() error) error {
-	if ends := a.ends.Load(); ends != nil && h.State == harness.Chosen && time.Now().After(*ends) {
-		return a.ws.FallShort(ctx, workspace.UnfuzzedHarness, fmt.Sprintf(
-			"the harness %s waits for the next campaign, since building the others took over %s; a longer --fuzz-time allows more", h.Name, a.length))
+func (s *stint) spend(ctx context.Context, h harness.Harness, work func() error) error {
+	if h.State != harness.Chosen {
+		return work()
 	}
-	if err := work(); err != nil || a.length == 0 || h.State != harness.Chosen {
+	if s.admitted.Load() && s.past(s.until) {
+		return s.ws.FallShort(ctx, workspace.UnfuzzedHarness, fmt.Sprintf(
+			"the harness %s waits for the next campaign, since building the others took too long; a longer --fuzz-time allows more", h.Name))
+	}
+	if err := work(); err != nil {
 		return err
 	}
-	h, err := a.ws.Store.Harness(ctx, h.ID)
+	h, err := s.ws.Store.Harness(ctx, h.ID)
 	if h.State == harness.Admitted {
-		a.ends.CompareAndSwap(nil, new(time.Now().Add(a.length)))
+		s.admitted.Store(true)
 	}
 	return err
 }

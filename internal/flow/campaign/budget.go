@@ -48,6 +48,12 @@ func (b *budget) settle(given time.Duration, seconds float64) {
 	b.used += round.Duration(seconds) - given
 }
 
+func (b *budget) taken() time.Duration {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.used
+}
+
 func (b *budget) spent() bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

@@ -42,9 +42,10 @@ type Campaign struct {
 	ID      int
 	Resumed bool
 
-	ws      *workspace.Workspace
-	options Options
-	budget  *budget
+	ws        *workspace.Workspace
+	options   Options
+	budget    *budget
+	allowance allowance
 	// unopened is set while no harness can be fuzzed, so that the first that can has a round at once.
 	unopened atomic.Bool
 }
@@ -147,6 +148,7 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner); err != nil {
 		return false, err
 	}
+	c.startAllowance()
 	if err := errors.Join(c.noteRefusals(ctx), c.enter(ctx, store.StageHarnesses)); err != nil {
 		return false, err
 	}
@@ -187,12 +189,15 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := docket.Of(c.ws).Triage(ctx, 0); err != nil {
+	if err := docket.Of(c.ws).Triage(ctx, c.left(untilTriaged, 3*minTriage)); err != nil {
 		return err
 	}
 	if err := analyse(ctx, c.ws, c.options.Planner, func(id finding.ID, err error) error {
 		return c.tolerate(ctx, "", "analysing "+id.String(), err)
 	}); err != nil {
+		return err
+	}
+	if err := docket.Of(c.ws).WriteTests(ctx, c.left(untilTested, 2*minTriage)); err != nil {
 		return err
 	}
 	if err := c.enter(ctx, store.StageReport); err != nil {

@@ -23,10 +23,11 @@ func Recheck(ctx context.Context, ws *workspace.Workspace, planner plan.Planner)
 		return err
 	}
 	// An input may now get further than it did, and meet a bug that was hidden.
-	return errors.Join(docket.Of(ws).Triage(ctx, 0), analyse(ctx, ws, planner, func(_ finding.ID, err error) error { return err }), report.WriteAll(ctx, ws))
+	return errors.Join(docket.Of(ws).Triage(ctx, 0), analyse(ctx, ws, planner, func(_ finding.ID, err error) error { return err }),
+		docket.Of(ws).WriteTests(ctx, 0), report.WriteAll(ctx, ws))
 }
 
-// analyse has the planner explain the findings that it has not, and gives them regression tests.
+// analyse has the planner explain the findings that it has not.
 // failed decides whether one that goes wrong ends the work.
 func analyse(ctx context.Context, ws *workspace.Workspace, planner plan.Planner, failed func(finding.ID, error) error) error {
 	requests, err := docket.Of(ws).Unanalysed(ctx, planner.Name())
@@ -42,5 +43,5 @@ func analyse(ctx context.Context, ws *workspace.Workspace, planner plan.Planner,
 			return err
 		}
 	}
-	return docket.Of(ws).WriteTests(ctx)
+	return nil
 }

@@ -61,7 +61,7 @@ func (c *Campaign) fuzz(ctx context.Context, spec roster.Spec) (roster.Result, e
 	if err := c.settleActions(ctx, result.Round); err != nil {
 		return result, err
 	}
-	if pending, err := c.ws.Store.CountPendingSuspects(ctx); pending == 0 || err != nil {
+	if pending, err := c.ws.Store.CountPendingSuspects(ctx); pending == 0 || c.past(untilImproved) || err != nil {
 		return result, err
 	}
 	if err := c.tolerate(ctx, "", "triage", docket.Of(c.ws).Triage(ctx, max(minTriage, spec.Duration/4))); err != nil {

@@ -165,7 +165,7 @@ func (s *scheduler) round(spec roster.Spec) task {
 				return s.failed(ctx, spec, result, err)
 			}
 			s.failures[spec.Harness] = 0
-			if spec.Kind == round.Fuzz && !s.advising[spec.Harness] && !s.budget.spent() {
+			if spec.Kind == round.Fuzz && !s.advising[spec.Harness] && !s.budget.spent() && !s.past(untilImproved) {
 				s.consult(ctx, result.Round)
 			}
 			return nil

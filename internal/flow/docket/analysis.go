@@ -94,8 +94,8 @@ func (d Docket) change(ctx context.Context, id finding.ID, to func(*triage.Ledge
 
 // WriteTests gives each finding that fails today a regression test that has been seen to fail on
 // today's source. A harness's own bug comes last, and gets one only if it can be cut to its calls.
-// A campaign with a time limit spends about that long on them, and leaves the rest to the next.
-func (d Docket) WriteTests(ctx context.Context) error {
+// Once the budget is spent it leaves the rest. A budget of 0 means all.
+func (d Docket) WriteTests(ctx context.Context, budget time.Duration) error {
 	defer d.ws.Turn("regression")()
 	all, err := d.ws.Store.Findings(ctx)
 	if err != nil {
@@ -117,9 +117,9 @@ func (d Docket) WriteTests(ctx context.Context) error {
 	defer task.End()
 	cleared := func(f finding.Finding) bool { return f.Verdict.ClearsLibrary() }
 	due = append(slices.DeleteFunc(slices.Clone(due), cleared), slices.DeleteFunc(due, func(f finding.Finding) bool { return !cleared(f) })...)
-	deadline := time.Now().Add(max(30*time.Second, d.ws.FuzzTime))
+	deadline := time.Now().Add(budget)
 	for i, f := range due {
-		if d.ws.FuzzTime > 0 && time.Now().After(deadline) {
+		if budget > 0 && time.Now().After(deadline) {
 			return d.ws.Note(ctx, "", fmt.Sprintf("there was no time for the regression tests of %d findings; `harrow recheck` writes them", len(due)-i))
 		}
 		done := task.Part(f.ID.String())

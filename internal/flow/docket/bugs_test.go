@@ -92,7 +92,7 @@ func TestQuietFaultsAreFoundAndTheirTestsFail(t *testing.T) {
 	p.Suspect(revision, finding.FromReplay, "a1234", "a4321", "o!")
 	p.Suspect(revision, finding.FromCrash, "e!", "c+")
 	triaged(t, p)
-	staged.Must(t, docket.Of(p.Workspace).WriteTests(t.Context()))
+	staged.Must(t, docket.Of(p.Workspace).WriteTests(t.Context(), 0))
 	rows := triaged(t, p)
 	expect(t, rows, func(r report.Row) string { return fmt.Sprint(r.Signature, " ", r.Severity == "low") },
 		"timeout: spin < pit_run true", "timeout: spin < pit_run #2 true", "misaligned-pointer-use: words < pit_run true",

@@ -72,7 +72,7 @@ func analyseAll(t *testing.T, p *staged.Project) {
 	for _, request := range requests {
 		staged.Must(t, docket.Of(p.Workspace).Accept(t.Context(), request, judge.Analyse(request)))
 	}
-	staged.Must(t, docket.Of(p.Workspace).WriteTests(t.Context()))
+	staged.Must(t, docket.Of(p.Workspace).WriteTests(t.Context(), 0))
 	if again, err := docket.Of(p.Workspace).Unanalysed(t.Context(), plan.Builtin); len(again) > 0 || err != nil {
 		t.Errorf("%d findings are still unanalysed (%v)", len(again), err)
 	}

@@ -176,6 +176,9 @@ func (r Roster) admit(ctx context.Context, c *harness.Candidate) (gain int, err 
 	if c.Unrun > 0 {
 		err = r.ws.FallShort(ctx, workspace.UnrunInputs, fmt.Sprintf("%d inputs of %s were not run on this build, which took too long", c.Unrun, c.Revision.Harness))
 	}
+	if c.Untried > 0 {
+		err = r.ws.Note(ctx, c.Revision.Harness, fmt.Sprintf("there was no time to try %d of the seeds that were made from the project's samples and tests; a first campaign with a longer --fuzz-time tries more", c.Untried))
+	}
 	if err := errors.Join(err, r.install(ctx, c)); err != nil {
 		return 0, err
 	}

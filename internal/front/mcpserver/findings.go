@@ -186,7 +186,7 @@ func (d *desk) submitAnalysis(ctx context.Context, in analysisInput) error {
 	if err := docket.Of(d.ws).Accept(ctx, request, analysis); err != nil {
 		return err
 	}
-	if err := docket.Of(d.ws).WriteTests(ctx); err != nil {
+	if err := docket.Of(d.ws).WriteTests(ctx, 0); err != nil {
 		return err
 	}
 	d.say("The analysis is in the report of %s. Patches with it: %d.", id, min(1, len(diff)))

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/corpus"
@@ -18,6 +19,9 @@ import (
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
 )
+
+// leastForSeeds is the time that trying a draft's seeds may take in the shortest campaign.
+const leastForSeeds = 8 * time.Second
 
 // Exam is what a draft is tried with.
 type Exam struct {
@@ -35,6 +39,7 @@ type Candidate struct {
 	Suspects  []sandbox.File // those that fail or leak
 	Coverage  cover.Report   // of Inputs, once it is proved
 	Unrun     int            // inputs that there was no time for; they are kept
+	Untried   int            // seeds that were made for it, and that there was no time for; they are not
 	Rejection *Rejection     // nil while it passes
 
 	dir      sandbox.Dir
@@ -106,21 +111,33 @@ func (c *Candidate) examine(ctx context.Context) error {
 		return err
 	}
 	// Seeds are plenty and alike, so they must each bring an edge. A corpus has earned its detail.
-	detail := corpus.Edges
+	terms := sieve{detail: corpus.Edges, budget: screenBudget, wary: c.Draft.Provisional}
+	madeUp := inherited == 0 && c.Draft.File == ""
 	if inherited > 0 {
-		detail = corpus.Counts
+		terms.detail = corpus.Counts
+	} else if madeUp && c.FuzzTime > 0 {
+		terms.budget = min(screenBudget, max(leastForSeeds, c.FuzzTime/4))
 	}
-	s, err := c.screen(ctx, program, c.Inputs, detail)
+	s, err := c.screen(ctx, program, c.Inputs, terms)
 	if err != nil {
 		return err
 	}
 	if err := c.keepSuspects(s.suspects()); err != nil {
 		return err
 	}
-	if c.someFail, c.Unrun = len(s.failed) > 0, s.unrun; len(s.clean) == 0 {
+	switch c.someFail = len(s.failed) > 0; {
+	case terms.wary && s.mostlyFails():
+		rejection := c.reject("it crashes or hangs on %d of %d inputs", len(s.failed), len(s.failed)+len(s.clean))
+		rejection.Crash, rejection.Provisional = s.firstLog, true
+		return nil
+	case len(s.clean) == 0:
 		c.reject("it crashes or hangs on every input").Crash = s.firstLog
 		return nil
+	case madeUp:
+		c.Untried = len(s.unrun)
+		return c.Inputs.Remove(slices.Concat(s.failed, s.redundant(), s.unrun))
 	}
+	c.Unrun = len(s.unrun)
 	return c.Inputs.Remove(slices.Concat(s.failed, s.redundant()))
 }
 

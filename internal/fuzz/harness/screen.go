@@ -20,7 +20,7 @@ type screening struct {
 	clean, failed []sandbox.File
 	leaked        []sandbox.File // also among clean: a leak does not hinder fuzzing
 	firstLog      string
-	unrun         int // for lack of time
+	unrun         []sandbox.File // for lack of time, or since most of the others fail
 
 	essential []corpus.Reach // of the clean ones
 }
@@ -30,18 +30,26 @@ const (
 	screenBudget = 2 * time.Minute
 	// screenBatch bounds the features that are held at once.
 	screenBatch = 2000
+	// firstLook is how many inputs show whether most of them fail.
+	firstLook = 96
 	// maxRemembered is the largest file of features.
 	maxRemembered = 256 << 20
 )
 
-// screen runs the inputs, the smallest first. The features of those that were essential last
-// time lie beside the binary, so only new ones run.
-func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.Corpus, detail corpus.Detail) (s screening, err error) {
+// sieve is the terms of a screening.
+type sieve struct {
+	detail corpus.Detail
+	budget time.Duration
+	wary   bool // it ends early if most inputs fail
+}
+
+// screen runs the inputs. Their names are hashes, so wherever it stops it has run a fair sample. The
+// features of those that were essential last time lie beside the binary, so only new ones run.
+func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.Corpus, terms sieve) (s screening, err error) {
 	entries, err := inputs.Box.Files(inputs.Dir, ".")
 	if err != nil {
 		return s, err
 	}
-	slices.SortStableFunc(entries, func(a, b sandbox.Entry) int { return cmp.Compare(a.Size, b.Size) })
 	memory := program.Binary.Dir.File(program.Binary.Name + ".reach")
 	known := recall(inputs.Box, memory)
 	entries = slices.DeleteFunc(entries, func(e sandbox.Entry) bool {
@@ -54,9 +62,12 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 
 	task := progress.Begin(ctx, "running the inputs of "+r.Revision.Harness, len(entries))
 	defer task.End()
-	deadline := time.Now().Add(screenBudget)
-	s.unrun = len(entries)
-	for batch := range slices.Chunk(entries, screenBatch) {
+	deadline, rest, size := time.Now().Add(terms.budget), entries, screenBatch
+	if terms.wary {
+		size = firstLook
+	}
+	for ; len(rest) > 0 && time.Now().Before(deadline) && (!terms.wary || !s.mostlyFails()); size = screenBatch {
+		batch := rest[:min(size, len(rest))]
 		outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: sandbox.FilesOf(batch), Leaks: true, Features: true, Budget: max(1, time.Until(deadline))})
 		if err != nil {
 			return s, err
@@ -64,9 +75,10 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 		for i, outcome := range outcomes {
 			s.add(batch[i], outcome)
 		}
-		s.essential, s.unrun = corpus.Essential(s.essential, detail), s.unrun-len(outcomes)
-		task.Set(len(entries)-s.unrun, len(entries), "")
+		s.essential, rest = corpus.Essential(s.essential, terms.detail), rest[len(outcomes):]
+		task.Set(len(entries)-len(rest), len(entries), "")
 	}
+	s.unrun = sandbox.FilesOf(rest)
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(s.essential); err != nil {
 		return s, err
@@ -100,6 +112,8 @@ func (s *screening) add(input sandbox.Entry, outcome driver.Outcome) {
 	s.clean = append(s.clean, input.File)
 	s.essential = append(s.essential, corpus.Reach{Name: input.Name, Size: input.Size, Features: outcome.Features})
 }
+
+func (s screening) mostlyFails() bool { return len(s.failed) > len(s.clean) }
 
 func (s screening) suspects() []sandbox.File { return slices.Concat(s.failed, s.leaked) }
 

@@ -47,12 +47,12 @@ func (r Rig) Tidy(ctx context.Context, suspect func([]sandbox.File) error) (warn
 	}
 	box, name := r.Library.Box, r.Revision.Harness
 	inputs := Corpus(box, name)
-	s, err := r.screen(ctx, program, inputs, corpus.Counts)
+	s, err := r.screen(ctx, program, inputs, sieve{detail: corpus.Counts, budget: screenBudget})
 	if err != nil {
 		return "", err
 	}
-	if s.unrun > 0 {
-		warning = fmt.Sprintf("%d inputs of the corpus were kept without a replay, which took too long", s.unrun)
+	if len(s.unrun) > 0 {
+		warning = fmt.Sprintf("%d inputs of the corpus were kept without a replay, which took too long", len(s.unrun))
 	}
 	if err := suspect(s.suspects()); err != nil || len(s.clean) == 0 {
 		return warning, err
