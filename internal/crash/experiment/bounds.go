@@ -154,7 +154,7 @@ func fits(count, element, room uint64) bool {
 func (q *inquiry) toldBeside(ctx context.Context, h handover) bool {
 	if h.field != nil {
 		const narrow = 1<<32 - 1 // whichever width a length has
-		told := slices.Contains([]uint64{h.field.Next & narrow, h.field.Previous & narrow, h.field.Next - h.field.Address}, h.room)
+		told := h.room > 0 && slices.Contains([]uint64{h.field.Next & narrow, h.field.Previous & narrow, h.field.Next - h.field.Address}, h.room)
 		if told {
 			q.noteRoom(judge.TrueLength, h, int64(h.room))
 		}
@@ -176,22 +176,34 @@ func (q *inquiry) toldBeside(ctx context.Context, h handover) bool {
 		}
 		// One byte more is a terminator, or what the allocator gives for none.
 		exact := told*buffer.element() == h.room || buffer.element() == 1 && told+1 == h.room && (told == 0 || start.Terminated)
-		if paired && fits(told, buffer.element(), h.room) || i == h.argument+1 && exact {
+		if paired && fits(told, buffer.element(), h.room) || i == h.argument+1 && exact && (told > 1 || p.Kind != contract.Number) {
 			story := judge.TrueLength
 			// Where no payload passes, nothing shows that this is how the function is meant to be called.
-			misread := q.Samples.Dependence() == judge.Always || buffer.element() != 1 && q.anyPayload()
-			if start.Block.Is(q.block) && misread && !q.plain() {
+			misread := q.Samples.Dependence() == judge.Always || q.anyPayload() && (buffer.element() != 1 || q.function(h.call).hasDimensions())
+			if start.Block.Is(q.block) && q.anyPayload() && q.ignores(ctx, h, i) {
+				story = judge.NoLength
+			} else if start.Block.Is(q.block) && misread && !q.plain() {
 				story = judge.OtherUnits
 			} else if start.Block.Is(q.block) && (buffer.element() != 1 || q.Crash.Access == sanitizer.Write) && q.scales(ctx, h.call, i) {
 				story = judge.ScaledLength
 			}
-			if q.noteRoom(story, h, int64(told)); story != judge.TrueLength {
+			if q.noteRoom(story, h, int64(told)); story == judge.NoLength && buffer.Type.Name == "char" && q.Crash.Access != sanitizer.Write {
+				q.teach(h.call, contract.Correction{Params: []contract.ParamCorrection{{Name: buffer.Name, Kind: contract.Text}, {Name: p.Name, Kind: contract.Number, Min: new(int64(1)), Max: new(int64(1))}}})
+			}
+			if story != judge.TrueLength {
 				q.ban(h.call)
 			}
 			return true
 		}
 	}
 	return false
+}
+
+// ignores reports whether a generated harness's block is overrun even if what it takes for the length says that there is nothing to read.
+func (q *inquiry) ignores(ctx context.Context, h handover, length int) bool {
+	told := h.call.Arguments[length]
+	return q.subject.Revision.File == "" && told.Kind == trace.Number && told.Bits > 0 &&
+		q.try(ctx, q.plans(trace.SetArgument(h.call, length, 0)), func(_ int, r run) bool { return q.alike(r) && r.Fault.Block != nil && r.Fault.Block.ID == q.block.ID })
 }
 
 // scales reports whether the room that a call needs grows with a length, and faster. A slip by a few
@@ -271,7 +283,7 @@ func measures(pointer trace.Value, number uint64) bool {
 }
 
 // toldOtherwise: some other number is the block's size, or a terminator or a type marks its end.
-func (q *inquiry) toldOtherwise(_ context.Context, h handover) bool {
+func (q *inquiry) toldOtherwise(ctx context.Context, h handover) bool {
 	if h.field != nil {
 		return false
 	}
@@ -283,7 +295,7 @@ func (q *inquiry) toldOtherwise(_ context.Context, h handover) bool {
 	switch {
 	case h.room > 1 && slices.ContainsFunc(h.call.Arguments, func(n trace.Value) bool { return n.Kind == trace.Number && n.Bits == h.room }):
 		q.noteRoom(judge.TrueLength, h, int64(h.room))
-	case v.Terminated && q.Crash.Access != sanitizer.Write && text && (particular || q.plain()):
+	case v.Terminated && q.Crash.Access != sanitizer.Write && (text && (particular || q.plain()) || p.Kind == contract.Text && q.takesShortText(ctx, h)):
 		q.noteRoom(judge.Terminated, h, 0)
 	case v.Bits == q.block.Base && particular && (p.Kind == contract.Handle || p.Kind == contract.New || p.Name == "" && !v.Input && h.argument == 0 && identity(h.call.Symbol) != h.call.Symbol):
 		q.noteRoom(judge.WholeObject, h, 0)
@@ -291,4 +303,9 @@ func (q *inquiry) toldOtherwise(_ context.Context, h handover) bool {
 		return false
 	}
 	return true
+}
+
+// takesShortText reports whether a call gets through a string of one letter, and so wants no fixed number of them.
+func (q *inquiry) takesShortText(ctx context.Context, h handover) bool {
+	return h.room == 1 && q.cure(ctx, trace.SetText(h.call, h.argument)) == 0
 }

@@ -79,7 +79,7 @@ func (q *inquiry) examine(ctx context.Context) {
 	}
 	q.trySamples(ctx)
 	// Each check may end the inquiry, by finding that the harness broke the contract.
-	checks := []func(context.Context){q.lifetimes, q.bounds, q.nulls, q.handles, q.stops, q.numbers, q.steps, q.costs}
+	checks := []func(context.Context){q.lifetimes, q.bounds, q.nulls, q.handles, q.stops, q.numbers, q.steps, q.unsetField, q.costs}
 	if q.family == sanitizer.Lost {
 		checks = []func(context.Context){q.lostBlock}
 	} else if q.inHarness() {
@@ -197,6 +197,18 @@ func (q *inquiry) cure(ctx context.Context, edits ...trace.Edit) int {
 	return found
 }
 
+// moves returns the place of the first edit after which the failing call runs, and does not have this very fault; or -1.
+func (q *inquiry) moves(ctx context.Context, edits ...trace.Edit) int {
+	found, place := -1, func(r run) string { return driver.Outcome{Log: r.log}.Bucket() }
+	q.try(ctx, q.plans(edits...), func(i int, r run) bool {
+		if c := r.Call(q.focus.Number); c != nil && c.Symbol == q.focus.Symbol && (r.crash == nil || place(r) != place(q.base)) && !q.refused(r, q.focus) {
+			found = i
+		}
+		return found >= 0
+	})
+	return found
+}
+
 func (q *inquiry) plans(edits ...trace.Edit) []trace.Plan {
 	plans := make([]trace.Plan, len(edits))
 	for i, edit := range edits {
@@ -281,39 +293,4 @@ func (q *inquiry) describePath() {
 	}
 	q.Calls = slices.Compact(q.Calls)
 	q.Calls = q.Calls[max(0, len(q.Calls)-most):]
-}
-
-// chosenCalls counts the calls that the input picks, other than those that set an option.
-func (q *inquiry) chosenCalls() (count int) {
-	for _, step := range q.subject.Revision.Layout.Steps(q.Input) {
-		if f := q.model.Function(step.Call.Function); f == nil || f.Role != contract.Configure {
-			count++
-		}
-	}
-	return count
-}
-
-// use records what is unusual about a use that broke no rule.
-func (q *inquiry) use(ctx context.Context) {
-	if q.focus == nil {
-		return
-	}
-	steps := q.chosenCalls()
-	mangled := identity(q.focus.Symbol) != q.focus.Symbol // an index of C++ leaves out much that is public
-	switch {
-	case q.subject.Library.Program:
-		q.note(judge.Fact{Story: judge.Program, Call: name(q.focus)})
-	case !q.function(q.focus).isPublic() && q.focus.Symbol != "" && !mangled && q.subject.Revision.File != "":
-		q.note(judge.Fact{Story: judge.NotPublic, Call: name(q.focus)})
-	case steps > 1:
-		q.note(judge.Fact{Story: judge.SeveralCalls, Have: int64(steps)})
-	case !q.plain() && q.anyPayload():
-		q.note(judge.Fact{Story: judge.OwnChoice})
-	}
-	if q.inlet != nil && q.inlet.call == q.focus && !q.InputBlock && !q.leaks {
-		q.toldBeside(ctx, *q.inlet)
-	}
-	if bears := akin(q.family, sanitizer.Bounds) || len(q.Facts.Facts) == 0; bears && q.focus.End == trace.Running && !slices.ContainsFunc(q.focus.Arguments, trace.Value.IsDead) {
-		q.note(judge.Fact{Story: judge.AllAlive, Call: name(q.focus)})
-	}
 }

@@ -64,6 +64,9 @@ var ownHarness = []story{
 	{"z++", "a b c", misuse, judge.SkippedStep, "does not call `kit_stack_init` before `kit_stack_push`", ""},
 	{"P!", "a !! !!!", misuse, judge.Precondition, "asserts `list->first`", ""},
 	{"J!", "a b c", misuse, judge.Unhandled, "`kit_check` was given a null pointer as its handler `on_error`", ""},
+	{"0a", "aa bb cc dd", misuse, judge.Precondition, "asserts `size > 0`", ""},
+	{"1a", "b c {", misuse, judge.UnsetField, "follows the pointer at offset 0", ""},
+	{"2a", "b c", misuse, judge.PlainFree, "what `kit_pair_new` gave it to a general free", ""},
 	{"px", "", misuse, judge.OtherKind, "what `kit_pen_new` returned", ""},
 	{"Ua", "", misuse, judge.Unreleased, "never releases what `kit_list_parse` gave it", ""},
 	{"Ta", "b c", misuse, judge.Unreleased, "never releases what `kit_list_next` gave it", ""},
@@ -94,6 +97,10 @@ var chosenCalls = []story{
 	{"a\x06\x00", "b c d", misuse, judge.Unreleased, "`kit_list_twin`", "kit_list_twin: result owned"},
 	{"a\x07\x00", "b c d", unknown, judge.Unprepared, "before `kit_list_title`", ""}, // an example calls it
 	{"a\x08\x00", "b c d", unknown, judge.OtherUnits, "all the room that it needs", "kit_checksum: never"},
+	{"a\x09\x04", "b c d", misuse, judge.OutOfRange, "factor = 4e+09", ""},
+	{"a\x0a\x04", "b c d", misuse, judge.NeedsMoreRoom, "across = 4, down = 4", "kit_paint: never"},
+	{"a\x0c\x00", "b c d", hardening, judge.OwnChoice, "1 byte as `name`, with a terminator", ""},
+	{"a\x0d\x00", "b c d", unknown, judge.Unproven, "get through `kit_list_stray`", "kit_list_stray: never"},
 }
 
 var classes = []story{
@@ -115,6 +122,9 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 			own.Program.Earlier = driver.History{Inputs: [][]byte{[]byte("ma")}, Runs: 50}
 			k.judgeAll(t, own, []story{{"mb", "c", vulnerable, judge.EarlierInputs, "fails after 50 others", ""}})
 			k.judgeAll(t, k.subject(t, k.chosen()), chosenCalls)
+			if !renamed { // only its name makes the number a length
+				k.judgeAll(t, k.subject(t, k.chosen()), []story{{"a\x0b\x00", "b c d", unknown, judge.NoLength, "with 0 for that it still overruns", "kit_label: prefix is text"}})
+			}
 		})
 		t.Run(fmt.Sprint("C++/renamed=", renamed), func(t *testing.T) {
 			t.Parallel()
@@ -152,7 +162,7 @@ type kit struct {
 }
 
 // spared are the words that belong to the language, its standard library or the driver.
-var spared = strings.Fields(`LLVMFuzzerTestOneInput NULL __attribute__ __cplusplus abort assert break calloc case catch char class const continue
+var spared = strings.Fields(`LLVMFuzzerTestOneInput NULL __attribute__ __cplusplus abort assert break calloc case catch char class double const continue
 	default delete else endif extern for free h if ifdef include int jmp_buf longjmp main malloc memcpy memset namespace new noinline nullptr override private short
 	pthread pthread_create pthread_join pthread_t public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
 	unsigned virtual void volatile while`)
@@ -189,7 +199,8 @@ var comment = regexp.MustCompile(`/\*.*?\*/`)
 
 func (k kit) chosen() harness.Revision {
 	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 2, Modulus: 256}
-	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title kit_checksum") {
+	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title kit_checksum " +
+		"kit_scale kit_paint kit_label kit_last kit_list_stray") {
 		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: cmp.Or(k.names[function], function)})
 	}
 	return k.Generated("fuzz/chosen.c", l)
@@ -261,6 +272,8 @@ func lessonOf(c *contract.Correction) string {
 		return c.Function + ": after " + c.After[0]
 	case c.Result != "":
 		return c.Function + ": result " + string(c.Result)
+	case c.Params[0].Kind != "":
+		return fmt.Sprintf("%s: %s is %s", c.Function, c.Params[0].Name, c.Params[0].Kind)
 	case c.Params[0].Max != nil:
 		return fmt.Sprintf("%s: %s at most %d", c.Function, c.Params[0].Name, *c.Params[0].Max)
 	}

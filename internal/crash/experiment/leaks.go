@@ -60,7 +60,7 @@ func (q *inquiry) lostBlock(ctx context.Context) {
 			return
 		}
 	}
-	if q.skippedRelease(ctx) || q.repeated() || q.detached() {
+	if q.plainFree() || q.skippedRelease(ctx) || q.repeated() || q.detached() {
 		return
 	}
 	q.note(judge.Fact{Story: story, Call: name(q.focus)})
@@ -134,7 +134,7 @@ func (q *inquiry) blameHolder(f judge.Fact, b *trace.Block) {
 	for _, c := range slices.Backward(q.calls) {
 		i := c.Takes(b)
 		if p := q.param(c, i); i >= 0 && p.IsTaken() && (p.Transfer == contract.Taken || !q.failed(c)) {
-			if !q.anyPayload() || p.uses.Has(api.Stored|api.Freed) {
+			if !q.anyPayload() || p.uses.Has(api.Stored|api.Freed) && q.Samples.Dependence() != judge.Always {
 				f = q.about(judge.MaybeTaken, c, i)
 			} else {
 				q.teach(c, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Transfer: contract.Lent}}})
@@ -151,6 +151,30 @@ func (q *inquiry) blameHolder(f judge.Fact, b *trace.Block) {
 		}
 		q.ban(giver)
 	}
+}
+
+// plainFree: the lost block was made with a result that is no text, and the harness released that
+// with something that knows nothing of what it holds.
+func (q *inquiry) plainFree() bool {
+	if q.focus == nil || q.focus.Result.Block == nil || q.focus.Result.Block.Is(q.block) || q.function(q.focus).Result.Type.Name == "char" {
+		return false
+	}
+	result := q.focus.Result.Block
+	number, freed := q.base.Frees[result.Base]
+	if freer := q.base.Call(number); !freed || result.Made != q.focus.Number || freer != nil && q.param(freer, freer.Takes(result)).Type.Spelling != "void *" {
+		return false
+	}
+	story := judge.PlainFreeSome
+	switch q.Samples.Dependence() {
+	case judge.Particular: // so that free is enough, as a rule
+		return false
+	case judge.Always:
+		story = judge.PlainFree
+	default:
+	}
+	q.note(judge.Fact{Story: story, Call: name(q.focus)})
+	q.ban(q.focus)
+	return true
 }
 
 // detached: the harness gave the lost block itself to a call, which may have taken it out of its owner.

@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"harrow/internal/base/ctext"
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/api"
+	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
 	"harrow/internal/usage/trace"
 )
@@ -17,6 +19,14 @@ func (q *inquiry) stops(context.Context) {
 	f := judge.Fact{Call: name(q.focus), Other: q.Crash.Message}
 	switch {
 	case q.Crash.Class == sanitizer.Assertion:
+		if p, v, named := q.assertedNumber(); named {
+			f.Story = judge.Precondition
+			q.note(f)
+			if v == 0 {
+				q.teach(q.focus, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Min: new(int64(1))}}})
+			}
+			return
+		}
 		if q.breaksAssertion() {
 			f.Story = judge.Precondition
 			if q.Samples.Dependence() == judge.Particular { // a parser may have built a bad object
@@ -43,6 +53,22 @@ func (q *inquiry) stops(context.Context) {
 	if f.Story != "" {
 		q.note(f)
 	}
+}
+
+// assertedNumber returns a number that the harness passed, if the function that it called asserts something of its parameters alone and that is one.
+func (q *inquiry) assertedNumber() (p param, value uint64, named bool) {
+	if q.Crash.Site().Function != name(q.focus) || strings.ContainsAny(q.Crash.Message, "[*.") || strings.Contains(q.Crash.Message, "->") {
+		return p, 0, false
+	}
+	words := slices.Collect(ctext.Identifiers(q.Crash.Message))
+	for i, v := range q.focus.Arguments {
+		if own := q.param(q.focus, i); slices.Contains(words, own.Name) {
+			if words = slices.DeleteFunc(words, func(word string) bool { return word == own.Name }); v.Kind == trace.Number && !own.uses.Has(api.Reassigned) {
+				p, value, named = own, v.Bits, true
+			}
+		}
+	}
+	return p, value, named && !slices.ContainsFunc(words, func(word string) bool { _, known := q.constant(word); return !known })
 }
 
 // breaksAssertion reports whether the failed assertion may be about the call, and not about the payload.

@@ -62,6 +62,11 @@ func (s *surface) function(c *trace.Call) *function {
 
 func (f *function) isPublic() bool { return f.ID != "" }
 
+// hasDimensions reports whether it takes several free numbers, which together may decide how much room it needs.
+func (f *function) hasDimensions() bool {
+	return len(slices.DeleteFunc(slices.Clone(f.Params), func(p contract.Param) bool { return p.Kind != contract.Number })) > 1
+}
+
 // name is what stacks call a call's function. It is empty for no call, and so for the harness.
 func name(c *trace.Call) string {
 	if c == nil {

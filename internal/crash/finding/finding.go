@@ -72,6 +72,7 @@ type Kinship string
 const (
 	SameDeadBlock Kinship = "dead_block" // both use a block that is allocated and freed at the same places
 	SameKeeper    Kinship = "keeper"     // both lose a block that the same line received
+	SameAccess    Kinship = "access"     // one is UBSan's warning of the pointer that the other follows, on the same line
 	SameBytes     Kinship = "bytes"      // one change of the payload cures both
 	SameEnd       Kinship = "end"        // one input, cut at two places, runs past the same block in one function
 )

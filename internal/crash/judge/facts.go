@@ -52,6 +52,11 @@ func (f Fact) State() State { return meaningOf(f.Story).state }
 // BlamesHarness reports whether the fact shows that the harness broke the contract.
 func (f Fact) BlamesHarness() bool { return f.State() == Unsound && meaningOf(f.Story).direction == in }
 
+// BlamesLibrary reports whether the fact shows that the library did.
+func (f Fact) BlamesLibrary() bool {
+	return f.State() == Unsound && meaningOf(f.Story).direction == out
+}
+
 // Samples is how the same calls did on other payloads. Only those count that got as far as Call.
 type Samples struct {
 	Call   string `json:"call,omitempty"`

@@ -28,6 +28,7 @@ const (
 	NoSizeOnSome Story = "no-size-on-some"
 	OtherUnits   Story = "other-units"
 	ScaledLength Story = "scaled-length"
+	NoLength     Story = "ignored-length"
 	OwnBlock     Story = "librarys-block"
 	TrueSupply   Story = "true-supply"
 	Unseen       Story = "unseen-handover"
@@ -49,6 +50,7 @@ const (
 
 	NullArgument  Story = "null-argument"
 	NullAllowed   Story = "null-allowed"
+	UnsetField    Story = "unset-field"
 	OtherKind     Story = "other-kind"
 	UntypedHandle Story = "untyped-handle"
 	HomeMade      Story = "home-made"
@@ -58,6 +60,9 @@ const (
 	AcceptedNumber Story = "accepted-number"
 	UsableNumber   Story = "usable-number"
 	AskedFor       Story = "asked-for"
+	OutOfRange     Story = "out-of-range"
+	NeedsMoreRoom  Story = "needs-more-room"
+	DoubtfulMix    Story = "doubtful-numbers"
 
 	SkippedStep    Story = "skipped-step"
 	FailedSetUp    Story = "failed-set-up"
@@ -74,6 +79,8 @@ const (
 	Unreleased    Story = "unreleased"
 	MaybeTaken    Story = "maybe-taken"
 	MaybeDetached Story = "maybe-detached"
+	PlainFree     Story = "plain-free"
+	PlainFreeSome Story = "plain-free-on-some"
 	StillLeaks    Story = "still-leaks"
 	NeverHanded   Story = "never-handed"
 	SetUpTwice    Story = "set-up-twice"
@@ -87,6 +94,7 @@ const (
 	AllAlive      Story = "all-alive"
 	SeveralCalls  Story = "several-calls"
 	OwnChoice     Story = "own-choice"
+	Unproven      Story = "unproven"
 	NotPublic     Story = "not-public"
 	Program       Story = "program"
 	EarlierInputs Story = "earlier-inputs"
@@ -126,6 +134,7 @@ var meanings = map[Story]meaning{
 	NoSizeOnSome: {in, Unknown, "{call} was given {bytes} as {param} with no length. Unknown: how much room it may take for granted."},
 	OtherUnits:   {in, Unknown, "{call} was given {bytes} as {param} and told {told}, and overruns them on other payloads too. Unknown: whether that number is all the room that it needs."},
 	ScaledLength: {in, Unknown, "{call} was given {bytes} as {param} and told {told}. Experiment: told a little less it still overruns them, and told 1 it does not. Unknown: what that number counts."},
+	NoLength:     {in, Unknown, "{call} was given {bytes} as {param} and the number {told}. Experiment: with 0 for that it still overruns them, as it does on other payloads. Unknown: whether that number is their length."},
 	OwnBlock:     {in, Sound, "The overrun block is the library's own, made during {call}."},
 	TrueSupply:   {in, Sound, "The callback {other} gave {call} {bytes} and told it {have}."},
 	Unseen:       {in, Unknown, "{call} overruns {bytes} of the harness's, which no argument led to directly. Unknown: whether it was told their size."},
@@ -147,6 +156,7 @@ var meanings = map[Story]meaning{
 
 	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, and fails on it."},
 	NullAllowed:   {in, Unusual, "{call} was given a null pointer as {param}, which it allows for elsewhere. Experiment: with a block in its place the input passes."},
+	UnsetField:    {in, Unsound, "{call} was given blank memory as {param}, and the library follows the pointer at offset {have} of it. Experiment: with a block stored there beforehand, this fault is gone."},
 	OtherKind:     {in, Unsound, "{call} was given as {param} what {other} returned, which is declared as another type."},
 	UntypedHandle: {in, Unknown, "{call} was given as its untyped {param} what {other} returned. Unknown: whether that is the kind of handle that it takes."},
 	HomeMade:      {in, Unsound, "{call} was given blank memory as {param}, where {other} makes such objects."},
@@ -156,6 +166,9 @@ var meanings = map[Story]meaning{
 	AcceptedNumber: {in, Unusual, "{call} accepted {told} as {param}. Experiment: with {have} the input passes, and so it does with the largest values."},
 	UsableNumber:   {in, Unusual, "{call} was given {told} as {param}, with which other payloads pass. Experiment: with {have} this one passes too."},
 	AskedFor:       {in, Unsound, "The harness asks for this much by giving {call} {told} as {param}. Experiment: with {have} the input passes."},
+	OutOfRange:     {in, Unsound, "The harness gives {call} {other}, which is more than the arithmetic holds, on other payloads too. Experiment: with 1 for each the input passes."},
+	NeedsMoreRoom:  {in, Unsound, "The harness gives {call} {other}, and a block that is too small for that on other payloads too. Experiment: with 1 for each the input passes."},
+	DoubtfulMix:    {in, Unknown, "The harness gives {call} {other}. Experiment: with 1 for each the input passes. Unknown: whether those numbers are allowed together."},
 
 	SkippedStep:    {in, Unsound, "The harness does not call {other} before {call}. Experiment: with that step put back the input passes."},
 	FailedSetUp:    {in, Unsound, "The harness goes on to {call} after {other} has failed to set the object up."},
@@ -172,6 +185,8 @@ var meanings = map[Story]meaning{
 	Unreleased:    {in, Unsound, "The harness never releases what {call} gave it. Experiment: with that counted as released, the block is not lost."},
 	MaybeTaken:    {in, Unknown, "The harness left the lost block to {call}, as {param}. Unknown: whether that call is meant to take it over."},
 	MaybeDetached: {in, Unknown, "The lost block was last seen as {param} of {call}. Unknown: whether it is the caller's to release after that."},
+	PlainFree:     {in, Unsound, "The harness hands what {call} gave it to a general free, which leaves the block behind on other payloads too."},
+	PlainFreeSome: {in, Unknown, "The harness hands what {call} gave it to a general free, and a block that was made with it is lost. Unknown: whether that result has a release of its own."},
 	StillLeaks:    {out, Unsound, "The block is made during {call}. Experiment: it is lost even with all that the harness still holds counted as released."},
 	NeverHanded:   {out, Unsound, "The block is made during {call}, and is not among what the harness was given to release."},
 	SetUpTwice:    {in, Unsound, "The lost block was made when {other} set the object up, and the harness has {call} do that work again."},
@@ -185,6 +200,7 @@ var meanings = map[Story]meaning{
 	AllAlive:      {in, Sound, "No pointer that went into {call} had been freed."},
 	SeveralCalls:  {in, Unusual, "It takes {have} calls of the harness's choosing."},
 	OwnChoice:     {in, Unusual, "It takes a call, an option or an argument of the harness's choosing, more than a particular payload."},
+	Unproven:      {in, Unknown, "No payload was seen to get through {call} with the harness's choices. Unknown: whether those are a use that the library allows."},
 	NotPublic:     {in, Unusual, "The harness calls {call}, which no public header declares."},
 	Program:       {in, Unusual, "The project builds a program, so {call} is not public API."},
 	EarlierInputs: {in, Sound, "Experiment: the input passes alone, and fails after {have} others in the same process."},

@@ -81,6 +81,12 @@ func (c *Crash) foretells(other *Crash) bool {
 	return c.Check != "" && c.Class != "signed-integer-overflow" && !c.ConcernsAPointer() && (family == Bounds || family == Null)
 }
 
+// WarnsOf reports whether a check of pointers fired on the line where the other crash, of the same source, follows a bad one.
+func (c *Crash) WarnsOf(other *Crash) bool {
+	family := other.Kind().Family
+	return c.ConcernsAPointer() && (family == Bounds || family == Null) && c.Site().Owner == Project && sameLine(c.Site(), other.Site())
+}
+
 // hasOwnBlock reports whether the crash overruns a block that is not the harness's.
 func (c *Crash) hasOwnBlock() bool {
 	return c.Kind().Family == Bounds && c.Block != nil && (c.Block.Region == Global || c.Allocated.Actor() == Project)

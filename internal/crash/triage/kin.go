@@ -82,6 +82,9 @@ func (s *Session) kinOf(ctx context.Context, sp *specimen) (kin, error) {
 		if f.Status != finding.Open || f.Verdict.ClearsLibrary() || f.Lead().BuildKey != s.BuildKey {
 			continue
 		}
+		if lead := f.Lead(); len(f.Variants) == 1 && lead.Crash.WarnsOf(&sp.Crash) || sp.Crash.WarnsOf(&lead.Crash) {
+			return kin{f, finding.SameAccess}, nil
+		}
 		for _, v := range f.On(s.BuildKey) {
 			if v.Crash.SameDeadBlock(&sp.Crash) {
 				return kin{f, finding.SameDeadBlock}, nil

@@ -34,7 +34,7 @@ func (sp *specimen) cost() time.Duration {
 	case c.Class == sanitizer.Leak || c.Class == sanitizer.StackOverflow:
 		return 40 * time.Millisecond
 	}
-	return 8 * time.Millisecond
+	return 8*time.Millisecond + time.Duration(sp.Earlier.Runs)*100*time.Microsecond
 }
 
 func (sp *specimen) affordableRuns() int {

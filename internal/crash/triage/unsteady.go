@@ -123,9 +123,9 @@ func (s *Session) histories(subject replay.Subject, input []byte, cpu time.Durat
 	return histories, err
 }
 
-// shortenHistory halves what runs before the specimen, for as long as it still fails.
+// shortenHistory halves what runs before the specimen, for as long as it still fails and there is time.
 func (sp *specimen) shortenHistory(ctx context.Context) error {
-	for shorter := true; shorter; {
+	for shorter, deadline := true, time.Now().Add(2*cutBudget); shorter && time.Now().Before(deadline); {
 		shorter = false
 		for _, sp.subject.Program.Earlier = range halves(sp.Earlier) {
 			fails, err := sp.fails(ctx, sp.Input)

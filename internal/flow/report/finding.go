@@ -153,6 +153,7 @@ func analysis(a finding.Analysis) Analysis {
 var kinships = map[finding.Kinship]string{
 	finding.SameDeadBlock: "both use a block that is allocated and freed at the same places",
 	finding.SameKeeper:    "both lose a block that is handed up to the same line",
+	finding.SameAccess:    "one is the warning about a pointer on the very line where the other faults",
 	finding.SameBytes:     "one change of one byte cures both inputs, while each still runs the line that faulted",
 	finding.SameEnd:       "both run past the same block in one function, and the input of one, cut short, causes the other",
 }

@@ -145,7 +145,7 @@ func (in *inference) optionalPointer(f *Function) {
 		if isData && !slices.Contains(in.passed(f, i), "NULL") {
 			continue
 		}
-		if p.mayBeNull() && (i > 0 || len(f.Params) > 1 || f.Role == Create) && (p.facts.Uses != 0 || p.Type.Const && !p.Type.IsBytes() || p.Type.Base == api.Void && !p.Type.Const || slices.Contains(in.passed(f, i), "NULL")) {
+		if p.mayBeNull() && (i > 0 || len(f.Params) > 1 || f.Role == Create) && (p.facts.Uses != 0 || p.Type.Const && !p.Type.IsBytes() && (p.Type.Pointers > 1 || !p.Type.HasScalarBase()) || p.Type.Base == api.Void && !p.Type.Const || slices.Contains(in.passed(f, i), "NULL")) {
 			p.Kind = Null
 		}
 	}

@@ -197,6 +197,10 @@ func (r *rewriter) argument(o operand) string {
 	switch {
 	case o.kind() == Opaque:
 		return o.value
+	case o.typ == "float":
+		return r.temporary("fptrunc double %s to float", r.temporary("bitcast i64 %s to double", passed))
+	case o.typ == "double":
+		return r.temporary("bitcast i64 %s to double", passed)
 	case o.kind() != Number:
 		return r.temporary("inttoptr i64 %s to %s", passed, o.typ)
 	case o.typ == "i64":
@@ -214,6 +218,10 @@ func (r *rewriter) word(o operand) string {
 	switch {
 	case o.kind() == Opaque:
 		return "0"
+	case o.typ == "float":
+		return r.temporary("bitcast double %s to i64", r.temporary("fpext float %s to double", o.value))
+	case o.typ == "double":
+		return r.temporary("bitcast double %s to i64", o.value)
 	case o.kind() != Number:
 		return r.temporary("ptrtoint %s %s to i64", o.typ, o.value)
 	case o.typ == "i64":

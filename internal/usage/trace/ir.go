@@ -29,6 +29,8 @@ func (o operand) kind() Kind {
 		return Pointer
 	case integerType.MatchString(o.typ):
 		return Number
+	case o.typ == "float" || o.typ == "double":
+		return Real
 	}
 	return Opaque
 }

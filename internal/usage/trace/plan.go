@@ -26,6 +26,8 @@ const (
 	fillNull
 	stepBefore
 	keepBlock
+	fillField
+	setText
 )
 
 // SetArgument passes another value.
@@ -41,6 +43,16 @@ func SetField(c *Call, argument int, offset, value uint64) Edit {
 // FillNull passes a large zeroed block.
 func FillNull(c *Call, argument int) Edit {
 	return Edit{fillNull, uint64(c.Number), uint64(argument), 0, 0}
+}
+
+// FillField stores a pointer to such a block in what an argument points to.
+func FillField(c *Call, argument int, offset uint64) Edit {
+	return Edit{fillField, uint64(c.Number), uint64(argument), offset, 0}
+}
+
+// SetText passes a string of one letter, with no room to spare.
+func SetText(c *Call, argument int) Edit {
+	return Edit{setText, uint64(c.Number), uint64(argument), 0, 0}
 }
 
 // StepBefore first hands an argument to a function, given by its place among those of

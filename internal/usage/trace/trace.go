@@ -54,8 +54,9 @@ type Kind int
 
 // The kinds.
 const (
-	Opaque Kind = iota // a floating-point number, a struct in registers, or nothing
+	Opaque Kind = iota // a struct in registers, or nothing
 	Number
+	Real // with the bits of a double
 	Pointer
 	ResultRoom // where the callee is to put a result that is a struct
 )

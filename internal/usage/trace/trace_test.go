@@ -71,7 +71,7 @@ func TestOnlyTheBoundaryIsHooked(t *testing.T) {
 	hooked := string(trace.Instrument([]byte(module), boundary))
 	for part, want := range map[string]int{
 		"call void @harrow_call(": 1, "call void @harrow_enter(": 1, "call i64 @harrow_argument(": 5,
-		"zext i16 7 to i64": 1, "sext i32 %4 to i64": 1, ", double 1.0), !dbg !4": 1,
+		"zext i16 7 to i64": 1, "sext i32 %4 to i64": 1, ", double %harrow.13), !dbg !4": 1,
 		"@strlen(ptr noundef %0)": 1, "define i32 @harrow_harness(": 1, "]* @harrow.name": 0,
 	} {
 		if got := strings.Count(hooked, part); got != want {

@@ -202,6 +202,37 @@ void kit_stack_push(kit_stack *stack, const unsigned char *data, size_t size) {
 
 void kit_stack_destroy(kit_stack *stack) { free(stack->items); }
 
+int kit_scale(int value, double factor) { return (int)(value * factor); }
+
+void kit_paint(unsigned char *canvas, int across, int down) { memset(canvas, 0, (size_t)(across + down)); }
+
+int kit_label(const char *prefix, size_t count) {
+    int length = 0;
+    while (prefix[length]) length++;
+    return length + (count > 3);
+}
+
+int kit_last(const char *name) { return name[strlen(name) - 1]; /* bug: it may be empty */ }
+
+int kit_first_byte(const unsigned char *data, size_t size) {
+    assert(size > 0);
+    return data[0];
+}
+
+int kit_list_stray(const kit_list *list) { return list->slots[4]; }
+
+void kit_job_init(kit_job *job) { job->state = 1; }
+
+void kit_job_run(kit_job *job, const unsigned char *data, size_t size) {
+    if (size && data[0] != '{') ++*job->complaints;
+}
+
+void *kit_pair_new(void) {
+    void **volatile pair = malloc(sizeof *pair);
+    *pair = malloc(24);
+    return pair;
+}
+
 kit_pen kit_pen_new(void) { return calloc(1, sizeof(int)); }
 
 int kit_ink_level(kit_ink ink) { return ((int *)ink)[2]; }

@@ -60,6 +60,19 @@ int kit_stack_init(kit_stack *stack);
 void kit_stack_push(kit_stack *stack, const unsigned char *data, size_t size);
 void kit_stack_destroy(kit_stack *stack);
 
+int kit_scale(int value, double factor);
+void kit_paint(unsigned char *canvas, int across, int down);
+int kit_label(const char *prefix, size_t count);
+int kit_last(const char *name);
+int kit_first_byte(const unsigned char *data, size_t size);
+int kit_list_stray(const kit_list *list);
+
+typedef struct { int *complaints; int state; } kit_job;
+void kit_job_init(kit_job *job);
+void kit_job_run(kit_job *job, const unsigned char *data, size_t size);
+
+void *kit_pair_new(void);
+
 typedef void *kit_pen;
 typedef void *kit_ink;
 kit_pen kit_pen_new(void);

@@ -1,9 +1,13 @@
 /* Stands for a generated harness: a payload, then a call's number and its argument. */
 #include "kit.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static __attribute__((noinline)) void run(const unsigned char *data, size_t size, const unsigned char *slot) {
     kit_list *list = kit_list_parse(data, size);
     void (*volatile release)(kit_list *) = kit_list_free;
+    void *block = malloc(4), *empty = calloc(1, 1);
     switch (slot[0]) {
     case 1: kit_list_at(list, slot[1]); break;
     case 2: kit_list_checked(list, slot[1]); break;
@@ -15,8 +19,15 @@ static __attribute__((noinline)) void run(const unsigned char *data, size_t size
         break;
     case 7: kit_list_title(list); break;
     case 8: kit_checksum(data, size + 2); break;
+    case 9: kit_scale(7, slot[1] * 1e9); break;
+    case 10: kit_paint(block, slot[1], slot[1]); break;
+    case 11: kit_label(memset(block, 'x', 4), 4); break;
+    case 12: kit_last(empty); break;
+    case 13: kit_list_stray(list); break;
     }
     release(list);
+    free(block);
+    free(empty);
 }
 
 int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {

@@ -128,6 +128,16 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
         kit_free(pen);
         break;
     }
+    case '0': kit_first_byte(data, size - 1); break;
+    case '1': {
+        kit_job job = {0};
+        kit_job_init(&job);
+        kit_job_run(&job, data, size);
+        break;
+    }
+    case '2':
+        for (int i = 0; i < 3; i++) kit_free(kit_pair_new());
+        break;
     case 'U':
         for (int i = 0; i < 3; i++) kit_list_parse(data, size);
         break;
