@@ -283,7 +283,7 @@ func measures(pointer trace.Value, number uint64) bool {
 }
 
 // toldOtherwise: some other number is the block's size, or a terminator or a type marks its end.
-func (q *inquiry) toldOtherwise(ctx context.Context, h handover) bool {
+func (q *inquiry) toldOtherwise(_ context.Context, h handover) bool {
 	if h.field != nil {
 		return false
 	}
@@ -292,10 +292,11 @@ func (q *inquiry) toldOtherwise(ctx context.Context, h handover) bool {
 	particular := q.Samples.Dependence() == judge.Particular || q.plain() && q.Samples.Dependence() != judge.Always
 	// Reading past an empty string may as well mean that a fixed number of characters is wanted.
 	text := p.uses.Has(api.CString) || p.Kind == contract.Text && (h.room > 1 || q.plain())
+	before := v.Bits == q.block.Base && q.base.Fault.Bits == v.Bits-1 // no size would have helped
 	switch {
 	case h.room > 1 && slices.ContainsFunc(h.call.Arguments, func(n trace.Value) bool { return n.Kind == trace.Number && n.Bits == h.room }):
 		q.noteRoom(judge.TrueLength, h, int64(h.room))
-	case v.Terminated && q.Crash.Access != sanitizer.Write && (text && (particular || q.plain()) || p.Kind == contract.Text && q.takesShortText(ctx, h)):
+	case v.Terminated && q.Crash.Access != sanitizer.Write && (text && (particular || q.plain()) || p.Kind == contract.Text && before):
 		q.noteRoom(judge.Terminated, h, 0)
 	case v.Bits == q.block.Base && particular && (p.Kind == contract.Handle || p.Kind == contract.New || p.Name == "" && !v.Input && h.argument == 0 && identity(h.call.Symbol) != h.call.Symbol):
 		q.noteRoom(judge.WholeObject, h, 0)
@@ -303,9 +304,4 @@ func (q *inquiry) toldOtherwise(ctx context.Context, h handover) bool {
 		return false
 	}
 	return true
-}
-
-// takesShortText reports whether a call gets through a string of one letter, and so wants no fixed number of them.
-func (q *inquiry) takesShortText(ctx context.Context, h handover) bool {
-	return h.room == 1 && q.cure(ctx, trace.SetText(h.call, h.argument)) == 0
 }

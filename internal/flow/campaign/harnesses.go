@@ -158,7 +158,7 @@ func (c *Campaign) each(ctx context.Context, work func(context.Context, harness.
 	return group.Wait()
 }
 
-// submit tries a draft for a harness that has nothing in use. If its inputs fail, that is
+// submit tries a draft for a harness that has nothing in use. If every input fails, that is
 // triaged; undefined behaviour can then be passed, and the draft is tried again.
 func (c *Campaign) submit(ctx context.Context, h harness.Harness, draft harness.Draft) (roster.Verdict, error) {
 	for known := 0; ; {
@@ -231,11 +231,8 @@ func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.H
 			}
 		}
 		proposal, err := c.options.Planner.Harness(ctx, request)
-		if err != nil {
+		if err != nil || len(proposal.Drafts) == 0 {
 			return author, verdict, err
-		}
-		if len(proposal.Drafts) == 0 {
-			break
 		}
 		author = proposal.Drafts[0].Author
 		if verdict, err = c.compete(ctx, h, proposal, false); err != nil || verdict.Rejection == nil {
@@ -243,12 +240,7 @@ func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.H
 		}
 		request.Rejection = verdict.Rejection
 	}
-	if verdict.Rejection.Provisional { // what fails may be the library, or be mended after a round
-		draft := verdict.Rejection.Draft
-		draft.Provisional = false
-		verdict, err = c.submit(ctx, h, draft)
-	}
-	return author, verdict, err
+	return author, verdict, nil
 }
 
 // compete stores a proposal's corrections and tries its drafts. Once one is in use, or from the

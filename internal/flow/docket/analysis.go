@@ -117,13 +117,18 @@ func (d Docket) WriteTests(ctx context.Context, budget time.Duration) error {
 	defer task.End()
 	cleared := func(f finding.Finding) bool { return f.Verdict.ClearsLibrary() }
 	due = append(slices.DeleteFunc(slices.Clone(due), cleared), slices.DeleteFunc(due, func(f finding.Finding) bool { return !cleared(f) })...)
-	deadline := time.Now().Add(budget)
+	limited := ctx
+	if budget > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, budget)
+		defer cancel()
+	}
 	for i, f := range due {
-		if budget > 0 && time.Now().After(deadline) {
+		done := task.Part(f.ID.String())
+		test, err := regression.Write(limited, bench, f)
+		if limited.Err() != nil && ctx.Err() == nil {
 			return d.ws.Note(ctx, "", fmt.Sprintf("there was no time for the regression tests of %d findings; `harrow recheck` writes them", len(due)-i))
 		}
-		done := task.Part(f.ID.String())
-		test, err := regression.Write(ctx, bench, f)
 		if err != nil {
 			return err
 		}

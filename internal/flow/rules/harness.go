@@ -45,7 +45,7 @@ func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 	}
 	draft := harness.Draft{
 		Code:  harness.Code{Author: plan.Builtin, Source: h.Source, Language: h.Language, Flags: h.Flags, Layout: h.Layout},
-		Seeds: synth.Seeds(model, request.Target, h.Layout, samples), Provisional: true,
+		Seeds: synth.Seeds(model, request.Target, h.Layout, samples),
 	}
 	draft.Tokens, err = r.ws.Dictionaries(ctx)
 	return plan.HarnessProposal{Corrections: corrections, Basis: basis, Drafts: []harness.Draft{draft}}, err

@@ -59,10 +59,13 @@ func (s situation) mendMisuse(ctx context.Context) ([]plan.Action, error) {
 	if err != nil || len(revision.Drafts) == 0 || s.current.Same(revision.Drafts[0].Code) {
 		return nil, err
 	}
-	revision.Drafts[0].Seeds = nil // the corpus has what they gave
 	var functions []string
 	for _, misuse := range s.request.Misuses {
 		functions = append(functions, misuse.Function)
+	}
+	// The corpus has what the seeds gave, unless they failed on their way in.
+	if !slices.ContainsFunc(functions, func(f string) bool { return slices.Contains(s.request.Harness.Target.Entry, f) }) {
+		revision.Drafts[0].Seeds = nil
 	}
 	slices.Sort(functions)
 	return []plan.Action{{Kind: store.ReviseHarness, Reason: "it misused " + strings.Join(slices.Compact(functions), ", "), Revision: revision}}, nil

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,11 @@ import (
 	"harrow/internal/library/build"
 )
 
-// leastForSeeds is the time that trying a draft's seeds may take in the shortest campaign.
-const leastForSeeds = 8 * time.Second
+// The bounds on the seeds that are made for a draft.
+const (
+	leastForSeeds = 8 * time.Second // the time that trying them may take in the shortest campaign
+	alikeSeeds    = 12              // that fail in one way and go to triage
+)
 
 // Exam is what a draft is tried with.
 type Exam struct {
@@ -103,42 +107,66 @@ func (c *Candidate) examine(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Seeds are plenty and alike, so they must each bring an edge. A corpus has earned its detail.
+	terms := sieve{detail: corpus.Edges, budget: screenBudget}
+	if inherited > 0 {
+		terms.detail = corpus.Counts
+	}
+	var given screening
 	seeds := slices.Clone(c.Draft.Seeds)
+	if c.Draft.File != "" { // the project has named them
+		if _, err := c.Inputs.AddEach(corpus.Of(seeds)); err != nil {
+			return err
+		}
+		seeds = nil
+	}
+	if inherited > 0 || len(seeds) < len(c.Draft.Seeds) {
+		if given, err = c.sift(ctx, program, terms); err != nil {
+			return err
+		}
+	}
+	return c.trySeeds(ctx, program, seeds, terms, given)
+}
+
+// trySeeds adds the seeds that were made for the draft to the inputs that it was given, for as long as the campaign can spare.
+func (c *Candidate) trySeeds(ctx context.Context, program driver.Program, seeds [][]byte, terms sieve, given screening) error {
 	for _, payload := range probes(dict.Merge(dict.Capacity, c.Draft.Tokens, c.Mined)) {
 		seeds = append(seeds, c.Draft.Layout.Seed(payload))
 	}
 	if _, err := c.Inputs.AddEach(corpus.Of(seeds)); err != nil {
 		return err
 	}
-	// Seeds are plenty and alike, so they must each bring an edge. A corpus has earned its detail.
-	terms := sieve{detail: corpus.Edges, budget: screenBudget, wary: c.Draft.Provisional}
-	madeUp := inherited == 0 && c.Draft.File == ""
-	if inherited > 0 {
-		terms.detail = corpus.Counts
-	} else if madeUp && c.FuzzTime > 0 {
+	if terms.alike = alikeSeeds; c.FuzzTime > 0 {
 		terms.budget = min(screenBudget, max(leastForSeeds, c.FuzzTime/4))
 	}
-	s, err := c.screen(ctx, program, c.Inputs, terms)
+	made, err := c.sift(ctx, program, terms)
+	if err == nil && len(made.clean) == 0 && len(made.unrun) > 0 && terms.budget < screenBudget {
+		terms.budget, given.firstLog = screenBudget, cmp.Or(given.firstLog, made.firstLog)
+		made, err = c.sift(ctx, program, terms)
+	}
 	if err != nil {
 		return err
 	}
-	if err := c.keepSuspects(s.suspects()); err != nil {
-		return err
-	}
-	switch c.someFail = len(s.failed) > 0; {
-	case terms.wary && s.mostlyFails():
-		rejection := c.reject("it crashes or hangs on %d of %d inputs", len(s.failed), len(s.failed)+len(s.clean))
-		rejection.Crash, rejection.Provisional = s.firstLog, true
+	if len(made.clean) == 0 {
+		c.reject("it crashes or hangs on every input").Crash = cmp.Or(given.firstLog, made.firstLog)
 		return nil
-	case len(s.clean) == 0:
-		c.reject("it crashes or hangs on every input").Crash = s.firstLog
-		return nil
-	case madeUp:
-		c.Untried = len(s.unrun)
-		return c.Inputs.Remove(slices.Concat(s.failed, s.redundant(), s.unrun))
 	}
-	c.Unrun = len(s.unrun)
-	return c.Inputs.Remove(slices.Concat(s.failed, s.redundant()))
+	untried := slices.DeleteFunc(slices.Clone(made.unrun), func(f sandbox.File) bool { return slices.Contains(given.unrun, f) })
+	c.Unrun, c.Untried = len(made.unrun)-len(untried), len(untried)
+	return c.Inputs.Remove(untried)
+}
+
+// sift runs the inputs that are new. It sets those aside that fail, and drops those that add nothing.
+func (c *Candidate) sift(ctx context.Context, program driver.Program, terms sieve) (screening, error) {
+	s, err := c.screen(ctx, program, c.Inputs, terms)
+	if err != nil {
+		return s, err
+	}
+	if err := c.keepSuspects(s.suspects); err != nil {
+		return s, err
+	}
+	c.someFail = c.someFail || len(s.failed) > 0
+	return s, c.Inputs.Remove(slices.Concat(s.failed, s.redundant()))
 }
 
 // probes are payloads for when there is no sample: a few plain ones, and each token up front.

@@ -105,8 +105,6 @@ type Draft struct {
 	Code
 	Seeds  [][]byte     // candidates, of which those that add coverage are kept
 	Tokens []dict.Token // its own dictionary
-	// Provisional has it turned down as soon as most inputs are seen to fail, since its author may learn why.
-	Provisional bool
 }
 
 // Rejection is why a draft was not admitted.
@@ -114,8 +112,6 @@ type Rejection struct {
 	Draft   Draft
 	Reason  string
 	Compile *build.CompileError // if it did not compile or link
-	Crash   string              // the sanitizer's log, if that is why
+	Crash   string              // the sanitizer's log, if every input failed
 	Shallow bool                // no input got far, though others might
-	// Provisional says that the draft might pass if it were not.
-	Provisional bool
 }

@@ -18,9 +18,9 @@ import (
 // screening is what running a folder of inputs under the sanitizers showed.
 type screening struct {
 	clean, failed []sandbox.File
-	leaked        []sandbox.File // also among clean: a leak does not hinder fuzzing
+	suspects      []sandbox.File // of the failed, and those that leak: they count as clean, since that does not hinder fuzzing
 	firstLog      string
-	unrun         []sandbox.File // for lack of time, or since most of the others fail
+	unrun         []sandbox.File // for lack of time
 
 	essential []corpus.Reach // of the clean ones
 }
@@ -30,8 +30,6 @@ const (
 	screenBudget = 2 * time.Minute
 	// screenBatch bounds the features that are held at once.
 	screenBatch = 2000
-	// firstLook is how many inputs show whether most of them fail.
-	firstLook = 96
 	// maxRemembered is the largest file of features.
 	maxRemembered = 256 << 20
 )
@@ -40,7 +38,7 @@ const (
 type sieve struct {
 	detail corpus.Detail
 	budget time.Duration
-	wary   bool // it ends early if most inputs fail
+	alike  int // how many failures of one kind and place are suspects; 0 for all
 }
 
 // screen runs the inputs. Their names are hashes, so wherever it stops it has run a fair sample. The
@@ -62,18 +60,20 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 
 	task := progress.Begin(ctx, "running the inputs of "+r.Revision.Harness, len(entries))
 	defer task.End()
-	deadline, rest, size := time.Now().Add(terms.budget), entries, screenBatch
-	if terms.wary {
-		size = firstLook
-	}
-	for ; len(rest) > 0 && time.Now().Before(deadline) && (!terms.wary || !s.mostlyFails()); size = screenBatch {
-		batch := rest[:min(size, len(rest))]
+	deadline, rest, failures := time.Now().Add(terms.budget), entries, map[string]int{}
+	for len(rest) > 0 && time.Now().Before(deadline) {
+		batch := rest[:min(screenBatch, len(rest))]
 		outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: sandbox.FilesOf(batch), Leaks: true, Features: true, Budget: max(1, time.Until(deadline))})
 		if err != nil {
 			return s, err
 		}
 		for i, outcome := range outcomes {
-			s.add(batch[i], outcome)
+			if s.add(batch[i], outcome); outcome.Failed() {
+				bucket := outcome.Bucket()
+				if failures[bucket]++; terms.alike == 0 || failures[bucket] <= terms.alike {
+					s.suspects = append(s.suspects, batch[i].File)
+				}
+			}
 		}
 		s.essential, rest = corpus.Essential(s.essential, terms.detail), rest[len(outcomes):]
 		task.Set(len(entries)-len(rest), len(entries), "")
@@ -102,7 +102,6 @@ func recall(box *sandbox.Box, memory sandbox.File) map[string]corpus.Reach {
 func (s *screening) add(input sandbox.Entry, outcome driver.Outcome) {
 	switch {
 	case outcome.Leaked():
-		s.leaked = append(s.leaked, input.File)
 	case outcome.Failed():
 		s.failed, s.firstLog = append(s.failed, input.File), cmp.Or(s.firstLog, outcome.Log)
 		return
@@ -112,10 +111,6 @@ func (s *screening) add(input sandbox.Entry, outcome driver.Outcome) {
 	s.clean = append(s.clean, input.File)
 	s.essential = append(s.essential, corpus.Reach{Name: input.Name, Size: input.Size, Features: outcome.Features})
 }
-
-func (s screening) mostlyFails() bool { return len(s.failed) > len(s.clean) }
-
-func (s screening) suspects() []sandbox.File { return slices.Concat(s.failed, s.leaked) }
 
 // redundant lists the clean inputs that add nothing. If the harness refuses them all, one stays
 // for afl-fuzz to start from.

@@ -54,7 +54,7 @@ func (r Rig) Tidy(ctx context.Context, suspect func([]sandbox.File) error) (warn
 	if len(s.unrun) > 0 {
 		warning = fmt.Sprintf("%d inputs of the corpus were kept without a replay, which took too long", len(s.unrun))
 	}
-	if err := suspect(s.suspects()); err != nil || len(s.clean) == 0 {
+	if err := suspect(s.suspects); err != nil || len(s.clean) == 0 {
 		return warning, err
 	}
 	if err := shelve(Shelf(box, name), s.failed); err != nil {

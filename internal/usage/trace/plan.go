@@ -27,7 +27,6 @@ const (
 	stepBefore
 	keepBlock
 	fillField
-	setText
 )
 
 // SetArgument passes another value.
@@ -48,11 +47,6 @@ func FillNull(c *Call, argument int) Edit {
 // FillField stores a pointer to such a block in what an argument points to.
 func FillField(c *Call, argument int, offset uint64) Edit {
 	return Edit{fillField, uint64(c.Number), uint64(argument), offset, 0}
-}
-
-// SetText passes a string of one letter, with no room to spare.
-func SetText(c *Call, argument int) Edit {
-	return Edit{setText, uint64(c.Number), uint64(argument), 0, 0}
 }
 
 // StepBefore first hands an argument to a function, given by its place among those of

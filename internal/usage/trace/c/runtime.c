@@ -22,7 +22,7 @@ typedef uint64_t word;
 /* These mirror plan.go and instrument.go. */
 #define PLAN_MARK 0x6e616c7068637274
 enum { ENDED_STATUS = 70, LEAK_STATUS = 76, USAGE_STATUS = 78 };
-enum { SET_ARGUMENT = 1, SET_FIELD, FILL_NULL, STEP_BEFORE, KEEP_BLOCK, FILL_FIELD, SET_TEXT };
+enum { SET_ARGUMENT = 1, SET_FIELD, FILL_NULL, STEP_BEFORE, KEEP_BLOCK, FILL_FIELD };
 enum { OPAQUE, NUMBER, REAL, POINTER, RESULT_ROOM };
 struct edit { word action, call, argument, offset, value; };
 struct plan { word mark, name, leaks, count; struct edit edits[]; };
@@ -275,7 +275,6 @@ static word edited(const struct edit *e, word value) {
     case FILL_NULL: return (word)spare;
     case SET_FIELD: *(word *)(value + e->offset) = e->value; break;
     case FILL_FIELD: *(word *)(value + e->offset) = (word)spare; break;
-    case SET_TEXT: return (word)strdup("a");
     case STEP_BEFORE:
         state->collecting = 0;
         if (harrow_functions[e->offset].address)
