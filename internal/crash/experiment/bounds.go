@@ -97,7 +97,7 @@ func (q *inquiry) bounds(ctx context.Context) {
 		q.note(judge.Fact{Story: judge.OwnBlock, Call: name(libraryCall(maker))})
 		return
 	}
-	if !q.callersBlock() || q.toldByCallback() {
+	if !q.callersBlock() || q.toldByCallback() || q.strayMark(ctx, handovers) {
 		return
 	}
 	if len(handovers) == 0 {
@@ -130,6 +130,22 @@ func (q *inquiry) toldByCallback() bool {
 		}
 		if room > 0 && slices.Contains(told, room) {
 			q.note(judge.Fact{Story: judge.TrueSupply, Call: name(c.Within), Other: name(c), Have: int64(room)})
+			return true
+		}
+	}
+	return false
+}
+
+// strayMark: the call that fails runs through a block that it has from earlier, towards a pointer that lies in another.
+func (q *inquiry) strayMark(ctx context.Context, handovers []handover) bool {
+	if len(handovers) == 0 || q.focus.Takes(q.block) >= 0 || q.subject.Revision.Layout.TrailerSize() == 0 {
+		return false
+	}
+	for i, v := range q.focus.Arguments {
+		p := q.param(q.focus, i)
+		if v.Block != nil && p.Type.IsBytes() && !p.uses.Has(api.Dereferenced|api.CString) && q.cure(ctx, trace.SetArgument(q.focus, i, q.block.Base)) == 0 {
+			q.note(q.about(judge.StrayMark, q.focus, i))
+			q.ban(q.focus)
 			return true
 		}
 	}
@@ -184,6 +200,8 @@ func (q *inquiry) toldBeside(ctx context.Context, h handover) bool {
 				story = judge.NoLength
 			} else if start.Block.Is(q.block) && misread && !q.plain() {
 				story = judge.OtherUnits
+			} else if start.Block.Is(q.block) && q.measuredOtherwise(ctx, h.call) {
+				story = judge.OtherExtent
 			} else if start.Block.Is(q.block) && (buffer.element() != 1 || q.Crash.Access == sanitizer.Write) && q.scales(ctx, h.call, i) {
 				story = judge.ScaledLength
 			}
@@ -193,6 +211,26 @@ func (q *inquiry) toldBeside(ctx context.Context, h handover) bool {
 			if story != judge.TrueLength {
 				q.ban(h.call)
 			}
+			return true
+		}
+	}
+	return false
+}
+
+// measuredOtherwise reports whether a generated harness's call has numbers of its own choice that say how much to
+// take: with one of them at 0 it passes, and with that one large it fails alike on a sample that passes.
+func (q *inquiry) measuredOtherwise(ctx context.Context, c *trace.Call) bool {
+	const large = 1 << 12
+	if q.subject.Revision.Layout.TrailerSize() == 0 || !q.function(c).hasDimensions() || len(q.passed) == 0 {
+		return false
+	}
+	for i, v := range c.Arguments {
+		if v.Kind != trace.Number || v.Bits == 0 || q.param(c, i).Kind != contract.Number || q.cure(ctx, trace.SetArgument(c, i, 0)) < 0 {
+			continue
+		}
+		_, trailer := q.subject.Revision.Layout.Split(q.Input)
+		sample := trace.Plan{Input: slices.Concat(q.payloads[0], trailer), Edits: []trace.Edit{trace.SetArgument(c, i, large)}}
+		if q.try(ctx, []trace.Plan{sample}, func(_ int, r run) bool { return q.alike(r) }) {
 			return true
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/api"
 )
 
@@ -22,16 +21,16 @@ func (q *inquiry) costs(context.Context) {
 		q.note(judge.Fact{Story: judge.MaybeProgram, Call: d.Name, Have: int64(d.Lines())})
 	case q.family == sanitizer.Time && len(q.passed) > 0:
 		largest := 0
-		for i, size := range q.sizes {
-			if size > q.sizes[largest] {
+		for i, payload := range q.payloads {
+			if len(payload) > len(q.payloads[largest]) {
 				largest = i
 			}
 		}
-		took, size := q.passed[largest].CPU, max(1, q.sizes[largest])
+		took, size := q.passed[largest].CPU, max(1, len(q.payloads[largest]))
 		f := judge.Fact{Story: judge.Outgrows, Have: took.Microseconds(), Told: int64(size)}
 		// A small sample's time is mostly that of starting up, so only a large one can speak for the library.
 		const margin, telling = 4, 1 << 10
-		if size >= telling && took*time.Duration(margin*q.Payload/size) >= driver.DefaultTimeout {
+		if size >= telling && took*time.Duration(margin*q.Payload/size) >= q.program.Limits.Hang() {
 			f.Story = judge.Proportional
 		}
 		q.note(f)

@@ -38,14 +38,14 @@ type inquiry struct {
 	Case
 	judge.Facts
 
-	family sanitizer.Family
-	base   run           // the input as it is
-	focus  *trace.Call   // the call into the library that fails, or makes the lost block, or else came last; may be nil
-	calls  []*trace.Call // into the library, up to the fault
-	block  *trace.Block  // that is faulted or lost; may be nil
-	inlet  *handover     // of the input's bytes; may be nil
-	passed []run         // the samples that got as far, and passed
-	sizes  []int         // of their payloads
+	family   sanitizer.Family
+	base     run           // the input as it is
+	focus    *trace.Call   // the call into the library that fails, or makes the lost block, or else came last; may be nil
+	calls    []*trace.Call // into the library, up to the fault
+	block    *trace.Block  // that is faulted or lost; may be nil
+	inlet    *handover     // of the input's bytes; may be nil
+	passed   []run         // the samples that got as far, and passed
+	payloads [][]byte      // of those
 }
 
 // Examine returns the facts about a case. A harness that cannot be traced is a fact too: the
@@ -96,7 +96,7 @@ func (q *inquiry) examine(ctx context.Context) {
 // retrace runs the input as it is. It says why that shows nothing, or returns "".
 func (q *inquiry) retrace(ctx context.Context) string {
 	q.leaks = q.family == sanitizer.Lost
-	for _, timeout := range []time.Duration{firstTimeout, 5 * firstTimeout, 2 * driver.DefaultTimeout} {
+	for _, timeout := range []time.Duration{firstTimeout, 5 * firstTimeout, 2 * q.program.Limits.Hang()} {
 		q.program.Timeout = timeout
 		if q.leaks { // looking for them counts too
 			q.program.Timeout += firstTimeout

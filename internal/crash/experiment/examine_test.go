@@ -101,6 +101,8 @@ var chosenCalls = []story{
 	{"a\x0a\x04", "b c d", misuse, judge.NeedsMoreRoom, "across = 4, down = 4", "kit_paint: never"},
 	{"a\x0c\x00", "b c d", hardening, judge.OwnChoice, "1 byte as `name`, with a terminator", ""},
 	{"a\x0d\x00", "b c d", unknown, judge.Unproven, "get through `kit_list_stray`", "kit_list_stray: never"},
+	{"a\x0e\x00", "b c d", misuse, judge.OutOfRange, "parts = 0", "kit_share: never"},
+	{"a\x10\x00", "b c d", unknown, judge.StrayMark, "as `where` a pointer outside", "kit_column: never"},
 }
 
 var classes = []story{
@@ -123,7 +125,10 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 			k.judgeAll(t, own, []story{{"mb", "c", vulnerable, judge.EarlierInputs, "fails after 50 others", ""}})
 			k.judgeAll(t, k.subject(t, k.chosen()), chosenCalls)
 			if !renamed { // only its name makes the number a length
-				k.judgeAll(t, k.subject(t, k.chosen()), []story{{"a\x0b\x00", "b c d", unknown, judge.NoLength, "with 0 for that it still overruns", "kit_label: prefix is text"}})
+				k.judgeAll(t, k.subject(t, k.chosen()), []story{
+					{"a\x0b\x00", "b c d", unknown, judge.NoLength, "with 0 for that it still overruns", "kit_label: prefix is text"},
+					{"a\x0f\x02", "bb cc dd", unknown, judge.OtherExtent, "another of its numbers decides", "kit_tile: never"},
+				})
 			}
 		})
 		t.Run(fmt.Sprint("C++/renamed=", renamed), func(t *testing.T) {
@@ -200,7 +205,7 @@ var comment = regexp.MustCompile(`/\*.*?\*/`)
 func (k kit) chosen() harness.Revision {
 	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 2, Modulus: 256}
 	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title kit_checksum " +
-		"kit_scale kit_paint kit_label kit_last kit_list_stray") {
+		"kit_scale kit_paint kit_label kit_last kit_list_stray kit_share kit_tile kit_column") {
 		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: cmp.Or(k.names[function], function)})
 	}
 	return k.Generated("fuzz/chosen.c", l)

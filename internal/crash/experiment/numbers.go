@@ -67,10 +67,10 @@ func (q *inquiry) numbers(ctx context.Context) {
 	}
 }
 
-// overtaxed: whatever the payload, a generated harness's numbers overflow the library's arithmetic, or
+// overtaxed: whatever the payload, a generated harness's numbers break the library's arithmetic, or
 // describe more than the harness's own block holds.
 func (q *inquiry) overtaxed(ctx context.Context) bool {
-	arithmetic := slices.Contains([]sanitizer.Class{"signed-integer-overflow", "float-cast-overflow", "invalid-shift-base", "invalid-shift-exponent"}, q.Crash.Class)
+	arithmetic := slices.Contains([]sanitizer.Class{"signed-integer-overflow", "float-cast-overflow", "invalid-shift-base", "invalid-shift-exponent", "integer-divide-by-zero"}, q.Crash.Class)
 	toldExactly := slices.ContainsFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.Story == judge.TrueLength || f.Story == judge.Terminated })
 	switch {
 	case q.plain() || !q.anyPayload():
@@ -94,7 +94,8 @@ func (q *inquiry) allNumbers(ctx context.Context, story judge.Story) bool {
 			case p.Kind != contract.Number:
 			case v.Kind == trace.Real && math.Float64frombits(v.Bits) != 1:
 				plan.Edits, given = append(plan.Edits, trace.SetArgument(c, i, math.Float64bits(1))), append(given, fmt.Sprintf("%s = %g", p.Name, math.Float64frombits(v.Bits)))
-			case v.Kind == trace.Number && v.Bits > 1:
+			// A zero that was stored earlier is one that the library has accepted.
+			case v.Kind == trace.Number && (v.Bits > 1 || v.Bits == 0 && c == q.focus && story == judge.OutOfRange):
 				plan.Edits, given = append(plan.Edits, trace.SetArgument(c, i, 1)), append(given, fmt.Sprintf("%s = %d", p.Name, p.number(v.Bits)))
 			}
 		}

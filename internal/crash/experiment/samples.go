@@ -46,7 +46,7 @@ func (q *inquiry) tally(ctx context.Context, payloads [][]byte) {
 			count.Failed++
 		} else if reached && q.getsThrough(r) {
 			count.Passed++
-			q.passed, q.sizes = append(q.passed, r), append(q.sizes, len(payloads[i]))
+			q.passed, q.payloads = append(q.passed, r), append(q.payloads, payloads[i])
 		}
 		return good.Passed+good.Failed >= enoughSamples || q.cost-before > maxCost/4 ||
 			(q.exhausts() || q.leaks) && good.Failed >= enoughCostly

@@ -3,6 +3,7 @@
 package finding
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -75,6 +76,7 @@ const (
 	SameAccess    Kinship = "access"     // one is UBSan's warning of the pointer that the other follows, on the same line
 	SameBytes     Kinship = "bytes"      // one change of the payload cures both
 	SameEnd       Kinship = "end"        // one input, cut at two places, runs past the same block in one function
+	UsersWord     Kinship = "user"       // the user says so
 )
 
 // Heading is what a list shows of a finding. Its class, place and harness are its leading variant's.
@@ -89,7 +91,14 @@ type Heading struct {
 	File        string
 	Line        int
 	Harness     string
-	OpenedIn    int // the campaign that found it or last reopened it
+	OpenedIn    int // the campaign that found it or last reopened it; the next one, if that was between two
+}
+
+// Compare orders findings as a reader wants them: open before closed, and the gravest first.
+func (h Heading) Compare(other Heading) int {
+	statuses := []Status{Open, Duplicate, Fixed}
+	return cmp.Or(slices.Index(statuses, h.Status)-slices.Index(statuses, other.Status),
+		h.Verdict.Rank()-other.Verdict.Rank(), other.Severity.Rank()-h.Severity.Rank())
 }
 
 // Finding is one bug.
@@ -106,6 +115,8 @@ type Finding struct {
 	Judgement  Analysis // the same, or a model's
 	JudgedKey  string   // of the request that a planner last answered
 	Regression Regression
+	Ruling     Ruling
+	Past       Past
 
 	CheckedAgainst string          // the key of the build on which it was last replayed
 	Snapshot       source.Snapshot // the source on which it last failed, or first passed

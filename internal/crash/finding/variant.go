@@ -7,6 +7,7 @@ import (
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 )
 
 // Origin is how an input came under suspicion.
@@ -77,6 +78,8 @@ type Trials struct {
 	Steps     int `json:"steps"`      // chosen calls that the fault cannot do without
 	// Path names the way that the input takes through the code, if it never failed again.
 	Path string `json:"path,omitempty"`
+	// Limits are those under which it was found. Raising them mends no hang and no hunger for memory.
+	Limits built.Limits `json:"limits,omitzero"`
 }
 
 // Flaky reports whether the input ever passed.

@@ -27,6 +27,8 @@ const (
 	NoSize       Story = "no-size"
 	NoSizeOnSome Story = "no-size-on-some"
 	OtherUnits   Story = "other-units"
+	OtherExtent  Story = "other-extent"
+	StrayMark    Story = "stray-mark"
 	ScaledLength Story = "scaled-length"
 	NoLength     Story = "ignored-length"
 	OwnBlock     Story = "librarys-block"
@@ -133,6 +135,8 @@ var meanings = map[Story]meaning{
 	NoSize:       {in, Unsound, "{call} was given {bytes} as {param} with no length, and needs more on other payloads too."},
 	NoSizeOnSome: {in, Unknown, "{call} was given {bytes} as {param} with no length. Unknown: how much room it may take for granted."},
 	OtherUnits:   {in, Unknown, "{call} was given {bytes} as {param} and told {told}, and overruns them on other payloads too. Unknown: whether that number is all the room that it needs."},
+	OtherExtent:  {in, Unknown, "{call} was given {bytes} as {param} and told {told}. Experiment: another of its numbers decides how much of them it takes. Unknown: whether the caller must keep that one within the block."},
+	StrayMark:    {in, Unknown, "{call} was given as {param} a pointer outside the block that it overruns. Experiment: with one into that block the input passes. Unknown: whether it must point there."},
 	ScaledLength: {in, Unknown, "{call} was given {bytes} as {param} and told {told}. Experiment: told a little less it still overruns them, and told 1 it does not. Unknown: what that number counts."},
 	NoLength:     {in, Unknown, "{call} was given {bytes} as {param} and the number {told}. Experiment: with 0 for that it still overruns them, as it does on other payloads. Unknown: whether that number is their length."},
 	OwnBlock:     {in, Sound, "The overrun block is the library's own, made during {call}."},
@@ -166,7 +170,7 @@ var meanings = map[Story]meaning{
 	AcceptedNumber: {in, Unusual, "{call} accepted {told} as {param}. Experiment: with {have} the input passes, and so it does with the largest values."},
 	UsableNumber:   {in, Unusual, "{call} was given {told} as {param}, with which other payloads pass. Experiment: with {have} this one passes too."},
 	AskedFor:       {in, Unsound, "The harness asks for this much by giving {call} {told} as {param}. Experiment: with {have} the input passes."},
-	OutOfRange:     {in, Unsound, "The harness gives {call} {other}, which is more than the arithmetic holds, on other payloads too. Experiment: with 1 for each the input passes."},
+	OutOfRange:     {in, Unsound, "The harness gives {call} {other}, which the arithmetic cannot take, on other payloads too. Experiment: with 1 for each the input passes."},
 	NeedsMoreRoom:  {in, Unsound, "The harness gives {call} {other}, and a block that is too small for that on other payloads too. Experiment: with 1 for each the input passes."},
 	DoubtfulMix:    {in, Unknown, "The harness gives {call} {other}. Experiment: with 1 for each the input passes. Unknown: whether those numbers are allowed together."},
 

@@ -5,20 +5,18 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/sourcegraph/go-diff/diff"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"harrow/internal/base/ctext"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/replay"
-	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/build"
 	"harrow/internal/library/built"
 	"harrow/internal/library/source"
@@ -79,7 +77,7 @@ func (a *attempt) applies(ctx context.Context) (finding.Check, error) {
 		if result.OK() {
 			for entry := range strings.SplitSeq(listing.String(), "\x00") {
 				if fields := strings.SplitN(entry, "\t", 3); len(fields) == 3 { // lines added, lines deleted, name
-					a.files = append(a.files, fields[2])
+					a.changes = append(a.changes, change{name: fields[2]})
 				}
 			}
 			return a.restate(ctx)
@@ -100,23 +98,16 @@ func (a *attempt) restate(ctx context.Context) (finding.Check, error) {
 	if err := errors.Join(a.box.Make(sides.Join("a")), a.box.Make(sides.Join("b"))); err != nil {
 		return finding.Check{}, err
 	}
-	for _, name := range a.files {
-		before, errBefore := a.box.ReadFile(a.original.Tree.Source.File(name), built.MaxSourceFile)
-		after, errAfter := a.box.ReadFile(a.tree().Source.File(name), built.MaxSourceFile)
-		var err error
-		if errBefore == nil {
-			err = a.box.WriteFile(sides.Join("a").File(name), before)
-		}
-		if errAfter == nil {
-			after = withLineEndsOf(before, after)
-			err = errors.Join(err, a.box.WriteFile(sides.Join("b").File(name), after), a.box.WriteFile(a.tree().Source.File(name), after))
-		}
-		if err != nil {
+	// A series of commits may change a file twice.
+	slices.SortFunc(a.changes, func(x, y change) int { return strings.Compare(x.name, y.name) })
+	a.changes = slices.CompactFunc(a.changes, func(x, y change) bool { return x.name == y.name })
+	for i := range a.changes {
+		if err := a.read(&a.changes[i], sides); err != nil {
 			return finding.Check{}, err
 		}
 	}
 	var exact strings.Builder
-	if _, err := a.git(ctx, sides, "", &exact, "diff", "--no-index", "--no-prefix", "--no-renames", "--text", "a", "b"); err != nil {
+	if _, err := a.git(ctx, sides, "", &exact, "diff", "--no-index", "--no-prefix", "--no-renames", "--binary", "a", "b"); err != nil {
 		return finding.Check{}, err
 	}
 	if exact.Len() == 0 {
@@ -130,7 +121,37 @@ func (a *attempt) restate(ctx context.Context) (finding.Check, error) {
 		return failed("What it does cannot be written as a diff that `git apply` takes:\n%s", result.Tail(4))
 	}
 	a.diff = exact.String()
-	return passed("It changes %s.", quoted(a.files))
+	return passed("It changes %s.", quoted(a.files()))
+}
+
+// read fills in both sides of a change, and lays them in the folders a and b of sides.
+func (a *attempt) read(c *change, sides sandbox.Dir) (err error) {
+	old, now := a.original.Tree.Source.File(c.name), a.tree().Source.File(c.name)
+	before, errBefore := a.box.ReadFile(old, built.MaxSourceFile)
+	after, errAfter := a.box.ReadFile(now, built.MaxSourceFile)
+	c.before, c.after, c.created, c.deleted = before, withLineEndsOf(before, after), errBefore != nil, errAfter != nil
+	if !c.created {
+		err = a.writeLike(old, sides.Join("a").File(c.name), c.before)
+	}
+	if !c.deleted {
+		err = errors.Join(err, a.writeLike(now, sides.Join("b").File(c.name), c.after), a.writeLike(now, now, c.after))
+	}
+	return err
+}
+
+// writeLike writes a file that is a program if the model is.
+func (a *attempt) writeLike(model, file sandbox.File, content []byte) error {
+	if info, err := os.Lstat(a.box.HostFile(model)); err == nil && info.Mode()&0o100 != 0 {
+		return a.box.WriteProgram(file, content)
+	}
+	return a.box.WriteFile(file, content)
+}
+
+func (a *attempt) files() (names []string) {
+	for _, c := range a.changes {
+		names = append(names, c.name)
+	}
+	return names
 }
 
 // withLineEndsOf gives added lines CRLF in a file that has no other line ends.
@@ -155,56 +176,8 @@ func (a *attempt) git(ctx context.Context, in sandbox.Dir, input string, output 
 	return a.box.Run(ctx, command)
 }
 
-// additions returns the lines that a diff adds.
-func additions(text string) (lines []string, err error) {
-	files, err := diff.ParseMultiFileDiffOptions([]byte(text), diff.ParseOptions{KeepCR: true})
-	for _, file := range files {
-		for _, hunk := range file.Hunks {
-			for line := range strings.Lines(string(hunk.Body)) {
-				if added, ok := strings.CutPrefix(line, "+"); ok {
-					lines = append(lines, added)
-				}
-			}
-		}
-	}
-	return lines, err
-}
-
-var (
-	// blinding matches code that switches a sanitizer or an assertion off, or behaves differently under one.
-	blinding = regexp.MustCompile(`no_sanitize\w*|no_address_safety\w*|disable_sanitizer\w*|no-sanitize|sanitize-(?:ignore|black)list|` +
-		`__(?:asan|lsan|ubsan|sanitizer|afl|AFL|SANITIZE)_\w+|\b(?:A|L|UB)SAN_\w+|\w+_sanitizer\b|FUZZING_BUILD_MODE\w*|` +
-		`(?:define\s+|-D)NDEBUG|(?:define|undef)\s+assert\b`)
-	buildFile  = regexp.MustCompile(`(?i)(?:^|/)(?:(?:GNU)?makefile|CMakeLists\.txt|configure|meson)[^/]*$|\.(?:cmake|mk|am|ac|m4|sh)$`)
-	relocation = regexp.MustCompile(`(?m)^(?:rename|copy) (?:from|old) |^GIT binary patch|^new (?:file )?mode 120000`)
-)
-
-func (a *attempt) staysInLibrary(context.Context) (finding.Check, error) {
-	for _, file := range a.files {
-		protected := slices.ContainsFunc(a.Protected, func(name string) bool { return path.Clean(name) == file })
-		if protected || buildFile.MatchString(file) && !source.IsCode(file) && !source.IsHeader(file) || replay.Exercises(a.original.Library, file) {
-			return failed("It changes `%s`. A patch may not touch harnesses, tests or the build, since they judge it.", file)
-		}
-	}
-	if relocation.MatchString(a.diff) {
-		return failed("It moves, copies or links a file, or has binary parts. Only changes of text are checked.")
-	}
-	added, err := additions(a.diff)
-	if err != nil {
-		return finding.Check{}, err
-	}
-	code := strings.Join(added, "")
-	if word := blinding.FindString(code); word != "" {
-		return failed("It adds `%s`. A patch may not switch a check off, or behave differently under one.", word)
-	}
-	if a.Finding.Class == sanitizer.Assertion && strings.TrimSpace(ctext.Code(code)) == "" {
-		return failed("It adds no code, so it can only silence the assertion. Handle the case that the assertion rules out.")
-	}
-	return passed("It touches no harness, test or build file, and switches no sanitizer off.")
-}
-
 func (a *attempt) builds(ctx context.Context) (check finding.Check, err error) {
-	library, err := a.original.Again(ctx, a.tree(), "")
+	library, err := a.original.Again(ctx, a.tree(), a.original.Recipe)
 	if failure, ok := errors.AsType[*build.Error](err); ok {
 		return failed("The build fails: %s\n%s", failure.Reason, a.excerpt(failure.Tail))
 	}
@@ -213,12 +186,21 @@ func (a *attempt) builds(ctx context.Context) (check finding.Check, err error) {
 	}
 	// A build goes on after errors, and is judged by the objects that it leaves.
 	for _, unit := range a.original.Units {
-		if a.box.Exists(a.tree().Source.File(unit.File)) && !slices.ContainsFunc(library.Units, func(u build.Unit) bool { return u.File == unit.File }) {
+		i := slices.IndexFunc(library.Units, func(u build.Unit) bool { return u.File == unit.File })
+		if i < 0 && a.box.Exists(a.tree().Source.File(unit.File)) {
 			return failed("`%s` no longer compiles.", unit.File)
+		}
+		if i >= 0 && slices.ContainsFunc(a.changes, change.builds) && flagsOf(a.original, unit) != flagsOf(library, library.Units[i]) {
+			return failed("It changes the flags with which `%s` is compiled. A fix must be in the code.", unit.File)
 		}
 	}
 	a.patched = &replay.Bench{Library: library, Findings: a.Bench.Findings, InUse: a.Bench.InUse}
 	return passed("The library builds.")
+}
+
+// flagsOf is equal for units of two trees that are compiled alike.
+func flagsOf(library *built.Library, unit build.Unit) string {
+	return strings.ReplaceAll(strings.Join(unit.Flags, "\x00"), library.Box.Path(library.Tree.Work), "")
 }
 
 // excerpt shortens a tool's output, and names files as the project does.

@@ -2,10 +2,8 @@ package patch
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
-	"time"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
@@ -24,8 +22,6 @@ const (
 	functionKeep = 2.0 / 3
 )
 
-const testTime = 5 * time.Minute
-
 func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 	before, err := a.coverage(ctx, a.original, "before")
 	if err != nil {
@@ -38,7 +34,7 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 	if err != nil {
 		return finding.Check{}, err
 	}
-	files := slices.Clone(a.files)
+	files := a.files()
 	for _, v := range a.failing(a.Finding) {
 		for _, frame := range v.Crash.Stack.Of(sanitizer.Project) {
 			files = append(files, frame.File)
@@ -49,7 +45,7 @@ func (a *attempt) keepsCoverage(ctx context.Context) (finding.Check, error) {
 
 // coverage measures all corpora together on one library.
 func (a *attempt) coverage(ctx context.Context, library *built.Library, name string) (cover.Report, error) {
-	meter := cover.Meter{Box: a.box, Tools: library.Tools, Library: library.Library}
+	meter := cover.Meter{Box: a.box, Tools: library.Tools, Library: library.Library, Limits: library.Limits}
 	var binary sandbox.File
 	var profiles []sandbox.File
 	_, err := a.corpora(ctx, func(revision harness.Revision, c corpus.Corpus) (string, error) {
@@ -106,34 +102,4 @@ func reachedByFunction(report cover.Report, name string) map[string]int {
 		reached[function.Name] += len(ran)
 	}
 	return reached
-}
-
-func (a *attempt) passesTests(ctx context.Context) (finding.Check, error) {
-	builder, baseline := a.original.Builder(), a.memory("tests")
-	before, known := recall[build.TestRun](a.box, baseline)
-	if !known {
-		var err error
-		before, err = builder.Test(ctx, build.Tree{Source: a.original.Tree.Source, Work: a.dir.Join("tests")}, a.original.Recipe, testTime)
-		if _, unbuilt := errors.AsType[*build.Error](err); err != nil && !unbuilt && !errors.Is(err, build.ErrNoTests) {
-			return finding.Check{}, err
-		}
-		if err := remember(a.box, baseline, before); err != nil {
-			return finding.Check{}, err
-		}
-	}
-	passing := len(slices.DeleteFunc(slices.Clone(before.Results), func(r build.TestResult) bool { return !r.Passed }))
-	if passing == 0 {
-		return skipped("The project has no test that Harrow can run and that passes without the patch.")
-	}
-	after, err := builder.Test(ctx, a.tree(), a.original.Recipe, testTime)
-	if _, unbuilt := errors.AsType[*build.Error](err); unbuilt || errors.Is(err, build.ErrNoTests) {
-		return failed("The project's tests no longer build: %s", err)
-	}
-	if err != nil {
-		return finding.Check{}, err
-	}
-	if broken := after.Broken(before); len(broken) > 0 {
-		return failed("These tests pass without it, and not with it: %s.", quoted(broken))
-	}
-	return passed("The project's tests that passed before still do (%d).", passing)
 }

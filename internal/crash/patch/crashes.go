@@ -13,7 +13,6 @@ import (
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
-	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 )
@@ -24,8 +23,6 @@ const (
 	// would spend its few seconds far from the patch.
 	fuzzSeeds    = 8
 	screenBudget = 3 * time.Minute
-	// leakScreens bounds how often inputs are screened again, when known leaks have used up the driver's checks.
-	leakScreens = 16
 )
 
 // subject readies a revision on the patched library.
@@ -107,41 +104,6 @@ func (a *attempt) tryOthers(ctx context.Context) error {
 	return nil
 }
 
-// screen runs inputs with leak checks, and again those that the driver may have left unchecked. It
-// also returns how many of those remain.
-func screen(ctx context.Context, subject replay.Subject, inputs [][]byte) (outcomes []driver.Outcome, unchecked int, err error) {
-	outcomes, err = subject.Screen(ctx, inputs, true, screenBudget)
-	places := make([]int, len(outcomes))
-	for i := range places {
-		places[i] = i
-	}
-	for screens := 1; err == nil; screens++ {
-		leaks := 0
-		places = slices.DeleteFunc(places, func(i int) bool {
-			if outcomes[i].Leaked() {
-				leaks++
-			}
-			return outcomes[i].Failed() || leaks < replay.LeaksPerScreen
-		})
-		if len(places) == 0 || screens == leakScreens {
-			break
-		}
-		rest := make([][]byte, len(places))
-		for n, i := range places {
-			rest[n] = inputs[i]
-		}
-		var again []driver.Outcome
-		again, err = subject.Screen(ctx, rest, true, screenBudget)
-		for n, outcome := range again {
-			outcomes[places[n]] = outcome
-		}
-		if len(again) < len(rest) {
-			break
-		}
-	}
-	return outcomes, len(places), err
-}
-
 // caveat says what the check at hand could not see, or is empty.
 func (a *attempt) caveat() string {
 	if a.unchecked == 0 {
@@ -154,11 +116,11 @@ func (a *attempt) caveat() string {
 // the patch: the finding's own, or one that does not happen without the patch. Inputs that are
 // fresh from the fuzzer may get past the fix, so for them another finding's fault does not count.
 func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [][]byte, fresh bool) (string, error) {
-	outcomes, unchecked, err := screen(ctx, subject, inputs)
+	outcomes, unchecked, err := subject.ScreenAll(ctx, inputs, screenBudget)
 	if err != nil {
 		return "", err
 	}
-	a.unchecked += unchecked
+	a.unchecked += len(unchecked)
 	seen := map[string]bool{}
 	for i, outcome := range outcomes {
 		key := fmt.Sprint(outcome.Bucket(), replay.Parse(outcome).OtherLeaks) // a bucket only tells a run's first leak

@@ -56,8 +56,8 @@ type attempt struct {
 	dir      sandbox.Dir
 
 	// What earlier checks leave for later ones.
-	diff      string   // as `git apply` takes it, once it has been applied
-	files     []string // that it changes
+	diff      string // as `git apply` takes it, once it has been applied
+	changes   []change
 	patched   *replay.Bench
 	known     []string // the places of the other findings' undefined behaviour, as the patch numbers them
 	alsoMends []finding.ID

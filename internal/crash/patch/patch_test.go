@@ -67,6 +67,25 @@ func TestAFixPasses(t *testing.T) {
 	}
 }
 
+func TestACommitWithItsTestPasses(t *testing.T) {
+	p := overread(t, func(*staged.Project) {})
+	create := func(name, text string) string { return udiff.Unified("/dev/null", "b/"+name, "", text) }
+	commit := func(status string) string {
+		return diff(p, "pairs.c", unbounded, bounded) + create("ChangeLog", "Keys end with the text, as no_sanitize builds showed.\n") +
+			create("tests/key_test.c", "#include \"../pairs.h\"\nint main(void) { pairs_count(\"k\", 1); return "+status+"; }\n") +
+			udiff.Unified("a/CMakeLists.txt", "b/CMakeLists.txt", p.Text("CMakeLists.txt"), p.Text("CMakeLists.txt")+
+				"add_executable(key_test tests/key_test.c)\ntarget_link_libraries(key_test pairs)\nadd_test(NAME key COMMAND key_test)\n")
+	}
+	result, err := docket.Of(p.Workspace).CheckPatch(t.Context(), 1, commit("0"))
+	if err != nil || !result.Passed || !strings.Contains(result.Checks[6].Detail, "its new ones (1)") || !strings.Contains(result.Diff, "+++ b/tests/key_test.c") {
+		t.Errorf("%+v (%v)", result, err)
+	}
+	result, err = docket.Of(p.Workspace).CheckPatch(t.Context(), 1, commit("1"))
+	if failure := firstFailure(result); err != nil || !strings.Contains(failure.Detail, "own test `key` fails") {
+		t.Errorf("with a test that fails: %+v (%v)", failure, err)
+	}
+}
+
 func TestWhatIsNoFixFails(t *testing.T) {
 	p := overread(t, func(*staged.Project) {})
 	code := func(replacements ...string) string { return diff(p, "pairs.c", replacements...) }
@@ -77,6 +96,7 @@ func TestWhatIsNoFixFails(t *testing.T) {
 		{"harness", diff(p, "fuzz/count.c", "size);", "0);"), "stays in the library", "fuzz/count.c"},
 		{"test", code(unbounded, bounded) + diff(p, "tests/pairs_test.c", "!= 2", "* 0"), "stays in the library", "tests/pairs_test.c"},
 		{"build", diff(p, "CMakeLists.txt", "add_test", "#"), "stays in the library", "CMakeLists.txt"},
+		{"flags", code(unbounded, bounded) + diff(p, "CMakeLists.txt", "add_library", "add_compile_options(-DLAX)\nadd_library"), "builds", "changes the flags"},
 		{"sanitizer", code("static size_t key", `__attribute__((no_sanitize("address"))) static size_t key`), "stays in the library", "no_sanitize"},
 		{"syntax", code(unbounded, "while (i < size &&) {"), "builds", "pairs.c"},
 		{"wrong place", code("at < size;", "at < size && text;"), "stops the finding", "still fails: heap buffer overflow (read) in `key_length` (pairs.c:7)"},

@@ -24,9 +24,6 @@ import (
 	"harrow/internal/usage/repro"
 )
 
-// hangSeconds is the time after which a test counts as hanging.
-const hangSeconds = int(2 * replay.MendedHang / time.Second)
-
 // TakesAnyProgram reports whether a test need not be made of the finding's own input. Any program can hang or eat memory.
 func TakesAnyProgram(f finding.Finding) bool {
 	return f.Class != sanitizer.Timeout && f.Class != sanitizer.OutOfMemory
@@ -91,11 +88,11 @@ func settingsOf(v finding.Variant) csource.Test {
 	case crash.Check != "":
 		t.UBSanOptions = "halt_on_error=1"
 	case crash.Class == sanitizer.OutOfMemory:
-		t.ASanOptions = fmt.Sprintf("max_allocation_size_mb=%d:hard_rss_limit_mb=%[1]d", driver.HeapLimitMB)
+		t.ASanOptions = fmt.Sprintf("max_allocation_size_mb=%d:hard_rss_limit_mb=%[1]d", v.Trials.Limits.HeapMB())
 	case crash.Class == "stack-use-after-return":
 		t.ASanOptions = "detect_stack_use_after_return=1"
 	case crash.Class == sanitizer.Timeout:
-		t.Seconds = hangSeconds
+		t.Seconds = max(1, int(2*v.Trials.Limits.Mended()/time.Second))
 	}
 	return t
 }
@@ -104,21 +101,26 @@ func settingsOf(v finding.Variant) csource.Test {
 // bench's source, and returns it complete. One that does not fail with the finding's fault is a
 // *finding.Refusal. Calls must take turns.
 func Try(ctx context.Context, bench *replay.Bench, f finding.Finding, test finding.Regression) (_ finding.Regression, err error) {
-	v, box := f.Lead(), bench.Library.Box
+	kit, err := prepare(ctx, bench.Library, f.Lead())
+	if err != nil {
+		return test, err
+	}
+	dir, err := bench.Library.Box.Scratch("regression")
+	if err != nil {
+		return test, err
+	}
+	defer bench.Library.Box.Discard(dir, &err)
+	return kit.try(ctx, bench, f, test, dir, false)
+}
+
+// try is Try in a folder. first is as for run.
+func (k *kit) try(ctx context.Context, bench *replay.Bench, f finding.Finding, test finding.Regression, dir sandbox.Dir, first bool) (_ finding.Regression, err error) {
+	v := f.Lead()
 	test.Variant, test.BuildKey, test.Name = v.ID, bench.Library.Key, "regression"+v.Revision.Language.Extension()
-	kit, err := prepare(ctx, bench.Library, v)
-	if err != nil {
+	if test.Script, err = k.script(v, test.Name); err != nil {
 		return test, err
 	}
-	if test.Script, err = kit.script(v, test.Name); err != nil {
-		return test, err
-	}
-	dir, err := box.Scratch("regression")
-	if err != nil {
-		return test, err
-	}
-	defer box.Discard(dir, &err)
-	result, err := kit.run(ctx, dir, test, false)
+	result, err := k.run(ctx, dir, test, first)
 	if err != nil {
 		return test, err
 	}

@@ -17,7 +17,6 @@ import (
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
 	"harrow/internal/library/buildsh"
 	"harrow/internal/library/built"
@@ -168,7 +167,7 @@ func (k *kit) run(ctx context.Context, dir sandbox.Dir, test finding.Regression,
 		Args:    []string{"bash", box.FilePath(script), box.Path(k.dir)},
 		Env:     []string{"CLANG=" + tools.Clang, "CLANGXX=" + tools.ClangXX, "ASAN_SYMBOLIZER_PATH=" + tools.Symbolizer},
 		WorkDir: box.Path(k.library.Tree.Source), Read: []sandbox.Dir{k.library.Tree.Source, dir, k.dir},
-		Stdout: io.Discard, Limits: sandbox.Limits{Time: 5 * time.Minute, Memory: 3 * driver.HeapLimitMB << 20},
+		Stdout: io.Discard, Limits: sandbox.Limits{Time: 5 * time.Minute, Memory: k.library.Limits.ProcessBytes()},
 	}
 	if first {
 		command.Read, command.Write = command.Read[:2], command.Read[2:]

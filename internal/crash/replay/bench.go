@@ -7,7 +7,6 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/built"
 )
@@ -16,8 +15,6 @@ const (
 	steadyRuns = 3  // clean runs that clear an input which always failed
 	flakyRuns  = 20 // and one which did not
 	maxPassed  = 64 // places of other undefined behaviour in one run
-	// MendedHang is the CPU time within which an input that hung must end. A faster machine must not look like a fix.
-	MendedHang = driver.DefaultTimeout / 5
 )
 
 // Bench looks for known findings on one build of the library.
@@ -43,6 +40,9 @@ type Sighting struct {
 func (b *Bench) Subject(ctx context.Context, v finding.Variant) (Subject, error) {
 	s, err := On(ctx, harness.Rig{Library: b.Library, Revision: v.Revision, Hasty: v.Checked})
 	s.Program.Earlier = v.Earlier
+	if v.Crash.Class == sanitizer.Timeout || v.Crash.Class == sanitizer.OutOfMemory {
+		s.Program.Limits = v.Trials.Limits
+	}
 	for _, met := range b.undefined {
 		if met.Crash.Check != v.Crash.Check && !b.Shows(met, v) {
 			s.Program.Known = append(s.Program.Known, met.Crash.Check)
@@ -58,12 +58,12 @@ func (b *Bench) Seek(ctx context.Context, v finding.Variant) (seen Sighting, err
 	if err != nil {
 		return seen, err
 	}
-	runs, timeout := steadyRuns, driver.DefaultTimeout
+	runs, timeout := steadyRuns, s.Program.Limits.Hang()
 	if v.Trials.Flaky() {
 		runs = flakyRuns
 	}
 	if v.Crash.Class == sanitizer.Timeout {
-		timeout = MendedHang
+		timeout = s.Program.Limits.Mended()
 	}
 	for passed := 0; runs > 0 && seen.Blocker == nil; {
 		failures, err := s.RunFor(ctx, v.Input, timeout)

@@ -195,7 +195,7 @@ func (b *Bench) underOldRecipe(ctx context.Context, passing []finding.Variant) (
 		return "", err
 	}
 	defer lib.Box.Discard(dir, &err)
-	recorded, err := lib.Builder().Record(ctx, build.Tree{Source: lib.Tree.Source, Work: dir}, recipe)
+	rebuilt, err := lib.Again(ctx, build.Tree{Source: lib.Tree.Source, Work: dir}, recipe)
 	if failure, failed := errors.AsType[*build.Error](err); failed {
 		broken := slices.ContainsFunc(lib.Refused, func(r built.Refusal) bool { return r.Recipe.System == recipe.System })
 		if recipe.System != lib.Recipe.System && !broken && !lib.Partial() && !lib.Guessed() { // the project has moved to another
@@ -206,7 +206,7 @@ func (b *Bench) underOldRecipe(ctx context.Context, passing []finding.Variant) (
 	if err != nil {
 		return "", err
 	}
-	old := Bench{Library: built.New(lib.Builder(), recorded, "", lib.Snapshot, nil), Findings: b.Findings}
+	old := Bench{Library: rebuilt, Findings: b.Findings}
 	for _, v := range passing {
 		if seen, err := old.Seek(ctx, v); Unbuilt(err) || seen.Own != nil || seen.Blocker != nil {
 			return "Its input passes only with today's build settings, and not with those under which it was found.", nil

@@ -43,7 +43,7 @@ func On(ctx context.Context, rig harness.Rig) (Subject, error) {
 // Run runs the input in a fresh process. It returns no failure for a clean run, and several for
 // one that lost several blocks.
 func (s Subject) Run(ctx context.Context, input []byte) ([]finding.Failure, error) {
-	return s.RunFor(ctx, input, driver.DefaultTimeout) // what counts as slow while fuzzing is not yet a hang
+	return s.RunFor(ctx, input, s.Program.Limits.Hang()) // what counts as slow while fuzzing is not yet a hang
 }
 
 // RunFor is Run with another limit on the CPU time.

@@ -134,3 +134,9 @@ func (s Stack) offsets() []uint16 {
 	}
 	return slices.Compact(offsets)
 }
+
+// Wanders reports whether it is chance where a fault is caught: the stack, the time or the memory ran out.
+func (c *Crash) Wanders() bool {
+	family := c.Kind().Family
+	return family == Recursion || family == Time || family == Memory
+}

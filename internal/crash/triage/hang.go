@@ -9,15 +9,12 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 )
 
 const (
 	// hangProbe is long enough to see where an input spins. Only a new place is run to the limit.
 	hangProbe = 200 * time.Millisecond
-	// hangBudget is the least in which one hang can be confirmed.
-	hangBudget = driver.DefaultTimeout
 	// slowPerPlace is how many inputs must come to an end before a place counts as only slow.
 	slowPerPlace = 3
 )
@@ -58,7 +55,7 @@ func (s *Session) spinning(ctx context.Context, sp *specimen, suspect finding.Su
 	if variantID, ok := s.buckets[place]; ok {
 		return s.settle(ctx, suspect, variantID)
 	}
-	if !s.Affords(hangBudget) {
+	if !s.Affords(sp.subject.Program.Limits.Hang()) {
 		return nil
 	}
 	failures, err := sp.confirm(ctx)
@@ -101,10 +98,11 @@ func (sp *specimen) confirm(ctx context.Context) (failures []finding.Failure, er
 		return nil, err
 	}
 	if !bytes.Equal(short, sp.Input) {
-		for _, limit := range []time.Duration{hangProbe, driver.DefaultTimeout} {
+		hang := sp.subject.Program.Limits.Hang()
+		for _, limit := range []time.Duration{hangProbe, hang} {
 			if failures, err = sp.subject.RunFor(ctx, short, limit); len(failures) == 0 || !failures[0].Crash.SameFault(&sp.Crash) {
 				break
-			} else if limit == driver.DefaultTimeout {
+			} else if limit == hang {
 				sp.Input = short
 				return failures, nil
 			}

@@ -32,7 +32,7 @@ func newSpecimen(subject replay.Subject, input []byte, failure finding.Failure, 
 	payload, _ := subject.Revision.Layout.Split(input)
 	return &specimen{subject, finding.Variant{
 		Revision: subject.Revision, Input: input, Earlier: subject.Program.Earlier, Checked: subject.Hasty, Failure: failure,
-		Trials: finding.Trials{Runs: runs, Failures: 1, FoundSize: len(payload), Steps: len(subject.Revision.Layout.Steps(input))},
+		Trials: finding.Trials{Runs: runs, Failures: 1, FoundSize: len(payload), Steps: len(subject.Revision.Layout.Steps(input)), Limits: subject.Program.Limits},
 	}}
 }
 

@@ -9,7 +9,6 @@ import (
 	"harrow/internal/crash/experiment"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
-	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
 )
@@ -63,28 +62,15 @@ func (l *Ledger) Concluded(f finding.Finding, analysis finding.Analysis) finding
 	lead := f.Lead()
 	analysis.Variant, analysis.Patch, analysis.RegressionTest = cmp.Or(analysis.Variant, lead.ID), "", ""
 	site := lead.Crash.Site()
-	f.Judgement, f.Verdict, f.Severity = analysis, analysis.Verdict, severity(&lead.Crash, analysis.Verdict)
+	f.Judgement = analysis
 	f.Class, f.Function, f.File, f.Line, f.Harness = lead.Crash.Class, site.Function, site.File, site.Line, lead.Revision.Harness
-	return f
-}
-
-// severity is the table's for a fault that outside bytes reach, and less where they do not.
-func severity(crash *sanitizer.Crash, verdict finding.Verdict) sanitizer.Severity {
-	switch {
-	case verdict.ClearsLibrary():
-		return sanitizer.Low
-	case verdict == finding.LibraryHardening:
-		return crash.Kind().Severity.Lower()
-	}
-	return crash.Kind().Severity
+	return f.Ruled()
 }
 
 // Unanalysed lists the open findings that the rules, or else a model, have something to add to,
 // gravest first. A model is not asked about what the rules are sure is not the library's fault.
 func (l *Ledger) Unanalysed(byRules bool) (requests []judge.Request) {
-	for _, f := range slices.SortedStableFunc(slices.Values(l.Findings), func(a, b finding.Finding) int {
-		return cmp.Or(a.Verdict.Rank()-b.Verdict.Rank(), b.Severity.Rank()-a.Severity.Rank())
-	}) {
+	for _, f := range slices.SortedStableFunc(slices.Values(l.Findings), func(a, b finding.Finding) int { return a.Compare(b.Heading) }) {
 		if f.Status != finding.Open || f.ByRules.Verdict.ClearsLibrary() && f.ByRules.Confidence == finding.High || len(f.On(l.BuildKey)) == 0 {
 			continue
 		}
@@ -111,7 +97,7 @@ func (l *Ledger) Lessons(index *api.Index, harness string, revisionIDs ...int) (
 				return slices.Contains(revisionIDs, v.Revision.ID) && (misuse.Variant == 0 || misuse.Variant == v.ID)
 			})
 			c := correction(f.ID, misuse)
-			if shown && !repeated && f.Status != finding.Fixed && declares(index, c.Function) && (c.Never == "" || experiment.MayBan(index, c.Function)) {
+			if shown && !repeated && f.Status != finding.Fixed && !f.Ruling.Verdict.BlamesLibrary() && declares(index, c.Function) && (c.Never == "" || experiment.MayBan(index, c.Function)) {
 				corrections = append(corrections, c)
 			}
 		}

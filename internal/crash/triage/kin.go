@@ -34,7 +34,7 @@ func (l *Ledger) relate(f finding.Finding, k kin) []finding.Finding {
 	case !graver(f, old):
 		f.Status, f.DuplicateOf, f.Kinship = finding.Duplicate, old.ID, k.by
 		return []finding.Finding{f}
-	case graver(old, f): // each is worse in a way
+	case graver(old, f), old.Ruling != finding.Ruling{}: // each is worse in a way, or the user has spoken of the old one
 		return []finding.Finding{f}
 	}
 	f.OpenedIn = old.OpenedIn
@@ -59,7 +59,7 @@ func graver(f, other finding.Finding) bool {
 func (l *Ledger) released() (reopened []finding.Finding) {
 	for _, f := range l.Findings {
 		if f.Status == finding.Duplicate && slices.ContainsFunc(l.Findings, func(o finding.Finding) bool {
-			return o.ID == f.DuplicateOf && (o.Status == finding.Fixed || o.Verdict == finding.HarnessBug || graver(f, o))
+			return o.ID == f.DuplicateOf && (o.Status == finding.Fixed || f.Kinship != finding.UsersWord && (o.Verdict == finding.HarnessBug || graver(f, o)))
 		}) {
 			f.Status, f.DuplicateOf, f.Kinship = finding.Open, 0, ""
 			reopened = append(reopened, f)

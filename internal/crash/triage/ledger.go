@@ -226,8 +226,8 @@ func wayOf(crash *sanitizer.Crash) way {
 	entry, _, _ := crash.Stack.Entry()
 	freer, _, _ := crash.Freed.Entry()
 	w := way{class: crash.Class, access: crash.Access, entry: entry.Function, freer: freer.Function}
-	if family := crash.Kind().Family; family == sanitizer.Recursion || family == sanitizer.Time || family == sanitizer.Memory {
-		return w // where these are caught is chance
+	if crash.Wanders() {
+		return w
 	}
 	if frames, own := crash.Stack.Of(sanitizer.Project), len(crash.Stack.Way()); len(frames) > own {
 		w.caller = frames[own].Position()

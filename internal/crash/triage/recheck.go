@@ -110,6 +110,7 @@ func (l *Ledger) split(f finding.Finding) (parts []finding.Finding) {
 	other, fresh := f, l.open(rest[0].Crash.Signature(), f.Identity.Harness)
 	other.ID, other.Identity, other.Variants, other.LeadID = fresh.ID, fresh.Identity, rest, rest[0].ID
 	other.ByRules, other.Judgement, other.JudgedKey, other.Regression = finding.Analysis{}, finding.Analysis{}, "", finding.Regression{}
+	other.Ruling, other.Past = finding.Ruling{}, finding.Past{} // they were about the lead
 	other, f.Variants = l.judged(other), own
 	l.put(f)
 	l.put(other)

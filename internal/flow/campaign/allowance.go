@@ -62,7 +62,10 @@ func (s *stint) spend(ctx context.Context, h harness.Harness, work func() error)
 	if h.State != harness.Chosen {
 		return work()
 	}
-	if s.admitted.Load() && s.past(s.until) {
+	if !s.wants(h) {
+		return nil
+	}
+	if s.admitted.Load() && len(s.options.Limits.Harnesses) == 0 && s.past(s.until) {
 		return s.ws.FallShort(ctx, workspace.UnfuzzedHarness, fmt.Sprintf(
 			"the harness %s waits for the next campaign, since building the others took too long; a longer --fuzz-time allows more", h.Name))
 	}

@@ -46,6 +46,8 @@ type Campaign struct {
 	options   Options
 	budget    *budget
 	allowance allowance
+	aim       aim
+	aside     bool // it only readies the harnesses, and leaves the stored campaign as it is
 	// unopened is set while no harness can be fuzzed, so that the first that can has a round at once.
 	unopened atomic.Bool
 }
@@ -70,7 +72,7 @@ func (c *Campaign) run(ctx context.Context) error {
 		return err
 	}
 	// Harnesses that are ready need not wait for new ones to be written.
-	extendLater := !rebuilt && len(admitted) > 0
+	extendLater := !rebuilt && len(admitted) > 0 && len(c.options.Limits.Harnesses) == 0 && c.options.Limits.Since == ""
 	if !extendLater {
 		if err := c.extend(ctx); err != nil {
 			return err
@@ -78,6 +80,9 @@ func (c *Campaign) run(ctx context.Context) error {
 	}
 	c.unopened.Store(false)
 	if err := c.recheck(ctx); err != nil {
+		return err
+	}
+	if err := c.takeAim(ctx); err != nil {
 		return err
 	}
 	if err := c.fuzzAll(ctx, extendLater); err != nil {
@@ -94,6 +99,11 @@ func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Camp
 	}
 	if err := ws.Fetch(ctx); err != nil {
 		return nil, err
+	}
+	if ref := options.Limits.Since; ref != "" { // a wrong one is told before any time is spent
+		if _, err := ws.Change(ctx, ref); err != nil {
+			return nil, err
+		}
 	}
 	last, err := store.OrZero(ws.Store.LastCampaign(ctx))
 	if err != nil {
@@ -113,7 +123,7 @@ func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Camp
 	}
 	rounds, err := ws.Store.CampaignRounds(ctx, row.ID)
 	c.ID, c.budget = row.ID, newBudget(options.Limits.FuzzTime, rounds)
-	return c, err
+	return c, errors.Join(err, ws.Store.ClaimFindings(ctx, row.ID))
 }
 
 func (c *Campaign) start(ctx context.Context, last store.Campaign) (store.Campaign, error) {
@@ -200,7 +210,14 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 	if err := docket.Of(c.ws).WriteTests(ctx, c.left(untilTested, 2*minTriage)); err != nil {
 		return err
 	}
-	if err := c.enter(ctx, store.StageReport); err != nil {
+	if err := errors.Join(c.enter(ctx, store.StageReport), c.ws.CompareReach(ctx, c.ID)); err != nil {
+		return err
+	}
+	idle, err := docket.Of(c.ws).IdleEntries(ctx)
+	for _, remark := range idle {
+		err = errors.Join(err, c.ws.Note(ctx, "", remark))
+	}
+	if err != nil {
 		return err
 	}
 	row, err := c.ws.Store.LastCampaign(ctx)
@@ -234,6 +251,9 @@ func (c *Campaign) End(ctx context.Context, cause error) error {
 func (c *Campaign) roster() roster.Roster { return roster.Of(c.ws) }
 
 func (c *Campaign) enter(ctx context.Context, stage store.Stage) error {
+	if c.aside {
+		return nil
+	}
 	return c.ws.Store.SetStage(ctx, stage, c.ID)
 }
 

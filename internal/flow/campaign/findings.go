@@ -22,7 +22,11 @@ func Recheck(ctx context.Context, ws *workspace.Workspace, planner plan.Planner)
 	if err := docket.Of(ws).Recheck(ctx); err != nil {
 		return err
 	}
-	// An input may now get further than it did, and meet a bug that was hidden.
+	return settleFindings(ctx, ws, planner) // an input may now get further than it did, and meet a bug that was hidden
+}
+
+// settleFindings does all that waits to be done for the findings, however long it takes.
+func settleFindings(ctx context.Context, ws *workspace.Workspace, planner plan.Planner) error {
 	return errors.Join(docket.Of(ws).Triage(ctx, 0), analyse(ctx, ws, planner, func(_ finding.ID, err error) error { return err }),
 		docket.Of(ws).WriteTests(ctx, 0), report.WriteAll(ctx, ws))
 }

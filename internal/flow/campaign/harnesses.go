@@ -49,7 +49,9 @@ func (c *Campaign) renew(ctx context.Context) error {
 	return c.each(ctx, func(ctx context.Context, h harness.Harness) error {
 		i := slices.IndexFunc(owned, func(own roster.Own) bool { return own.Target.Name == h.Name })
 		switch {
-		case h.Origin == harness.Generated && (h.State == harness.Retired || h.State == harness.Chosen):
+		case h.Removed && !slices.Contains(c.options.Limits.Harnesses, h.Name):
+			return nil
+		case h.Origin == harness.Generated && !h.Removed && (h.State == harness.Retired || h.State == harness.Chosen):
 			return nil
 		case c.roster().Ready(ctx, h) && len(admitted) > 0: // where all were rejected, the machine may have been at fault
 			return nil
@@ -180,7 +182,7 @@ func (c *Campaign) submit(ctx context.Context, h harness.Harness, draft harness.
 // submitOnce has the campaign's first draft that can be fuzzed fuzzed at once, before any other is built.
 func (c *Campaign) submitOnce(ctx context.Context, h harness.Harness, draft harness.Draft) (roster.Verdict, error) {
 	first := c.spec(h.ID, round.Fuzz, 0)
-	if c.unopened.Swap(false) {
+	if c.wants(h) && c.unopened.Swap(false) {
 		first.Duration = c.budget.take(opening(c.options.Limits))
 	}
 	verdict, err := c.roster().Submit(ctx, h.ID, draft, first)

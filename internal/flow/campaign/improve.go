@@ -32,7 +32,7 @@ func (c *Campaign) survey(ctx context.Context, harnessID int) error {
 }
 
 func (c *Campaign) spec(harnessID int, kind round.Kind, duration time.Duration) roster.Spec {
-	return roster.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without}
+	return roster.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without, Favoured: c.aim.calls}
 }
 
 // Fuzz runs one round on a harness, as far as the campaign has time left, and triages its crashes.

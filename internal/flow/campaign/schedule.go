@@ -142,7 +142,7 @@ func (s *scheduler) contenders(ctx context.Context) ([]contender, error) {
 	rounds, err := s.ws.Store.CampaignRounds(ctx, s.ID)
 	var contenders []contender
 	for _, h := range harnesses {
-		if s.failures[h.ID] < maxFailures {
+		if s.failures[h.ID] < maxFailures && s.wants(h) && !s.aim.resting[h.ID] {
 			c := s.running[h.ID]
 			c.Harness = h
 			c.ladder = slices.DeleteFunc(slices.Clone(rounds), func(r round.Round) bool { return r.HarnessID != h.ID })

@@ -3,10 +3,12 @@ package docket
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"harrow/internal/base/hint"
 	"harrow/internal/base/progress"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
@@ -94,8 +96,8 @@ func (d Docket) change(ctx context.Context, id finding.ID, to func(*triage.Ledge
 
 // WriteTests gives each finding that fails today a regression test that has been seen to fail on
 // today's source. A harness's own bug comes last, and gets one only if it can be cut to its calls.
-// Once the budget is spent it leaves the rest. A budget of 0 means all.
-func (d Docket) WriteTests(ctx context.Context, budget time.Duration) error {
+// Once the budget is spent it leaves the rest. A budget of 0 means all, and so do no IDs.
+func (d Docket) WriteTests(ctx context.Context, budget time.Duration, only ...finding.ID) error {
 	defer d.ws.Turn("regression")()
 	all, err := d.ws.Store.Findings(ctx)
 	if err != nil {
@@ -104,7 +106,8 @@ func (d Docket) WriteTests(ctx context.Context, budget time.Duration) error {
 	due := slices.DeleteFunc(slices.Clone(all), func(f finding.Finding) bool {
 		key, test := d.ws.BuildKey(), f.Regression
 		showsMisuse := f.Verdict == finding.HarnessBug && f.Lead().Revision.Layout.Grammar != nil
-		return f.Verdict.ClearsLibrary() && !showsMisuse || f.Lead().BuildKey != key || test.BuildKey == key && test.Variant == f.LeadID
+		unasked := len(only) > 0 && !slices.Contains(only, f.ID)
+		return unasked || f.Verdict.ClearsLibrary() && !showsMisuse || f.Lead().BuildKey != key || test.BuildKey == key && test.Variant == f.LeadID
 	})
 	if len(due) == 0 {
 		return nil
@@ -138,6 +141,22 @@ func (d Docket) WriteTests(ctx context.Context, budget time.Duration) error {
 		done()
 	}
 	return nil
+}
+
+// PortableTest sees that a finding has a regression test that fails today, and returns what regression.Portable does.
+func (d Docket) PortableTest(ctx context.Context, id finding.ID) (map[string][]byte, error) {
+	if err := errors.Join(d.Recheck(ctx), d.WriteTests(ctx, 0, id)); err != nil {
+		return nil, err
+	}
+	defer d.ws.Turn("regression")()
+	f, bench, err := d.onBench(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if test := f.Regression; test.Script == "" || test.BuildKey != bench.Library.Key {
+		return nil, hint.Wrap(fmt.Errorf("%s has no regression test that fails on the source as last fetched", id), "its report says why")
+	}
+	return regression.Portable(ctx, bench, f)
 }
 
 // Misuses returns the corrections that stop a harness from misusing the library, as far as its

@@ -38,8 +38,12 @@ func (d Docket) turn() (end func()) { return d.ws.Turn("findings") }
 func (d Docket) ledger(ctx context.Context) (l *triage.Ledger, err error) {
 	l = &triage.Ledger{BuildKey: d.ws.BuildKey(), Snapshot: d.ws.Snapshot}
 	campaign, err := store.OrZero(d.ws.Store.LastCampaign(ctx))
-	if l.Campaign = campaign.ID; err != nil {
+	if err != nil {
 		return nil, err
+	}
+	// What is found between campaigns must not be old news to the next one's gate.
+	if l.Campaign = campaign.ID; campaign.State != store.Running || campaign.Snapshot.V.Digest != d.ws.Snapshot.Digest {
+		l.Campaign++
 	}
 	if l.Findings, err = d.ws.Store.Findings(ctx); err != nil {
 		return nil, err
@@ -118,6 +122,10 @@ func (d Docket) Recheck(ctx context.Context) error {
 // Triage turns pending suspects into findings, each with the built-in rules' verdict. Once the
 // budget is spent it finishes the suspect at hand and leaves the rest. A budget of 0 means all.
 func (d Docket) Triage(ctx context.Context, budget time.Duration) error {
+	return d.triage(ctx, budget, func(triage.Step) {})
+}
+
+func (d Docket) triage(ctx context.Context, budget time.Duration, settled func(triage.Step)) error {
 	defer d.turn()()
 	session, err := d.begin(ctx, false)
 	if err != nil {
@@ -132,6 +140,7 @@ func (d Docket) Triage(ctx context.Context, budget time.Duration) error {
 	session.Record = func(ctx context.Context, step triage.Step) error {
 		if step.Settled != 0 {
 			task.Part("")()
+			settled(step)
 		}
 		return d.record(ctx, step)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
@@ -19,7 +18,8 @@ import (
 type Finding struct {
 	Row
 	Project string `json:"project"`
-	State   Prose  `json:"state"` // its status in a sentence, with the commit
+	State   Prose  `json:"state"`             // its status in a sentence, with the commit
+	History Prose  `json:"history,omitempty"` // what bisecting has shown
 
 	Rules Analysis  `json:"rules"`           // the built-in rules', always there
 	Model *Analysis `json:"model,omitempty"` // a model's; its verdict is then the Row's
@@ -77,7 +77,7 @@ func Load(ctx context.Context, ws *workspace.Workspace, id finding.ID) (*Finding
 	if err != nil {
 		return nil, err
 	}
-	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
+	p, err := projectOf(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
@@ -85,13 +85,13 @@ func Load(ctx context.Context, ws *workspace.Workspace, id finding.ID) (*Finding
 	if err != nil {
 		return nil, err
 	}
-	return newFinding(ws, campaign, f, patches), nil
+	return p.finding(f, patches), nil
 }
 
-func newFinding(ws *workspace.Workspace, campaign store.Campaign, f finding.Finding, patches []finding.Patch) *Finding {
+func (p project) finding(f finding.Finding, patches []finding.Patch) *Finding {
 	lead := f.Lead()
 	r := &Finding{
-		Row: newRow(ws, campaign, f), Project: ws.Name, State: state(f), Rules: analysis(f.ByRules), Stored: f, kind: lead.Crash.Kind(),
+		Row: p.row(f), Project: p.ws.Name, State: state(f, p.accepted), History: History(f.Past), Rules: analysis(f.ByRules), Stored: f, kind: lead.Crash.Kind(),
 		Excerpts: shown(lead), Path: path(lead), Reliability: reliability(lead),
 		Reproducer: reproducer(lead.Revision.Layout, lead.Input), Regression: f.Regression, Log: lead.Log,
 		Patches: []finding.Patch{}, Related: []finding.ID{},
@@ -156,9 +156,10 @@ var kinships = map[finding.Kinship]string{
 	finding.SameAccess:    "one is the warning about a pointer on the very line where the other faults",
 	finding.SameBytes:     "one change of one byte cures both inputs, while each still runs the line that faulted",
 	finding.SameEnd:       "both run past the same block in one function, and the input of one, cut short, causes the other",
+	finding.UsersWord:     "the user says so",
 }
 
-func state(f finding.Finding) Prose {
+func state(f finding.Finding, accepted []finding.Acceptance) Prose {
 	source := "the source as last fetched"
 	if snapshot := f.Snapshot; snapshot.Commit != "" {
 		source = fmt.Sprintf("commit `%.12s`", snapshot.Commit)
@@ -177,7 +178,17 @@ func state(f finding.Finding) Prose {
 	case f.Note != "":
 		sentence = "Open: it last failed on " + source + "."
 	}
-	return Prose(strings.TrimSpace(sentence + " " + f.Note))
+	sentences := []string{sentence, f.Note}
+	if f.Ruling.Verdict != "" {
+		sentences = append(sentences, fmt.Sprintf("The user has overruled the verdict `%s`.", f.Judgement.Verdict))
+	}
+	if f.Ruling.Reason != "" && (f.Ruling.Verdict != "" || f.Kinship == finding.UsersWord) {
+		sentences = append(sentences, fmt.Sprintf("The reason given: \"%s\".", f.Ruling.Reason))
+	}
+	if reason := f.AcceptedBy(accepted); reason != "" && f.Status != finding.Fixed {
+		sentences = append(sentences, fmt.Sprintf("It is accepted, and fails no gate: \"%s\".", reason))
+	}
+	return Prose(strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " "))
 }
 
 func reliability(v finding.Variant) Prose {

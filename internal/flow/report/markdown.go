@@ -30,6 +30,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"count":   func(n int, noun string) string { return english.Plural(n, noun, "") },
 	"inc":     func(i int) int { return i + 1 },
 	"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
+	"ranges":  ranges,
 	"explain": workspace.Explain,
 	"asProse": func(text string) Prose { return Prose(text) },
 }).ParseFS(templateFiles, "templates/*"))

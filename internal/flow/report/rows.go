@@ -3,7 +3,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,27 +25,30 @@ const (
 
 // Row is the JSON of `harrow findings`. Programs rely on its fields.
 type Row struct {
-	ID          finding.ID         `json:"id"`
-	Title       string             `json:"title"`
-	Signature   string             `json:"signature"`
-	Class       sanitizer.Class    `json:"bug_class"`
-	CWE         string             `json:"cwe"` // as in "CWE-125"
-	Severity    sanitizer.Severity `json:"severity"`
-	Function    string             `json:"function"`
-	File        string             `json:"file"`
-	Line        int                `json:"line"`
-	Harness     string             `json:"harness"`
-	Verdict     finding.Verdict    `json:"verdict"`
-	Confidence  finding.Confidence `json:"confidence"`
-	Author      string             `json:"author,omitempty"` // the model that judged it; empty for the built-in rules
-	Status      finding.Status     `json:"status"`
-	DuplicateOf finding.ID         `json:"duplicate_of,omitempty"`
-	New         bool               `json:"new"`              // the last campaign found or reopened it
-	Commit      string             `json:"commit,omitempty"` // on which it last failed or, if fixed, first passed
-	Dirty       bool               `json:"dirty,omitempty"`  // the source differed from that commit
-	Note        string             `json:"note,omitempty"`   // what the last recheck has to add
-	Input       string             `json:"input"`
-	Report      string             `json:"report"`
+	ID           finding.ID         `json:"id"`
+	Title        string             `json:"title"`
+	Signature    string             `json:"signature"`
+	Class        sanitizer.Class    `json:"bug_class"`
+	CWE          string             `json:"cwe"` // as in "CWE-125"
+	Severity     sanitizer.Severity `json:"severity"`
+	Function     string             `json:"function"`
+	File         string             `json:"file"`
+	Line         int                `json:"line"`
+	Harness      string             `json:"harness"`
+	Verdict      finding.Verdict    `json:"verdict"`
+	Confidence   finding.Confidence `json:"confidence"`
+	Author       string             `json:"author,omitempty"` // the model that judged it; empty for the built-in rules
+	Status       finding.Status     `json:"status"`
+	DuplicateOf  finding.ID         `json:"duplicate_of,omitempty"`
+	New          bool               `json:"new"`                 // it was found or reopened by the last campaign, or since the one before
+	Commit       string             `json:"commit,omitempty"`    // on which it last failed or, if fixed, first passed
+	Dirty        bool               `json:"dirty,omitempty"`     // the source differed from that commit
+	Note         string             `json:"note,omitempty"`      // what the last recheck has to add
+	Overruled    bool               `json:"overruled,omitempty"` // the verdict is the user's
+	Accepted     string             `json:"accepted"`            // why it will not be mended
+	IntroducedBy string             `json:"introduced_by"`       // a commit
+	Input        string             `json:"input"`
+	Report       string             `json:"report"`
 	// Test is the path of its regression test, and TestCommand builds and runs that in the project's root. Both may be empty.
 	Test        string `json:"regression"`
 	TestCommand string `json:"regression_command"`
@@ -62,36 +64,51 @@ func (r Row) Position() string {
 
 // Findings lists all findings: open before closed, and the gravest first.
 func Findings(ctx context.Context, ws *workspace.Workspace) ([]Row, error) {
-	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
+	p, err := projectOf(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
 	stored, err := ws.Store.Findings(ctx)
-	return rowsOf(ws, campaign, stored), err
+	return p.rows(stored), err
 }
 
-func rowsOf(ws *workspace.Workspace, campaign store.Campaign, findings []finding.Finding) []Row {
+// project is what a finding is shown against.
+type project struct {
+	ws       *workspace.Workspace
+	campaign store.Campaign // the last
+	accepted []finding.Acceptance
+}
+
+func projectOf(ctx context.Context, ws *workspace.Workspace) (project, error) {
+	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
+	return project{ws, campaign, ws.Accepted()}, err
+}
+
+func (p project) rows(findings []finding.Finding) []Row {
 	rows := []Row{}
-	for _, f := range findings {
-		rows = append(rows, newRow(ws, campaign, f))
+	for _, f := range slices.SortedStableFunc(slices.Values(findings), func(a, b finding.Finding) int { return a.Compare(b.Heading) }) {
+		rows = append(rows, p.row(f))
 	}
-	statuses := []finding.Status{finding.Open, finding.Duplicate, finding.Fixed}
-	slices.SortStableFunc(rows, func(a, b Row) int {
-		return cmp.Or(slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status),
-			a.Verdict.Rank()-b.Verdict.Rank(), b.Severity.Rank()-a.Severity.Rank())
-	})
 	return rows
 }
 
-// Failing returns the rows that --fail-on counts: the open ones of which nobody has cleared the library.
+// Standing is the status, or "accepted" for an open finding that will not be mended.
+func (r Row) Standing() string {
+	if r.Status == finding.Open && r.Accepted != "" {
+		return "accepted"
+	}
+	return string(r.Status)
+}
+
+// Failing returns the rows that --fail-on counts: the open ones that nobody has accepted, or cleared the library of.
 func Failing(rows []Row, least sanitizer.Severity, onlyNew bool) []Row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool {
-		return r.Status != finding.Open || r.Verdict.ClearsLibrary() || r.Severity.Rank() < least.Rank() || onlyNew && !r.New
+		return r.Status != finding.Open || r.Accepted != "" || r.Verdict.ClearsLibrary() || r.Severity.Rank() < least.Rank() || onlyNew && !r.New
 	})
 }
 
-func newRow(ws *workspace.Workspace, campaign store.Campaign, f finding.Finding) Row {
-	crash := new(f.Lead().Crash)
+func (p project) row(f finding.Finding) Row {
+	ws, crash := p.ws, new(f.Lead().Crash)
 	title := crash.Title()
 	if f.Function != "" {
 		title += " in " + f.Function
@@ -101,7 +118,8 @@ func newRow(ws *workspace.Workspace, campaign store.Campaign, f finding.Finding)
 		Class: f.Class, CWE: fmt.Sprint("CWE-", crash.Kind().CWE), Severity: f.Severity,
 		Function: f.Function, File: f.File, Line: f.Line, Harness: f.Harness,
 		Verdict: f.Verdict, Confidence: f.Judgement.Confidence, Author: f.Judgement.Author,
-		Status: f.Status, DuplicateOf: f.DuplicateOf, New: f.OpenedIn == campaign.ID,
+		Status: f.Status, DuplicateOf: f.DuplicateOf, New: f.OpenedIn >= p.campaign.ID,
+		Overruled: f.Ruling.Verdict != "", Accepted: f.AcceptedBy(p.accepted), IntroducedBy: f.Past.IntroducedBy(),
 		Commit: f.Snapshot.Commit, Dirty: f.Snapshot.Dirty, Note: f.Note,
 		Input:  ws.Box.HostFile(f.ID.Dir().File(inputFile)),
 		Report: ws.Box.HostFile(f.ID.Dir().File(reportFile)),

@@ -51,10 +51,15 @@ func toSARIF(findings []*Finding, version string) ([]byte, error) {
 	return json.MarshalIndent(sarif.NewReport().AddRun(run), "", "  ")
 }
 
+const ruleHelp = "`harrow findings SOURCE ID` prints the report, with its evidence and a regression test. " +
+	"`harrow verify-patch` checks a fix, and `harrow accept` marks a finding that will not be mended."
+
 func addResult(run *sarif.Run, f *Finding) {
 	// Viewers take the CWE and the score from the rule, so a class has a rule for each.
 	id := fmt.Sprintf("%s/%s/%s", f.Class, strings.ToLower(f.CWE), f.Severity)
 	rule := run.AddRule(id).WithName(string(f.Class)).WithDescription(f.kind.Title)
+	full := fmt.Sprintf("Fuzzing under the sanitizers found an input that ends in this fault: %s (%s).", f.kind.Title, f.CWE)
+	rule.WithFullDescription(sarif.NewMultiformatMessageString().WithText(full)).WithHelp(sarif.NewMultiformatMessageString().WithText(full + " " + ruleHelp))
 	rule.Properties = sarif.NewPropertyBag().Add("security-severity", grades[f.Severity].score).
 		WithTags([]string{"security", "external/cwe/" + strings.ToLower(f.CWE)})
 
@@ -64,6 +69,9 @@ func addResult(run *sarif.Run, f *Finding) {
 	result.PartialFingerprints = map[string]string{"harrowSignature/v1": fmt.Sprintf("%.16x", sha256.Sum256([]byte(f.Signature)))}
 	result.Properties = sarif.NewPropertyBag().Add("id", f.ID).Add("signature", f.Signature).
 		Add("verdict", f.Verdict).Add("confidence", f.Confidence).Add("harness", f.Harness)
+	if f.Accepted != "" {
+		result.AddSuppression(sarif.NewSuppression().WithKind("external").WithStatus("accepted").WithJustification(Line(f.Accepted)))
+	}
 	flow := sarif.NewThreadFlow()
 	for _, call := range f.Path {
 		if call.Owner == sanitizer.Project {

@@ -19,7 +19,7 @@ func CampaignFile(ws *workspace.Workspace) string { return ws.Box.HostFile(campa
 // WriteAll writes every finding's files, and the campaign's report.
 func WriteAll(ctx context.Context, ws *workspace.Workspace) error {
 	defer ws.Turn("report")()
-	last, err := store.OrZero(ws.Store.LastCampaign(ctx))
+	p, err := projectOf(ctx, ws)
 	if err != nil {
 		return err
 	}
@@ -32,11 +32,11 @@ func WriteAll(ctx context.Context, ws *workspace.Workspace) error {
 		return err
 	}
 	for _, f := range findings {
-		if err := newFinding(ws, last, f, patches).write(ws.Box); err != nil {
+		if err := p.finding(f, patches).write(ws.Box); err != nil {
 			return err
 		}
 	}
-	return writeCampaign(ctx, ws, last, rowsOf(ws, last, findings))
+	return writeCampaign(ctx, ws, p.campaign, p.rows(findings))
 }
 
 func (f *Finding) write(box *sandbox.Box) error {
@@ -71,6 +71,24 @@ func (f *Finding) Files() (map[string]string, error) {
 	for i, patch := range f.Patches {
 		files[fmt.Sprintf("patch-%d.diff", f.PatchNumber(i))] = patch.Diff
 	}
+	return files, err
+}
+
+// ForOthers is Files for a reader who has no Harrow and none of this machine's paths, with a draft
+// advisory. needsTools says that the test's script runs the project's own build.
+func (f Finding) ForOthers(needsTools bool) (map[string]string, error) {
+	f.TestCommand = "bash PATH/TO/" + finding.ScriptName
+	files, err := f.Files()
+	if err != nil {
+		return nil, err
+	}
+	if payload, trailer := f.Stored.Lead().Revision.Layout.Split(f.Reproducer.Bytes); len(trailer) > 0 {
+		files["payload"] = string(payload)
+	}
+	files["advisory.md"], err = render("advisory.md", struct {
+		*Finding
+		NeedsTools bool
+	}{&f, needsTools})
 	return files, err
 }
 

@@ -234,7 +234,7 @@ func (r Roster) switchOver(ctx context.Context, h harness.Harness, c *harness.Ca
 	if h.Format == "" || h.CorpusSize == 0 { // what was guessed before any measurement gives way
 		h.Format = format
 	}
-	h.State, h.Reason, h.Lapsed, h.RevisionID, h.BuildKey = harness.Admitted, "", false, c.Revision.ID, c.Library.Key
+	h.State, h.Reason, h.Lapsed, h.Removed, h.RevisionID, h.BuildKey = harness.Admitted, "", false, false, c.Revision.ID, c.Library.Key
 	return r.ws.Store.Atomically(ctx, func(q *store.Queries) error {
 		return errors.Join(q.SaveTokens(ctx, h.ID, harness.MinedTokens, dict.Merge(harness.MaxTokens, c.Mined)),
 			q.AddTokens(ctx, h, harness.ProjectTokens, c.Draft.Tokens), q.SaveStanding(ctx, h))

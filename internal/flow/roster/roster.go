@@ -4,11 +4,14 @@
 package roster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
+	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/corpus"
@@ -48,6 +51,31 @@ func (r Roster) Ready(ctx context.Context, h harness.Harness) bool {
 // Retire takes a harness out of use, with the reason. Its corpus stays.
 func (r Roster) Retire(ctx context.Context, harnessID int, reason string) error {
 	return r.setAside(ctx, harnessID, harness.Harness{State: harness.Retired, Reason: reason, BuildKey: r.ws.BuildKey()})
+}
+
+// Remove retires a harness for good, on the user's word.
+func (r Roster) Remove(ctx context.Context, harnessID int) error {
+	return r.setAside(ctx, harnessID, harness.Harness{State: harness.Retired, Reason: "the user removed it; `harrow run --harness` brings it back", Removed: true})
+}
+
+// Named returns the harnesses of these names.
+func (r Roster) Named(ctx context.Context, names ...string) (named []harness.Harness, err error) {
+	all, err := r.ws.Store.Harnesses(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var known []string
+	for _, h := range all {
+		known = append(known, h.Name)
+	}
+	for _, name := range names {
+		i := slices.Index(known, name)
+		if i < 0 {
+			return nil, hint.Wrap(fmt.Errorf("no harness is named %q", name), "the project has: %s", cmp.Or(strings.Join(known, ", "), "none"))
+		}
+		named = append(named, all[i])
+	}
+	return named, nil
 }
 
 // Reject takes a harness out of use until the build changes. lapsed says that the user has reason to count on it.

@@ -22,6 +22,7 @@ type Spec struct {
 	Kind     round.Kind
 	Duration time.Duration
 	Without  []round.Aid
+	Favoured []string // functions that inputs are to call more often
 
 	hasty bool // as for a harness.Rig
 }
@@ -85,7 +86,7 @@ func (r Roster) order(ctx context.Context, spec Spec, rival *harness.Candidate) 
 		return round.Order{}, err
 	}
 	rig.Hasty = spec.hasty
-	order := round.Order{Rig: rig, Kind: spec.Kind, Duration: spec.Duration, Seeds: r.corpus(h.Name), Format: h.Format, Without: spec.Without}
+	order := round.Order{Rig: rig, Kind: spec.Kind, Duration: spec.Duration, Seeds: r.corpus(h.Name), Format: h.Format, Without: spec.Without, Favoured: spec.Favoured}
 	if rival != nil {
 		order.Rig.Revision, order.Seeds = rival.Revision, rival.Inputs
 	}

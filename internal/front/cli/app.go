@@ -18,6 +18,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/base/toolchain"
 	"harrow/internal/flow/report"
+	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
@@ -78,14 +79,47 @@ func (a *app) reading(ctx context.Context, spelling string, use func(*workspace.
 	return errors.Join(use(ws), ws.Close())
 }
 
-// writing is reading with the project locked, and equipped to run commands.
-func (a *app) writing(ctx context.Context, spelling string, flags machineFlags, use func(context.Context, *workspace.Workspace) error) error {
+// locking is reading with the project locked.
+func (a *app) locking(ctx context.Context, spelling string, use func(*workspace.Workspace) error) error {
 	return a.reading(ctx, spelling, func(ws *workspace.Workspace) error {
-		machine, err := a.machine(ctx, flags)
-		if err != nil {
+		if err := ws.Lock(ctx); err != nil {
 			return err
 		}
-		if err := ws.Lock(ctx); err != nil {
+		return use(ws)
+	})
+}
+
+// starting runs use on a project that is created if it is new, locked and equipped. Settings, if
+// there are any, replace those of its last run.
+func (a *app) starting(ctx context.Context, spelling string, flags machineFlags, settings *store.Settings, use func(workspace.Home, *workspace.Workspace) error) (err error) {
+	machine, err := a.machine(ctx, flags)
+	if err != nil {
+		return err
+	}
+	home, err := workspace.DefaultHome()
+	if err != nil {
+		return err
+	}
+	ws, err := home.Start(ctx, spelling, a.name)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, ws.Close()) }()
+	if err := ws.Lock(ctx); err != nil {
+		return err
+	}
+	ws.Settings = *cmp.Or(settings, &ws.Settings)
+	if err := ws.Equip(ctx, machine); err != nil {
+		return err
+	}
+	return use(home, ws)
+}
+
+// writing is locking with the project equipped to run commands.
+func (a *app) writing(ctx context.Context, spelling string, flags machineFlags, use func(context.Context, *workspace.Workspace) error) error {
+	return a.locking(ctx, spelling, func(ws *workspace.Workspace) error {
+		machine, err := a.machine(ctx, flags)
+		if err != nil {
 			return err
 		}
 		if err := ws.Equip(ctx, machine); err != nil {

@@ -18,10 +18,7 @@ func (a *app) cleanCommand() *cobra.Command {
 		Args:  exactly("SOURCE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			return a.reading(ctx, args[0], func(ws *workspace.Workspace) error {
-				if err := ws.Lock(ctx); err != nil {
-					return err
-				}
+			return a.locking(ctx, args[0], func(ws *workspace.Workspace) error {
 				freed, err := clean(ctx, ws)
 				if err != nil {
 					return err

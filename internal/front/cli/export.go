@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"harrow/internal/crash/finding"
-	"harrow/internal/crash/sanitizer"
+	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/report"
+	"harrow/internal/flow/rules"
 	"harrow/internal/front/dashboard"
 	"harrow/internal/front/export"
 	"harrow/internal/state/workspace"
@@ -17,6 +17,7 @@ import (
 
 func (a *app) exportCommand() *cobra.Command {
 	var out, format string
+	var flags machineFlags
 	command := &cobra.Command{
 		Use:   "export SOURCE --out DIR",
 		Short: "Write out the harnesses with their corpora, an OSS-Fuzz project, or the dashboard's pages",
@@ -39,11 +40,24 @@ func (a *app) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			err = a.reading(command.Context(), args[0], func(ws *workspace.Workspace) error {
-				if err := write(command.Context(), ws, dir); err != nil || format == "html" {
+			ctx := command.Context()
+			err = a.reading(ctx, args[0], func(ws *workspace.Workspace) error {
+				sifts, err := export.Sifts(ctx, ws)
+				switch {
+				case err != nil:
 					return err
+				case sifts && format == "oss-fuzz":
+					return a.writing(ctx, args[0], flags, func(ctx context.Context, ws *workspace.Workspace) error {
+						if err := campaign.Rebuild(ctx, ws, rules.New(ws)); err != nil {
+							return err
+						}
+						return write(ctx, ws, dir)
+					})
+				case sifts && format == "plain":
+					a.warn("warning: a corpus may hold inputs that leak or meet undefined behaviour, as open findings do; " +
+						"--format oss-fuzz leaves those out, and libFuzzer passes leaks with -detect_leaks=0")
 				}
-				return a.warnOfLeaks(command.Context(), ws)
+				return write(ctx, ws, dir)
 			})
 			if err != nil {
 				return err
@@ -60,6 +74,7 @@ func (a *app) exportCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&out, "out", "", "the `folder` to write")
 	command.Flags().StringVar(&format, "format", "plain", "plain, oss-fuzz or html")
+	flags.addTo(command)
 	return command
 }
 
@@ -73,20 +88,12 @@ func (a *app) exporting(write func(context.Context, *workspace.Workspace, string
 		for _, name := range result.Kept {
 			a.warn("warning: %s is kept, since it is not as an earlier export left it; delete it to get Harrow's", report.Line(name))
 		}
+		if result.Stoppers > 0 {
+			a.warn("Left out of the seeds: %s at which libFuzzer would stop. Export again once the open findings are mended.", count(result.Stoppers, "input"))
+		}
 		if len(result.ToDo) > 0 {
 			a.warn("Left for you to fill in: %s.", strings.Join(result.ToDo, ", and "))
 		}
 		return nil
 	}
-}
-
-// warnOfLeaks exists because a corpus keeps inputs that leak, which do not hinder AFL++.
-func (a *app) warnOfLeaks(ctx context.Context, ws *workspace.Workspace) error {
-	rows, err := report.Findings(ctx, ws)
-	for _, row := range rows {
-		if row.Class == sanitizer.Leak && row.Status == finding.Open {
-			a.warn("warning: a corpus may hold inputs that leak as in %s; until that is mended, give libFuzzer -detect_leaks=0", row.ID)
-		}
-	}
-	return err
 }

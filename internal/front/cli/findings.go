@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"harrow/internal/crash/finding"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/report"
 	"harrow/internal/state/workspace"
 )
@@ -71,6 +72,9 @@ func (a *app) listFindings(ctx context.Context, ws *workspace.Workspace, spellin
 			return err
 		}
 	}
+	if err := a.warnIdle(ctx, ws); err != nil {
+		return err
+	}
 	switch {
 	case a.json:
 		return printJSON(a, rows)
@@ -80,11 +84,20 @@ func (a *app) listFindings(ctx context.Context, ws *workspace.Workspace, spellin
 	}
 	table := [][]string{{"ID", "STATUS", "SEVERITY", "VERDICT", "FINDING", "WHERE"}}
 	for _, r := range rows {
-		table = append(table, []string{r.ID.String(), string(r.Status), string(r.Severity), string(r.Verdict), r.Title, r.Position()})
+		table = append(table, []string{r.ID.String(), string(r.Status), string(r.Severity), string(r.Verdict), r.Title, r.Position(), acceptedText(r)})
 	}
 	a.table(table)
 	a.say("\nTo read one: harrow findings %s %s", a.reference(spelling), rows[0].ID)
 	return nil
+}
+
+// warnIdle names the accepted entries that no longer serve.
+func (a *app) warnIdle(ctx context.Context, ws *workspace.Workspace) error {
+	remarks, err := docket.Of(ws).IdleEntries(ctx)
+	for _, remark := range remarks {
+		a.warn("warning: %s", report.Line(remark))
+	}
+	return err
 }
 
 func (a *app) printFinding(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {

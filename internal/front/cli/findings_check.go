@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func (a *app) recheck(ctx context.Context, ws *workspace.Workspace) error {
 		return err
 	}
 	rows, err := report.Findings(ctx, ws)
-	switch {
+	switch err := errors.Join(err, a.warnIdle(ctx, ws)); {
 	case err != nil:
 		return err
 	case a.json:
@@ -140,21 +141,39 @@ func (a *app) verifyPatchCommand() *cobra.Command {
 		Use:   "verify-patch SOURCE ID FILE",
 		Short: "Put a diff through the patch checks",
 		Long: "Check a unified diff on a copy of the source as last fetched, so the fix may already be in your\n" +
-			"working tree. FILE may be - for standard input. The exit status is 1 if a check fails.",
-		Example: "  git diff | harrow verify-patch . F1 -",
+			"working tree. FILE may be - for standard input, or else a commit. The exit status is 1 if a check fails.",
+		Example: "  git diff | harrow verify-patch . F1 -\n  harrow verify-patch . F1 HEAD",
 		Args:    exactly("SOURCE", "ID", "FILE"),
 		RunE: func(command *cobra.Command, args []string) error {
 			diff, err := readDiff(command.InOrStdin(), args[2])
-			if err != nil {
-				return hint.Wrap(err, "FILE is a unified diff, as `git diff` writes")
+			unread := hint.Wrap(err, "FILE is a unified diff, as `git diff` writes, or a commit")
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return unread
 			}
 			return a.onFinding(&flags, func(ctx context.Context, ws *workspace.Workspace, id finding.ID) error {
+				if err != nil {
+					if diff, err = diffOfCommit(ctx, ws, args[2]); err != nil {
+						return errors.Join(unread, err)
+					}
+				}
 				return a.verifyPatch(ctx, ws, id, diff)
 			})(command, args)
 		},
 	}
 	flags.addTo(command)
 	return command
+}
+
+func diffOfCommit(ctx context.Context, ws *workspace.Workspace, ref string) (string, error) {
+	history, err := ws.History(ctx)
+	if err != nil {
+		return "", err
+	}
+	hash, err := history.Resolve(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	return history.Diff(ctx, hash)
 }
 
 func readDiff(from io.Reader, name string) (diff string, err error) {

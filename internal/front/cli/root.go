@@ -54,9 +54,14 @@ func (a *app) rootCommand() *cobra.Command {
 		a.runCommand(),
 		a.statusCommand(),
 		a.findingsCommand(),
+		a.importCommand(),
 		a.recheckCommand(),
 		a.reproCommand(),
+		a.bisectCommand(),
 		a.verifyPatchCommand(),
+		a.acceptCommand(),
+		a.markCommand(),
+		a.bundleCommand(),
 		a.apiCommand(),
 		a.coverageCommand(),
 		a.exportCommand(),
@@ -65,6 +70,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.toolCommand(),
 		a.doctorCommand(),
 		a.cleanCommand(),
+		a.removeCommand(),
 		a.versionCommand(),
 	)
 	return root

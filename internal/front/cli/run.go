@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/flow/campaign"
+	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/config"
 	"harrow/internal/state/store"
@@ -37,9 +37,14 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Build a project, fuzz it and report its bugs",
 		Long: "Run a whole campaign. Running again resumes an unfinished one, or starts the next from the\n" +
 			"stored harnesses, corpora and findings.",
-		Example: "  harrow run . --fuzz-time=10m\n  harrow run owner/repo --ref v2.1 --fail-on=high",
+		Example: "  harrow run . --fuzz-time=10m\n  harrow run owner/repo --ref v2.1 --fail-on=high\n  harrow run . --since origin/main --fuzz-time=5m --fail-on=low",
 		Args:    exactly("SOURCE"),
-		RunE:    func(command *cobra.Command, args []string) error { return a.run(command.Context(), args[0], f) },
+		RunE: func(command *cobra.Command, args []string) error {
+			if command.Flags().Changed("since") && f.limits.Since == "" { // an unset variable must not widen what a public log shows
+				return usageError("--since is empty")
+			}
+			return a.run(command.Context(), args[0], f)
+		},
 	}
 	defaults, flags := campaign.DefaultLimits(), command.Flags()
 	flags.DurationSliceVar(&f.limits.Rounds, "rounds", defaults.Rounds, "the lengths of a harness's rounds, as a `list`")
@@ -51,6 +56,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.config, "config", "", "a configuration `file` to lay over the project's harrow.yaml")
 	flags.StringVar(&f.failOn, "fail-on", "none", "exit with 3 if an open finding has this `severity` or more (low, medium, high or critical), else with 1 if the run is incomplete")
 	flags.BoolVar(&f.onlyNew, "only-new", false, "with --fail-on, count only what this campaign found or reopened")
+	flags.StringVar(&f.limits.Since, "since", "", "aim at what has changed since this `ref`, print Markdown, and have --fail-on count only findings that it does not have")
+	flags.StringArrayVar(&f.limits.Harnesses, "harness", nil, "fuzz only the harness of this `name`; may be repeated")
 	flags.StringSliceVar(&f.without, "without", nil, fmt.Sprintf("ways to better inputs to leave out, as a `list` from %s", round.Aids))
 	f.machine.addTo(command)
 	f.planner.addTo(command)
@@ -111,7 +118,7 @@ func (f runFlags) settings() (store.Settings, error) {
 	return settings, err
 }
 
-func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) {
+func (a *app) run(ctx context.Context, spelling string, f runFlags) error {
 	if err := f.check(); err != nil {
 		return err
 	}
@@ -119,51 +126,36 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) (err error) 
 	if err != nil {
 		return err
 	}
-	machine, err := a.machine(ctx, f.machine)
-	if err != nil {
-		return err
-	}
-	home, err := workspace.DefaultHome()
-	if err != nil {
-		return err
-	}
-	ws, err := home.Start(ctx, spelling, a.name)
-	if err != nil {
-		return err
-	}
 	stopDashboard := func() {}
-	defer func() {
-		err = errors.Join(err, ws.Close())
-		stopDashboard() // after the lock is gone, so that open pages see how the campaign ended
-	}()
-	if err := ws.Lock(ctx); err != nil {
-		return err
-	}
-	ws.Settings = settings
-	if err := ws.Equip(ctx, machine); err != nil {
-		return err
-	}
-	stopDashboard = a.startDashboard(home, ws, f.dashboard)
-	if err := a.campaign(ctx, ws, f); err != nil {
-		return err
-	}
-	return a.conclude(ctx, ws, spelling, f)
+	defer func() { stopDashboard() }() // after the lock is gone, so that open pages see how the campaign ended
+	return a.starting(ctx, spelling, f.machine, &settings, func(home workspace.Home, ws *workspace.Workspace) error {
+		stopDashboard = a.startDashboard(home, ws, f.dashboard)
+		review, err := a.campaign(ctx, ws, f)
+		if err != nil {
+			return err
+		}
+		return a.conclude(ctx, ws, review, spelling, f)
+	})
 }
 
-func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags) error {
+// campaign returns a review if the run is about a change.
+func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags) (*report.Review, error) {
 	options := campaign.Options{Limits: f.limits, Jobs: f.machine.jobs}
 	for _, name := range f.without {
 		options.Without = append(options.Without, round.Aid(name))
 	}
 	planner, err := a.planner(ctx, ws, f.planner, f.limits.MaxCost)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	options.Planner = planner
 	ctx, stop, err := a.showProgress(ctx, ws)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer stop()
-	return campaign.Run(ctx, ws, options)
+	if err := campaign.Run(ctx, ws, options); err != nil || f.limits.Since == "" {
+		return nil, err
+	}
+	return campaign.Review(ctx, ws, f.limits.Since)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"harrow/internal/base/hint"
 	"harrow/internal/crash/finding"
@@ -23,7 +24,7 @@ const maxListed = 10
 const maxParts = 3
 
 // conclude prints the summary and applies --fail-on.
-func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, spelling string, f runFlags) error {
+func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, review *report.Review, spelling string, f runFlags) error {
 	status, err := ws.Status(ctx)
 	if err != nil {
 		return err
@@ -33,18 +34,28 @@ func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, spelling st
 	if err != nil {
 		return err
 	}
-	if a.json {
+	switch {
+	case a.json:
 		err = printJSON(a, struct {
 			workspace.Status
-			Findings []report.Row `json:"findings"`
-			Report   string       `json:"report"`
-		}{status, rows, report.CampaignFile(ws)})
-	} else {
+			Findings []report.Row   `json:"findings"`
+			Report   string         `json:"report"`
+			Since    *report.Review `json:"since,omitempty"`
+		}{status, rows, report.CampaignFile(ws), review})
+	case review != nil:
+		var page string
+		page, err = review.Markdown(ctx, ws, status)
+		a.say("%s", strings.TrimSpace(page))
+		a.warn("All findings: harrow findings %s", a.reference(spelling))
+	default:
 		err = a.summarize(ctx, ws, status, rows, a.reference(spelling))
 		a.say("Campaign report: %s", report.CampaignFile(ws))
 	}
 	if f.failOn == "none" || err != nil {
 		return err
+	}
+	if review != nil {
+		rows = slices.DeleteFunc(rows, func(r report.Row) bool { return !slices.Contains(review.Brought, r.ID) })
 	}
 	return f.gate(status, rows)
 }
@@ -53,7 +64,8 @@ func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, spelling st
 func (f runFlags) gate(status workspace.Status, rows []report.Row) error {
 	severity, err := sanitizer.ParseSeverity(f.failOn)
 	if failing := report.Failing(rows, severity, f.onlyNew); len(failing) > 0 {
-		return statusError{fmt.Errorf("%s reached --fail-on=%s", count(len(failing), "open finding"), f.failOn), exitFindings}
+		cause := fmt.Errorf("%s reached --fail-on=%s", count(len(failing), "open finding"), f.failOn)
+		return statusError{hint.Wrap(cause, "`harrow findings` has the reports, and `harrow accept` takes one that will not be mended"), exitFindings}
 	}
 	if len(status.Incomplete) > 0 {
 		return hint.Wrap(errors.New("--fail-on cannot pass an incomplete run: "+status.Incomplete[0].Detail),
@@ -84,7 +96,7 @@ func (a *app) summarize(ctx context.Context, ws *workspace.Workspace, status wor
 	}
 	var table [][]string
 	for _, r := range open[:min(maxListed, len(open))] {
-		table = append(table, []string{r.ID.String(), string(r.Severity), string(r.Verdict), r.Title, r.Position()})
+		table = append(table, []string{r.ID.String(), string(r.Severity), string(r.Verdict), r.Title, r.Position(), acceptedText(r)})
 	}
 	a.table(table)
 	if rest := len(rows) - len(table); rest > 0 {
@@ -98,7 +110,7 @@ func (a *app) summarize(ctx context.Context, ws *workspace.Workspace, status wor
 	return nil
 }
 
-// sayMissing lists what makes the run incomplete, and then what else is not built, each up to a
+// sayMissing lists what is no longer reached, what makes the run incomplete, and what else is not built, each up to a
 // limit. It reports whether there was more.
 func (a *app) sayMissing(status workspace.Status, limit int) (cut bool) {
 	list := func(heading string, lines []string) {
@@ -113,7 +125,10 @@ func (a *app) sayMissing(status workspace.Status, limit int) (cut bool) {
 			cut = true
 		}
 	}
-	var incomplete, unbuilt []string
+	var incomplete, unbuilt, lost []string
+	for _, f := range status.Lost {
+		lost = append(lost, f.Function+" in "+f.File)
+	}
 	for _, shortfall := range status.Incomplete {
 		incomplete = append(incomplete, shortfall.Detail)
 	}
@@ -125,6 +140,7 @@ func (a *app) sayMissing(status workspace.Status, limit int) (cut bool) {
 			unbuilt = append(unbuilt, workspace.Explain(omission))
 		}
 	}
+	list("Coverage dropped. These functions ran when the campaign before ended, and no input reaches them now:", lost)
 	list("This run is incomplete:", incomplete)
 	list("Not built, and so neither fuzzed nor counted:", unbuilt)
 	return cut

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/round"
 )
@@ -28,4 +29,11 @@ func seconds(s float64) string { return round.Duration(s).Round(time.Second).Str
 func coverageText(t cover.Totals) string {
 	return fmt.Sprintf("%.1f%% of lines, %.1f%% of branches (%d of %d), %d of %d functions",
 		t.LinePercent(), t.BranchPercent(), t.Branches, t.BranchesTotal, t.Functions, t.FunctionsTotal)
+}
+
+func acceptedText(r report.Row) string {
+	if r.Accepted == "" {
+		return ""
+	}
+	return "accepted: " + r.Accepted
 }

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,13 +25,9 @@ func (v *visit) findingRows() ([]findingRow, error) {
 	headings, err := v.ws.Store.FindingHeadings(v.ctx)
 	rows := make([]findingRow, len(headings))
 	for i, h := range headings {
-		rows[i] = findingRow{h, h.OpenedIn == v.summary.Campaign.ID && h.OpenedIn > 1 && h.Status == finding.Open}
+		rows[i] = findingRow{h, h.OpenedIn >= v.summary.Campaign.ID && h.OpenedIn > 1 && h.Status == finding.Open}
 	}
-	slices.SortFunc(rows, func(a, b findingRow) int {
-		return cmp.Or(
-			slices.Index(statuses, a.Status)-slices.Index(statuses, b.Status),
-			a.Verdict.Rank()-b.Verdict.Rank(), b.Severity.Rank()-a.Severity.Rank(), int(a.ID-b.ID))
-	})
+	slices.SortStableFunc(rows, func(a, b findingRow) int { return a.Compare(b.Heading) })
 	return rows, err
 }
 

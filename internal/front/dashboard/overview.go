@@ -23,6 +23,7 @@ type overviewPage struct {
 	Admitted int
 
 	Incomplete []workspace.Shortfall // once the campaign has ended
+	Lost       []workspace.LostFunction
 	LeftOut    []string
 
 	Coverage, Speed *chart
@@ -80,7 +81,7 @@ func (v *visit) overview() (o overviewPage, err error) {
 		return o, err
 	}
 	if !o.Running() {
-		o.Incomplete = status.Incomplete
+		o.Incomplete, o.Lost = status.Incomplete, status.Lost
 	}
 	for _, omission := range status.LeftOut {
 		o.LeftOut = append(o.LeftOut, workspace.Explain(omission))

@@ -18,9 +18,10 @@ import (
 // item is an admitted harness with all that it takes along.
 type item struct {
 	harness.Harness
-	revision   harness.Revision
-	dictionary []byte
-	corpus     corpus.Corpus
+	revision        harness.Revision
+	dictionary      []byte
+	corpus          corpus.Corpus
+	seeds, stoppers [][]byte // of the corpus, those that libFuzzer gets through and those that it does not
 }
 
 func items(ctx context.Context, ws *workspace.Workspace) ([]item, error) {
@@ -43,7 +44,7 @@ func items(ctx context.Context, ws *workspace.Workspace) ([]item, error) {
 		}
 		// libFuzzer refuses an empty dictionary, so a comment comes first.
 		text := append([]byte("# Tokens for libFuzzer's -dict and afl-fuzz's -x.\n"), dict.Format(dictionary.Tokens(dict.Capacity))...)
-		all = append(all, item{h, revision, text, harness.Corpus(ws.Box, h.Name)})
+		all = append(all, item{Harness: h, revision: revision, dictionary: text, corpus: harness.Corpus(ws.Box, h.Name)})
 	}
 	return all, nil
 }
@@ -94,8 +95,9 @@ func (it item) options() []byte {
 
 // Result is what the user should know about an export.
 type Result struct {
-	Kept []string // files that were not replaced, since someone has changed them
-	ToDo []string // what is left to fill in
+	Kept     []string // files that were not replaced, since someone has changed them
+	ToDo     []string // what is left to fill in
+	Stoppers int      // inputs that are left out, since libFuzzer would stop at them
 }
 
 // Plain writes a folder for each admitted harness. Other files that dir has stay.

@@ -76,6 +76,13 @@ func (f *folder) add(name string, data []byte, mode os.FileMode) {
 	}
 }
 
+// drop deletes a file whose name says what it holds, if it is there.
+func (f *folder) drop(name string) {
+	if err := f.root.Remove(name); f.err == nil && !errors.Is(err, fs.ErrNotExist) {
+		f.err = err
+	}
+}
+
 func (f *folder) replace(name string, data []byte, mode os.FileMode) error {
 	if err := f.root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err

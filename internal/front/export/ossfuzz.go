@@ -1,7 +1,6 @@
 package export
 
 import (
-	"archive/zip"
 	"bytes"
 	"context"
 	"embed"
@@ -15,7 +14,6 @@ import (
 	"text/template"
 
 	"harrow/internal/base/toolchain"
-	"harrow/internal/fuzz/corpus"
 	"harrow/internal/library/build"
 	"harrow/internal/library/buildsh"
 	"harrow/internal/state/workspace"
@@ -50,7 +48,7 @@ type image struct {
 }
 
 // OSSFuzz writes a project folder for OSS-Fuzz or, if dir is called .clusterfuzzlite, for
-// ClusterFuzzLite.
+// ClusterFuzzLite. Where Sifts, the workspace must be equipped and built.
 func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (result Result, err error) {
 	all, err := items(ctx, ws)
 	if err != nil {
@@ -61,6 +59,9 @@ func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (result R
 		return result, err
 	}
 	library := last.Library
+	if result.Stoppers, err = readSeeds(ctx, ws, last, all); err != nil {
+		return result, err
+	}
 	nameTargets(all)
 	script, err := newScript(ws.Name, last, all)
 	if err != nil {
@@ -70,7 +71,7 @@ func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (result R
 		Name: script.Name, Repository: ws.Origin.Location, Lite: filepath.Base(dir) == liteFolder, Language: library.Language,
 		Packages: slices.Concat([]string{"make", "pkg-config"}, systemPackages[library.Recipe.System], toolchain.Suppliers(ctx, addedLibraries(library))),
 	}
-	if !img.Lite {
+	if script.Lite = img.Lite; !img.Lite {
 		result.ToDo = append(result.ToDo, "primary_contact in project.yaml")
 		if !strings.HasPrefix(img.Repository, "https://") {
 			img.Repository, result.ToDo = unknownRepository, append(result.ToDo, "the repository's address in Dockerfile and project.yaml")
@@ -92,14 +93,22 @@ func (img image) write(out *folder, script *script, all []item) error {
 	write("build.sh", text, 0o755, err)
 	for _, it := range all {
 		if !it.adopted() {
-			write(it.Name+it.revision.Language.Extension(), []byte(it.revision.Source), 0o644, nil)
+			text, err := render("harness", struct {
+				Lite   bool
+				Source string
+			}{img.Lite, it.revision.Source})
+			write(it.Name+it.revision.Language.Extension(), text, 0o644, err)
 		}
 		write(it.Name+".dict", it.dictionary, 0o644, nil)
 		if options := it.options(); options != nil {
 			write(it.Name+".options", options, 0o644, nil)
 		}
-		seeds, err := it.archive()
-		write(it.Name+"_seed_corpus.zip", seeds, 0o644, err)
+		if img.Lite {
+			seeds, err := it.archive()
+			write(it.Name+"_seed_corpus.zip", seeds, 0o644, err)
+		} else { // OSS-Fuzz's repository takes no archives
+			it.writeSeeds(out)
+		}
 	}
 	for _, name := range []string{"Dockerfile", "project.yaml"} {
 		text, err := render(name, img)
@@ -112,20 +121,6 @@ func render[T any](name string, data T) ([]byte, error) {
 	var text bytes.Buffer
 	err := templates.ExecuteTemplate(&text, name, data)
 	return text.Bytes(), err
-}
-
-func (it item) archive() ([]byte, error) {
-	var packed bytes.Buffer
-	archive := zip.NewWriter(&packed)
-	err := it.eachInput(func(input []byte) error {
-		member, err := archive.Create(corpus.Name(input))
-		if err == nil {
-			_, err = member.Write(input)
-		}
-		return err
-	})
-	err = errors.Join(err, archive.Close())
-	return packed.Bytes(), err
 }
 
 var notInTarget = regexp.MustCompile(`[^\w-]+|^-`)

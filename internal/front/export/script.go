@@ -14,6 +14,7 @@ import (
 type script struct {
 	*buildsh.Recital
 	Name            string
+	Lite            bool
 	Fuzzers         []fuzzer
 	Link, Libraries string
 }

@@ -28,7 +28,7 @@ func ForPlanner(ws *workspace.Workspace) agent.Connector {
 		}
 		server := mcp.NewServer(&mcp.Implementation{Name: "harrow"}, nil)
 		for _, t := range tools() {
-			if t.need != newSnapshot {
+			if !t.outside {
 				t.addTo(server, false, func(_ context.Context, _ *mcp.CallToolRequest, _ need, use func(*desk) error) error {
 					return use(&desk{ws: ws, dir: dir, Assignment: assignment})
 				})
@@ -45,7 +45,7 @@ func ForPlanner(ws *workspace.Workspace) agent.Connector {
 // PlannerTools names the tools that a taskflow may use.
 func PlannerTools() (names []string) {
 	for _, t := range tools() {
-		if t.need != newSnapshot {
+		if !t.outside {
 			names = append(names, t.name)
 		}
 	}

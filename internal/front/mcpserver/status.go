@@ -29,6 +29,9 @@ func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
 		d.say("%s (%s, %s): %.1f%% of lines, %d inputs, %d rounds. %s",
 			h.Name, h.State, h.Origin, h.Coverage.LinePercent(), h.CorpusSize, len(h.Rounds), cmp.Or(h.Reason, h.Why))
 	}
+	for _, lost := range status.Lost {
+		d.say("Coverage dropped: %s in %s is no longer reached.", lost.Function, lost.File)
+	}
 	for _, shortfall := range status.Incomplete {
 		d.say("Incomplete: %s", shortfall.Detail)
 	}
@@ -56,7 +59,7 @@ func (d *desk) sayFindings(ctx context.Context) error {
 	var lines []string
 	for _, r := range rows {
 		lines = append(lines, fmt.Sprintf("%s (%s, %s, %s by %s): %s at %s, through %s",
-			r.ID, r.Status, r.Severity, r.Verdict, cmp.Or(r.Author, "the rules"), r.Title, r.Position(), r.Harness))
+			r.ID, r.Standing(), r.Severity, r.Verdict, cmp.Or(r.Author, "the rules"), r.Title, r.Position(), r.Harness))
 	}
 	d.say("\nFindings (%d):", len(rows))
 	d.sayFirst(40, lines)

@@ -28,12 +28,16 @@ const (
 	reading     need = iota // the stored project, even while another Harrow works on it
 	running                 // its lock and its sandbox
 	library                 // and a current build
-	newSnapshot             // the source as it is today; only an outside client may ask
+	newSnapshot             // the source as it is today
 )
 
 var tools = sync.OnceValue(func() []tool {
 	return []tool{
-		define("start_campaign", newSnapshot, (*desk).startCampaign),
+		define("start_campaign", newSnapshot, (*desk).startCampaign).forOutside(),
+		define("import_inputs", newSnapshot, (*desk).importInputs).forOutside(),
+		define("bisect_finding", library, (*desk).bisectFinding).forOutside(),
+		define("accept_finding", running, (*desk).acceptFinding).forOutside(),
+		define("mark_finding", running, (*desk).markFinding).forOutside(),
 		define("get_status", reading, (*desk).getStatus),
 		define("read_source", reading, (*desk).readSource),
 		define("search_source", reading, (*desk).searchSource),
@@ -66,9 +70,14 @@ var descriptions = sync.OnceValue(func() (byTool map[string]struct{ Title, Descr
 })
 
 type tool struct {
-	name  string
-	need  need
-	addTo func(server *mcp.Server, takesProject bool, lend lender)
+	name    string
+	addTo   func(server *mcp.Server, takesProject bool, lend lender)
+	outside bool // it acts for the user, so the agent planner does not get it
+}
+
+func (t tool) forOutside() tool {
+	t.outside = true
+	return t
 }
 
 // lender runs use at a desk that has what the tool needs.
@@ -76,7 +85,7 @@ type lender func(ctx context.Context, request *mcp.CallToolRequest, n need, use 
 
 // define makes a tool of a method that writes its answer to the desk.
 func define[In any](name string, n need, work func(*desk, context.Context, In) error) tool {
-	return tool{name, n, func(server *mcp.Server, takesProject bool, lend lender) {
+	return tool{name: name, addTo: func(server *mcp.Server, takesProject bool, lend lender) {
 		spec := &mcp.Tool{
 			Name: name, Title: descriptions()[name].Title, Description: strings.TrimSpace(descriptions()[name].Description), InputSchema: schemaOf[In](takesProject),
 			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: n == reading, DestructiveHint: new(false), OpenWorldHint: new(n == newSnapshot)},

@@ -114,3 +114,23 @@ submit_summary:
   title: Summarize and end the campaign
   description: |
     Hands in the opening of the campaign's report, which ends the campaign.
+import_inputs:
+  title: Try someone's crash files or samples
+  description: |
+    Runs inputs through the harnesses on today's source, also before any campaign. Says of each
+    whether it fails, and as which finding. Those that pass join the corpora.
+bisect_finding:
+  title: Find the commit that brought a finding
+  description: |
+    Builds earlier commits on copies, and puts the commit, its author and the first tag that holds
+    it into the finding's report. Takes a build for each halving of the history.
+accept_finding:
+  title: Accept a finding, on the user's word
+  description: |
+    Marks a finding as not to be mended, so that it fails no gate, and returns the lines for
+    harrow.yaml. Call it only when the user has decided so.
+mark_finding:
+  title: Overrule a verdict or mark a duplicate, on the user's word
+  description: |
+    Records the user's own verdict, or that the finding is a duplicate; with neither, takes that
+    back. Your own view belongs in submit_analysis.

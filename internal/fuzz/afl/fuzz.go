@@ -14,10 +14,6 @@ import (
 	"harrow/internal/fuzz/driver"
 )
 
-// InputTimeout is how long one input may take while fuzzing. afl-fuzz tries a slower one
-// again with a full second before it calls it a hang.
-const InputTimeout = 250 * time.Millisecond
-
 // Runner runs AFL++ in a workspace.
 type Runner struct {
 	Box   *sandbox.Box
@@ -52,11 +48,13 @@ var toolEnv = []string{
 	"AFL_FAST_CAL=1", "AFL_NO_CRASH_README=1", "AFL_FORKSRV_INIT_TMOUT=30000",
 }
 
-func timeoutArgs() []string { return []string{"-t", fmt.Sprint(InputTimeout.Milliseconds())} }
+// timeoutArgs has afl-fuzz try a slow input again, for at least a second, before it calls it a hang.
+func timeoutArgs(p driver.Program) []string {
+	return []string{"-t", fmt.Sprint(p.Limits.Slow().Milliseconds())}
+}
 
-// limits leave room for a full heap beside afl-fuzz itself.
-func limits(runTime time.Duration) sandbox.Limits {
-	return sandbox.Limits{Time: runTime, Memory: 3 * driver.HeapLimitMB << 20, Processes: 64, Disk: 4 << 30}
+func limits(p driver.Program, runTime time.Duration) sandbox.Limits {
+	return sandbox.Limits{Time: runTime, Memory: p.Limits.ProcessBytes(), Processes: 64, Disk: 4 << 30}
 }
 
 // Fuzz runs the job and returns how long it really took. Crashes do not end it. If ctx ends,
@@ -72,7 +70,7 @@ func (r Runner) Fuzz(ctx context.Context, job Job) (time.Duration, error) {
 	// The seeds are a read-only mount of their own, so afl-fuzz copies them instead of
 	// linking them and trimming our files in place. Our deadline stands in for -V, which
 	// leaves out start-up.
-	args := append([]string{r.Tools.AFLFuzz, "-i", r.Box.Path(job.Seeds), "-o", r.Box.Path(job.Output.Join(findsDir))}, timeoutArgs()...)
+	args := append([]string{r.Tools.AFLFuzz, "-i", r.Box.Path(job.Seeds), "-o", r.Box.Path(job.Output.Join(findsDir))}, timeoutArgs(job.Program)...)
 	read := append([]sandbox.Dir{job.Program.Binary.Dir, job.Seeds}, job.Read...)
 	if job.Dictionary.Name != "" {
 		args = append(args, "-x", r.Box.FilePath(job.Dictionary))
@@ -92,7 +90,7 @@ func (r Runner) Fuzz(ctx context.Context, job Job) (time.Duration, error) {
 		Env:      slices.Concat(toolEnv, job.Program.FuzzEnv(), job.Env, []string{"HARROW_COUNTER=" + r.Box.FilePath(counter), "HARROW_BINARY=" + r.Box.FilePath(job.Program.Binary)}),
 		Read:     read,
 		Write:    []sandbox.Dir{job.Output},
-		Limits:   limits(job.Duration),
+		Limits:   limits(job.Program, job.Duration),
 		Graceful: true,
 	})
 	if err != nil || result.Breach.Limit == sandbox.TimeLimit {

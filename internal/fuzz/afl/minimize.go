@@ -24,12 +24,12 @@ func (r Runner) Minimize(ctx context.Context, p driver.Program, input []byte, bu
 		return nil, err
 	}
 	_, err = r.Box.Run(ctx, sandbox.Command{
-		Args:     slices.Concat([]string{r.Tools.AFLTmin, "-i", "in", "-o", "out"}, timeoutArgs(), []string{"--", r.Box.FilePath(p.Binary)}),
+		Args:     slices.Concat([]string{r.Tools.AFLTmin, "-i", "in", "-o", "out"}, timeoutArgs(p), []string{"--", r.Box.FilePath(p.Binary)}),
 		Env:      slices.Concat(toolEnv, p.FuzzEnv()),
 		WorkDir:  r.Box.Path(dir),
 		Read:     []sandbox.Dir{p.Binary.Dir},
 		Write:    []sandbox.Dir{dir},
-		Limits:   limits(budget),
+		Limits:   limits(p, budget),
 		Graceful: true, // on SIGINT it writes what it has
 	})
 	smaller, ok, readErr := corpus.Read(r.Box, dir.File("out"))

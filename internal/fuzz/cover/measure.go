@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/base/toolchain"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 )
 
 const (
-	inputTimeout = time.Second
 	// MaxProfile is the largest file of counters.
 	MaxProfile = 256 << 20
 )
@@ -24,6 +23,7 @@ type Meter struct {
 	Box     *sandbox.Box
 	Tools   toolchain.Tools
 	Library *build.Library
+	Limits  built.Limits
 }
 
 // Profile replays the inputs and writes their counters to the profile file. They are
@@ -37,7 +37,7 @@ func (m Meter) Profile(ctx context.Context, binary sandbox.File, inputs []sandbo
 		return err
 	}
 	defer m.Box.Discard(raw, &err)
-	_, err = driver.Runner{Box: m.Box, Tools: m.Tools}.Screen(ctx, driver.Program{Binary: binary, Timeout: inputTimeout}, driver.Batch{
+	_, err = driver.Runner{Box: m.Box, Tools: m.Tools}.Screen(ctx, driver.Program{Binary: binary, Timeout: 4 * m.Limits.Slow(), Limits: m.Limits}, driver.Batch{
 		Inputs: inputs,
 		Env:    []string{"LLVM_PROFILE_FILE=" + m.Box.Path(raw) + "/%m%c.profraw"},
 		Write:  []sandbox.Dir{raw},

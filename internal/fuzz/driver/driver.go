@@ -14,16 +14,11 @@ import (
 	"harrow/internal/base/sandbox"
 	"harrow/internal/base/toolchain"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 )
 
 //go:embed c
 var sources embed.FS
-
-// HeapLimitMB caps the live heap of one input, and any single allocation.
-const HeapLimitMB = 2048
-
-// DefaultTimeout is the CPU time after which an input counts as hanging.
-const DefaultTimeout = 5 * time.Second
 
 // Install puts the driver's source into the workspace, and returns it ready for linking.
 func Install(box *sandbox.Box) (build.Source, error) {
@@ -43,7 +38,8 @@ func Install(box *sandbox.Box) (build.Source, error) {
 type Program struct {
 	Binary  sandbox.File  `json:"binary"`
 	Known   []string      `json:"known,omitempty"`   // file:line of undefined behaviour that is passed, to reach what lies behind
-	Timeout time.Duration `json:"timeout,omitempty"` // CPU time per input; default DefaultTimeout
+	Timeout time.Duration `json:"timeout,omitempty"` // CPU time per input; by default that of a hang
+	Limits  built.Limits  `json:"limits,omitzero"`
 	// Lenient has UBSan's checks of pointers, in a binary that has them, end no run. See Outcome.Noticed.
 	Lenient bool    `json:"lenient,omitempty"`
 	Earlier History `json:"earlier,omitzero"`
@@ -70,7 +66,7 @@ type Runner struct {
 	Tools toolchain.Tools
 }
 
-func (p Program) timeout() time.Duration { return cmp.Or(p.Timeout, DefaultTimeout) }
+func (p Program) timeout() time.Duration { return cmp.Or(p.Timeout, p.Limits.Hang()) }
 
 // FuzzEnv returns the environment for running the program under AFL++'s tools, which
 // replace all sanitizer options unless each of the three variables is set.
@@ -99,10 +95,10 @@ func (p Program) env(asan, ubsan, lsan string) []string {
 		known.WriteString("/" + strings.TrimPrefix(place, "/") + "\n")
 	}
 	return []string{
-		fmt.Sprintf("ASAN_OPTIONS=%s:detect_odr_violation=0:allocator_may_return_null=%d:max_allocation_size_mb=%d", asan, bit(p.ReturnNull), HeapLimitMB),
+		fmt.Sprintf("ASAN_OPTIONS=%s:detect_odr_violation=0:allocator_may_return_null=%d:max_allocation_size_mb=%d", asan, bit(p.ReturnNull), p.Limits.HeapMB()),
 		"UBSAN_OPTIONS=" + ubsan,
 		"LSAN_OPTIONS=" + lsan,
-		fmt.Sprintf("HARROW_HEAP_MB=%d", HeapLimitMB),
+		fmt.Sprintf("HARROW_HEAP_MB=%d", p.Limits.HeapMB()),
 		fmt.Sprint("HARROW_MAX_LEN=", p.MaxLen), fmt.Sprint("HARROW_ASCII=", bit(p.ASCII)), fmt.Sprint("HARROW_LENIENT=", bit(p.Lenient)),
 		"HARROW_KNOWN=" + known.String(),
 	}

@@ -35,8 +35,8 @@ const (
 )
 
 // targetLimits bound a process that runs inputs. Harnesses need no files and few threads.
-func targetLimits(runTime time.Duration) sandbox.Limits {
-	return sandbox.Limits{Time: runTime, Memory: 3 * HeapLimitMB << 20, Processes: 64, Disk: 1 << 30}
+func (p Program) targetLimits() sandbox.Limits {
+	return sandbox.Limits{Time: p.patience(), Memory: p.Limits.ProcessBytes(), Processes: 64, Disk: 1 << 30}
 }
 
 // patience is the wall time after which the driver's own timers have failed to end an input.
@@ -58,7 +58,7 @@ func (r Runner) Replay(ctx context.Context, p Program, input []byte) (outcome Ou
 		Env:    p.replayEnv(r.Tools.Symbolizer, true),
 		Read:   []sandbox.Dir{p.Binary.Dir, dir},
 		Stdout: io.Discard,
-		Limits: targetLimits(p.patience()),
+		Limits: p.targetLimits(),
 	})
 	if err != nil || result.OK() {
 		return Outcome{}, err
@@ -90,7 +90,7 @@ func (r Runner) run(ctx context.Context, p Program, command sandbox.Command) (re
 // Mutates reports whether the harness brings a mutator of its own.
 func (r Runner) Mutates(ctx context.Context, p Program) (bool, error) {
 	result, err := r.Box.Run(ctx, sandbox.Command{
-		Args: []string{r.Box.FilePath(p.Binary), "mutate"}, Env: p.FuzzEnv(), Read: []sandbox.Dir{p.Binary.Dir}, Limits: targetLimits(p.patience()),
+		Args: []string{r.Box.FilePath(p.Binary), "mutate"}, Env: p.FuzzEnv(), Read: []sandbox.Dir{p.Binary.Dir}, Limits: p.targetLimits(),
 	})
 	return result.OK(), err
 }

@@ -91,7 +91,7 @@ func (r Runner) screen(ctx context.Context, p Program, batch Batch, inputs []san
 		Write:  batch.Write,
 		Stdin:  strings.NewReader(paths.String()),
 		Stdout: stdout,
-		Limits: targetLimits(p.patience()),
+		Limits: p.targetLimits(),
 	})
 	err = errors.Join(err, stdout.Close())
 	return <-decoded, result, err

@@ -45,6 +45,7 @@ type Harness struct {
 	State      State
 	Reason     string // why it is rejected or retired
 	Lapsed     bool   // it is rejected, though the user has reason to count on it
+	Removed    bool   // it is retired by the user, and no new build brings it back
 	Target     synth.Target
 	RevisionID int    // the one in use; 0 for none
 	BuildKey   string // of the library that it was last checked against

@@ -18,7 +18,7 @@ func Profile(lib *built.Library, name string) sandbox.File {
 
 // Meter returns the meter for the rig's library.
 func (r Rig) Meter() cover.Meter {
-	return cover.Meter{Box: r.Library.Box, Tools: r.Library.Tools, Library: r.Library.Library}
+	return cover.Meter{Box: r.Library.Box, Tools: r.Library.Tools, Library: r.Library.Library, Limits: r.Library.Limits}
 }
 
 // Measure replays the inputs, leaves their counters in profile, and reports what they reach.
@@ -36,6 +36,15 @@ func (r Rig) Measure(ctx context.Context, inputs corpus.Corpus, profile sandbox.
 		return cover.Report{}, err
 	}
 	return r.Meter().Report(ctx, []sandbox.File{binary}, []sandbox.File{profile})
+}
+
+// Coverage reports what the harness's corpus reached when it was last measured.
+func (r Rig) Coverage(ctx context.Context) (cover.Report, error) {
+	binary, err := r.Binary(ctx, build.Coverage)
+	if err != nil {
+		return cover.Report{}, err
+	}
+	return r.Meter().Report(ctx, []sandbox.File{binary}, []sandbox.File{Profile(r.Library, r.Revision.Harness)})
 }
 
 // Measured is a harness whose corpus has been measured.

@@ -73,7 +73,8 @@ func (r Rig) Program(ctx context.Context) (driver.Program, error) {
 		return driver.Program{}, err
 	}
 	binary, err := r.Binary(ctx, variant)
-	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * afl.InputTimeout, Lenient: variant == build.Checked, Terms: r.Revision.Terms.Terms}, err
+	limits := r.Library.Limits
+	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * limits.Slow(), Limits: limits, Lenient: variant == build.Checked, Terms: r.Revision.Terms.Terms}, err
 }
 
 func (r Rig) variant(ctx context.Context) (build.Variant, error) {

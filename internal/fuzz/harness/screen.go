@@ -10,7 +10,6 @@ import (
 
 	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
-	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
 )
@@ -68,7 +67,7 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 			return s, err
 		}
 		for i, outcome := range outcomes {
-			if s.add(batch[i], outcome); outcome.Failed() {
+			if s.add(batch[i], outcome, program.Limits.Slow()); outcome.Failed() {
 				bucket := outcome.Bucket()
 				if failures[bucket]++; terms.alike == 0 || failures[bucket] <= terms.alike {
 					s.suspects = append(s.suspects, batch[i].File)
@@ -99,13 +98,13 @@ func recall(box *sandbox.Box, memory sandbox.File) map[string]corpus.Reach {
 	return known
 }
 
-func (s *screening) add(input sandbox.Entry, outcome driver.Outcome) {
+func (s *screening) add(input sandbox.Entry, outcome driver.Outcome, slow time.Duration) {
 	switch {
 	case outcome.Leaked():
 	case outcome.Failed():
 		s.failed, s.firstLog = append(s.failed, input.File), cmp.Or(s.firstLog, outcome.Log)
 		return
-	case outcome.CPU > afl.InputTimeout/2: // it would time out in afl-fuzz, so it adds nothing there
+	case outcome.CPU > slow/2: // it would time out in afl-fuzz, so it adds nothing there
 		outcome.Features = nil
 	}
 	s.clean = append(s.clean, input.File)

@@ -8,6 +8,7 @@ import (
 	"embed"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,6 +48,8 @@ type Settings struct {
 	// Tokens is a file written by dict.Format, best tokens first; it may be far longer than
 	// the one afl-fuzz gets. Without it the Tokens mutator rests.
 	Tokens sandbox.File `json:"tokens,omitzero"`
+	// Favoured are functions that together get at least half of the calls that the Calls mutator adds.
+	Favoured []string `json:"favoured,omitempty"`
 	// Shares replaces default shares, which are percentages of all executions.
 	Shares map[Name]int `json:"shares,omitempty"`
 }
@@ -80,7 +83,7 @@ func Env(box *sandbox.Box, libraries []Library, s Settings) []string {
 	return append(env,
 		"AFL_CUSTOM_MUTATOR_LIBRARY="+strings.Join(paths, ";"),
 		fmt.Sprintf("HARROW_TRAILER=%d %d %d", s.Layout.Options, s.Layout.Slots, s.Layout.SlotSize),
-		"HARROW_CALLS="+enabledCalls(s.Layout))
+		"HARROW_CALLS="+s.calls())
 }
 
 func (s Settings) share(name Name) int {
@@ -90,12 +93,19 @@ func (s Settings) share(name Name) int {
 	return cmp.Or(defaultShares[name], formatShare)
 }
 
-func enabledCalls(l layout.Layout) string {
-	var numbers []string
-	for _, call := range l.Calls {
-		if call.Disabled == "" {
-			numbers = append(numbers, strconv.Itoa(call.Number))
+// calls lists the numbers that the Calls mutator draws from.
+func (s Settings) calls() string {
+	var numbers, favoured []string
+	for _, call := range s.Layout.Calls {
+		if call.Disabled != "" {
+			continue
 		}
+		if numbers = append(numbers, strconv.Itoa(call.Number)); slices.Contains(s.Favoured, call.Function) {
+			favoured = append(favoured, strconv.Itoa(call.Number))
+		}
+	}
+	for i := range len(numbers) * min(1, len(favoured)) {
+		numbers = append(numbers, favoured[i%len(favoured)])
 	}
 	return strings.Join(numbers, " ")
 }

@@ -46,6 +46,7 @@ type Order struct {
 	Format     mutator.Format
 	Dictionary harness.Dictionary
 	Without    []Aid
+	Favoured   []string // as in mutator.Settings
 }
 
 // Job is an order for which all is built and written, so that the harness can change while it runs.
@@ -83,7 +84,7 @@ func (j *Job) addAids(ctx context.Context, order Order, dir sandbox.Dir) (err er
 	if slices.Contains(order.Without, Formats) {
 		order.Format, dictionary.Format = mutator.Unknown, nil
 	}
-	j.settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict")}
+	j.settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict"), Favoured: order.Favoured}
 	if err := box.WriteFile(j.settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
 		return err
 	}

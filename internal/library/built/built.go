@@ -26,6 +26,7 @@ type Library struct {
 	Snapshot source.Snapshot
 	// Refused are the recipes that failed before this one was tried.
 	Refused []Refusal
+	Limits  Limits
 
 	Box     *sandbox.Box
 	Tools   toolchain.Tools
@@ -62,13 +63,15 @@ func (l *Library) Complete() bool {
 // Builder returns the builder, for what takes more than linking.
 func (l *Library) Builder() *build.Builder { return l.builder }
 
-// Again builds other source in the same way. A build that gives no library is a *build.Error.
-func (l *Library) Again(ctx context.Context, tree build.Tree, key string) (*Library, error) {
-	recorded, err := l.builder.Record(ctx, tree, l.Recipe)
+// Again builds another tree with the same tools and settings. A build that gives no library is a *build.Error.
+func (l *Library) Again(ctx context.Context, tree build.Tree, recipe build.Recipe) (*Library, error) {
+	recorded, err := l.builder.Record(ctx, tree, recipe)
 	if err != nil {
 		return nil, err
 	}
-	return New(l.builder, recorded, key, source.Snapshot{}, slices.Clone(l.Refused)), nil
+	again := New(l.builder, recorded, "", source.Snapshot{}, slices.Clone(l.Refused))
+	again.Limits = l.Limits
+	return again, nil
 }
 
 // ProgramsDir holds what is linked with a tree's library, and what running that has shown.

@@ -46,7 +46,7 @@ func Fetch(ctx context.Context, box *sandbox.Box, origin Origin, ref string, int
 		return Snapshot{}, hint.Wrap(fmt.Errorf("%s is empty", origin.Location), "name the folder that holds the project's source")
 	}
 	if !slices.ContainsFunc(chosen.names, func(name string) bool { return IsCode(name) || IsHeader(name) }) {
-		return Snapshot{}, hint.Wrap(fmt.Errorf("%s holds no C or C++ source", origin.Location),
+		return Snapshot{}, hint.Wrap(fmt.Errorf("%s %w", origin.Location, ErrNoCode),
 			"Harrow fuzzes C and C++ projects; files that git ignores are left out")
 	}
 	staged := scratch.Join("staged")

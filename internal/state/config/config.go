@@ -7,7 +7,9 @@ import (
 	"path"
 	"slices"
 
+	"harrow/internal/crash/finding"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 	"harrow/internal/library/source"
 	"harrow/internal/usage/contract"
 )
@@ -24,7 +26,9 @@ type Project struct {
 	Dictionaries []string              `yaml:"dictionaries"`
 	Harnesses    []source.Harness      `yaml:"harnesses"`
 	IgnoreChecks []string              `yaml:"ignore_checks"` // of UBSan
-	ReadOnly     []string              `yaml:"read_only"`     // host paths; only the user's own file may have them
+	Limits       built.Limits          `yaml:"limits"`
+	Accepted     []finding.Acceptance  `yaml:"accepted" json:"-"` // which changes no build
+	ReadOnly     []string              `yaml:"read_only"`         // host paths; only the user's own file may have them
 }
 
 // Build steers how the library is built.
@@ -45,7 +49,7 @@ type Functions struct {
 }
 
 // With lays the user's file over the project's. A section that the user has replaces the
-// project's, except that contracts, seeds, dictionaries and harnesses add up.
+// project's, except that contracts, seeds, dictionaries, harnesses and accepted findings add up.
 func (p Project) With(user Project) Project {
 	if !user.Build.Empty() {
 		p.Build = user.Build
@@ -60,6 +64,8 @@ func (p Project) With(user Project) Project {
 	p.Seeds = slices.Concat(user.Seeds, p.Seeds)
 	p.Dictionaries = slices.Concat(user.Dictionaries, p.Dictionaries)
 	p.Harnesses = slices.Concat(user.Harnesses, p.Harnesses)
+	p.Accepted = slices.Concat(user.Accepted, p.Accepted)
+	p.Limits = built.Limits{Time: cmp.Or(user.Limits.Time, p.Limits.Time), MemoryMB: cmp.Or(user.Limits.MemoryMB, p.Limits.MemoryMB)}
 	p.ReadOnly = user.ReadOnly
 	return p
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"harrow/internal/base/hint"
+	"harrow/internal/crash/finding"
 	"harrow/internal/library/build"
 )
 
@@ -61,6 +63,14 @@ func Decode[T any](text []byte, into *T) error {
 	return errors.New(strings.Join(strings.Fields(message), " "))
 }
 
+// AcceptedLines writes entries as a configuration has them.
+func AcceptedLines(entries []finding.Acceptance) (string, error) {
+	text, err := yaml.Dump(struct {
+		Accepted []finding.Acceptance `yaml:"accepted"`
+	}{entries}, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+	return string(text), err
+}
+
 var (
 	systems   = []build.System{build.CMake, build.Autotools, build.Meson, build.Make, build.Bare}
 	checkName = regexp.MustCompile(`^[a-z][a-z-]*$`)
@@ -97,7 +107,12 @@ func (p Project) check(trusted bool) error {
 			return fmt.Errorf("ignore_checks: %q is not a check of UBSan, such as shift", name)
 		}
 	}
-	return p.checkReadOnly(trusted)
+	for _, entry := range p.Accepted {
+		if strings.TrimSpace(entry.Signature) == "" || strings.TrimSpace(entry.Reason) == "" {
+			return hint.Wrap(errors.New("each entry of accepted needs a signature and a reason"), "`harrow accept` prints the lines for a finding")
+		}
+	}
+	return cmp.Or(p.Limits.Check(), p.checkReadOnly(trusted))
 }
 
 func (p Project) checkReadOnly(trusted bool) error {

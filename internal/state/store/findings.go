@@ -25,6 +25,8 @@ type (
 	HistoryJSON    = JSON[driver.History]
 	IdentityJSON   = JSON[finding.Identity]
 	JudgementJSON  = JSON[finding.Analysis]
+	PastJSON       = JSON[finding.Past]
+	RulingJSON     = JSON[finding.Ruling]
 	RecipeJSON     = JSON[build.Recipe]
 	RegressionJSON = JSON[finding.Regression]
 	TrialsJSON     = JSON[finding.Trials]
@@ -52,7 +54,7 @@ func (r findingRow) with(variants []finding.Variant) finding.Finding {
 		},
 		Identity: r.Identity.V, Kinship: r.Kinship, FoundIn: r.FoundIn, Variants: variants, LeadID: r.VariantID,
 		ByRules: r.ByRules.V, Judgement: r.Judgement.V, JudgedKey: r.JudgedKey, Regression: r.Regression.V,
-		CheckedAgainst: r.CheckedAgainst, Snapshot: r.Snapshot.V, Note: r.Note,
+		CheckedAgainst: r.CheckedAgainst, Snapshot: r.Snapshot.V, Note: r.Note, Ruling: r.Ruling.V, Past: r.Past.V,
 	}
 }
 
@@ -148,7 +150,8 @@ func (q *Queries) SaveFinding(ctx context.Context, f finding.Finding, facts map[
 		ID: f.ID, Signature: f.Identity.String(), Identity: AsJSON(f.Identity), Status: f.Status, DuplicateOf: f.DuplicateOf, Kinship: f.Kinship,
 		VariantID: f.LeadID, Class: f.Class, Severity: f.Severity, Function: f.Function, File: f.File, Line: f.Line, Harness: f.Harness,
 		Verdict: f.Verdict, ByRules: AsJSON(f.ByRules), Judgement: AsJSON(f.Judgement), JudgedKey: f.JudgedKey, Regression: AsJSON(f.Regression),
-		FoundIn: f.FoundIn, OpenedIn: f.OpenedIn, CheckedAgainst: f.CheckedAgainst, Snapshot: AsJSON(f.Snapshot), Note: f.Note, CreatedAt: time.Now(),
+		FoundIn: f.FoundIn, OpenedIn: f.OpenedIn, CheckedAgainst: f.CheckedAgainst, Snapshot: AsJSON(f.Snapshot), Note: f.Note,
+		Ruling: AsJSON(f.Ruling), Past: AsJSON(f.Past), CreatedAt: time.Now(),
 	})
 	for _, v := range f.Variants {
 		if err != nil {

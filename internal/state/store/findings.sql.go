@@ -13,6 +13,16 @@ import (
 	"harrow/internal/crash/sanitizer"
 )
 
+const claimFindings = `-- name: ClaimFindings :exec
+UPDATE findings SET opened_in = ?1 WHERE opened_in > ?1
+`
+
+// What was found or reopened between campaigns belongs to the one that runs next.
+func (q *Queries) ClaimFindings(ctx context.Context, campaign int) error {
+	_, err := q.db.ExecContext(ctx, claimFindings, campaign)
+	return err
+}
+
 const countPendingSuspects = `-- name: CountPendingSuspects :one
 SELECT COUNT(*) FROM suspects WHERE pending
 `
@@ -124,6 +134,18 @@ func (q *Queries) RecentRevisionIDs(ctx context.Context, name string) ([]int, er
 	return items, nil
 }
 
+const reviveSuspect = `-- name: ReviveSuspect :one
+INSERT INTO suspects (revision_id, round_id, origin, hash, input) VALUES (?, 0, 'replay', ?, ?)
+ON CONFLICT (revision_id, hash) DO UPDATE SET pending = TRUE, input = excluded.input RETURNING id
+`
+
+func (q *Queries) ReviveSuspect(ctx context.Context, revisionID int, hash string, input []byte) (int, error) {
+	row := q.db.QueryRowContext(ctx, reviveSuspect, revisionID, hash, input)
+	var id int
+	err := row.Scan(&id)
+	return id, err
+}
+
 const suspectedRevisions = `-- name: SuspectedRevisions :many
 SELECT DISTINCT revision_id FROM suspects WHERE pending ORDER BY revision_id
 `
@@ -233,14 +255,16 @@ func (q *Queries) pendingHangs(ctx context.Context, revisionID int) ([]suspectRo
 
 const saveFinding = `-- name: saveFinding :exec
 INSERT INTO findings (id, signature, identity, status, duplicate_of, kinship, variant_id, class, severity, function, file, line, harness,
-                      verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                      verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note,
+                      ruling, past, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (id) DO UPDATE SET
     status = excluded.status, duplicate_of = excluded.duplicate_of, kinship = excluded.kinship, variant_id = excluded.variant_id,
     class = excluded.class, severity = excluded.severity, function = excluded.function, file = excluded.file,
     line = excluded.line, harness = excluded.harness, verdict = excluded.verdict, by_rules = excluded.by_rules,
     judgement = excluded.judgement, judged_key = excluded.judged_key, regression = excluded.regression,
-    opened_in = excluded.opened_in, checked_against = excluded.checked_against, snapshot = excluded.snapshot, note = excluded.note
+    opened_in = excluded.opened_in, checked_against = excluded.checked_against, snapshot = excluded.snapshot, note = excluded.note,
+    ruling = excluded.ruling, past = excluded.past
 `
 
 type saveFindingParams struct {
@@ -267,6 +291,8 @@ type saveFindingParams struct {
 	CheckedAgainst string
 	Snapshot       SnapshotJSON
 	Note           string
+	Ruling         RulingJSON
+	Past           PastJSON
 	CreatedAt      time.Time
 }
 
@@ -295,6 +321,8 @@ func (q *Queries) saveFinding(ctx context.Context, arg saveFindingParams) error 
 		arg.CheckedAgainst,
 		arg.Snapshot,
 		arg.Note,
+		arg.Ruling,
+		arg.Past,
 		arg.CreatedAt,
 	)
 	return err
@@ -404,7 +432,7 @@ func (q *Queries) selectFacts(ctx context.Context) ([]selectFactsRow, error) {
 }
 
 const selectFinding = `-- name: selectFinding :one
-SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at, identity, kinship FROM findings WHERE id = ?
+SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at, identity, kinship, ruling, past FROM findings WHERE id = ?
 `
 
 func (q *Queries) selectFinding(ctx context.Context, id finding.ID) (findingRow, error) {
@@ -435,12 +463,14 @@ func (q *Queries) selectFinding(ctx context.Context, id finding.ID) (findingRow,
 		&i.CreatedAt,
 		&i.Identity,
 		&i.Kinship,
+		&i.Ruling,
+		&i.Past,
 	)
 	return i, err
 }
 
 const selectFindings = `-- name: selectFindings :many
-SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at, identity, kinship FROM findings ORDER BY id
+SELECT id, signature, status, duplicate_of, variant_id, class, severity, function, file, line, harness, verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at, identity, kinship, ruling, past FROM findings ORDER BY id
 `
 
 func (q *Queries) selectFindings(ctx context.Context) ([]findingRow, error) {
@@ -477,6 +507,8 @@ func (q *Queries) selectFindings(ctx context.Context) ([]findingRow, error) {
 			&i.CreatedAt,
 			&i.Identity,
 			&i.Kinship,
+			&i.Ruling,
+			&i.Past,
 		); err != nil {
 			return nil, err
 		}

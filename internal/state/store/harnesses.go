@@ -11,8 +11,8 @@ import (
 
 func (r harnessRow) value() harness.Harness {
 	return harness.Harness{
-		ID: r.ID, Name: r.Name, Origin: r.Origin, State: r.State, Reason: r.Reason, Lapsed: r.Lapsed, Target: r.Target.V, RevisionID: r.RevisionID,
-		BuildKey: r.BuildKey, Format: r.Format, CorpusSize: r.CorpusSize, Coverage: r.Coverage.V,
+		ID: r.ID, Name: r.Name, Origin: r.Origin, State: r.State, Reason: r.Reason, Lapsed: r.Lapsed, Removed: r.Removed, Target: r.Target.V,
+		RevisionID: r.RevisionID, BuildKey: r.BuildKey, Format: r.Format, CorpusSize: r.CorpusSize, Coverage: r.Coverage.V,
 	}
 }
 
@@ -59,7 +59,9 @@ func (q *Queries) AdmittedHarnesses(ctx context.Context) ([]harness.Harness, err
 
 // SaveStanding stores a harness's state and reason, its revision in use, and what that was checked against.
 func (q *Queries) SaveStanding(ctx context.Context, h harness.Harness) error {
-	return q.saveStanding(ctx, saveStandingParams{ID: h.ID, State: h.State, Reason: h.Reason, Lapsed: h.Lapsed, RevisionID: h.RevisionID, BuildKey: h.BuildKey, Format: h.Format})
+	return q.saveStanding(ctx, saveStandingParams{
+		ID: h.ID, State: h.State, Reason: h.Reason, Lapsed: h.Lapsed, Removed: h.Removed, RevisionID: h.RevisionID, BuildKey: h.BuildKey, Format: h.Format,
+	})
 }
 
 // AddRevision stores the next revision of a harness.

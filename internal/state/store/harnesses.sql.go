@@ -87,13 +87,14 @@ func (q *Queries) saveDictionary(ctx context.Context, harnessID int, origin harn
 }
 
 const saveStanding = `-- name: saveStanding :exec
-UPDATE harnesses SET state = ?, reason = ?, lapsed = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?
+UPDATE harnesses SET state = ?, reason = ?, lapsed = ?, removed = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?
 `
 
 type saveStandingParams struct {
 	State      harness.State
 	Reason     string
 	Lapsed     bool
+	Removed    bool
 	RevisionID int
 	BuildKey   string
 	Format     mutator.Format
@@ -105,6 +106,7 @@ func (q *Queries) saveStanding(ctx context.Context, arg saveStandingParams) erro
 		arg.State,
 		arg.Reason,
 		arg.Lapsed,
+		arg.Removed,
 		arg.RevisionID,
 		arg.BuildKey,
 		arg.Format,
@@ -114,7 +116,7 @@ func (q *Queries) saveStanding(ctx context.Context, arg saveStandingParams) erro
 }
 
 const selectAdmittedHarnesses = `-- name: selectAdmittedHarnesses :many
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses WHERE state = 'admitted' ORDER BY id
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed, removed FROM harnesses WHERE state = 'admitted' ORDER BY id
 `
 
 func (q *Queries) selectAdmittedHarnesses(ctx context.Context) ([]harnessRow, error) {
@@ -139,6 +141,7 @@ func (q *Queries) selectAdmittedHarnesses(ctx context.Context) ([]harnessRow, er
 			&i.CorpusSize,
 			&i.Coverage,
 			&i.Lapsed,
+			&i.Removed,
 		); err != nil {
 			return nil, err
 		}
@@ -181,7 +184,7 @@ func (q *Queries) selectDictionaries(ctx context.Context, harnessID int) ([]dict
 }
 
 const selectHarness = `-- name: selectHarness :one
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses WHERE id = ?
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed, removed FROM harnesses WHERE id = ?
 `
 
 func (q *Queries) selectHarness(ctx context.Context, id int) (harnessRow, error) {
@@ -200,12 +203,13 @@ func (q *Queries) selectHarness(ctx context.Context, id int) (harnessRow, error)
 		&i.CorpusSize,
 		&i.Coverage,
 		&i.Lapsed,
+		&i.Removed,
 	)
 	return i, err
 }
 
 const selectHarnessNamed = `-- name: selectHarnessNamed :one
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses WHERE name = ?
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed, removed FROM harnesses WHERE name = ?
 `
 
 func (q *Queries) selectHarnessNamed(ctx context.Context, name string) (harnessRow, error) {
@@ -224,12 +228,13 @@ func (q *Queries) selectHarnessNamed(ctx context.Context, name string) (harnessR
 		&i.CorpusSize,
 		&i.Coverage,
 		&i.Lapsed,
+		&i.Removed,
 	)
 	return i, err
 }
 
 const selectHarnesses = `-- name: selectHarnesses :many
-SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed FROM harnesses ORDER BY id
+SELECT id, name, origin, state, reason, target, revision_id, build_key, format, corpus_size, coverage, lapsed, removed FROM harnesses ORDER BY id
 `
 
 func (q *Queries) selectHarnesses(ctx context.Context) ([]harnessRow, error) {
@@ -254,6 +259,7 @@ func (q *Queries) selectHarnesses(ctx context.Context) ([]harnessRow, error) {
 			&i.CorpusSize,
 			&i.Coverage,
 			&i.Lapsed,
+			&i.Removed,
 		); err != nil {
 			return nil, err
 		}

@@ -71,6 +71,12 @@ type Project struct {
 	Snapshot SnapshotJSON
 }
 
+type Reached struct {
+	File     string
+	Function string
+	LostIn   int
+}
+
 type Step struct {
 	Name       string
 	CampaignID int
@@ -135,6 +141,8 @@ type findingRow struct {
 	CreatedAt      time.Time
 	Identity       IdentityJSON
 	Kinship        finding.Kinship
+	Ruling         RulingJSON
+	Past           PastJSON
 }
 
 type harnessRow struct {
@@ -150,6 +158,7 @@ type harnessRow struct {
 	CorpusSize int
 	Coverage   TotalsJSON
 	Lapsed     bool
+	Removed    bool
 }
 
 type patchRow struct {

@@ -27,6 +27,15 @@ func (q *Queries) AddCoveredFile(ctx context.Context, name string, totals Totals
 	return err
 }
 
+const addReached = `-- name: AddReached :exec
+INSERT OR IGNORE INTO reached (file, function, lost_in) VALUES (?, ?, ?)
+`
+
+func (q *Queries) AddReached(ctx context.Context, file string, function string, lostIn int) error {
+	_, err := q.db.ExecContext(ctx, addReached, file, function, lostIn)
+	return err
+}
+
 const buildKey = `-- name: BuildKey :one
 SELECT build_key FROM analyses
 `
@@ -44,6 +53,15 @@ DELETE FROM covered_files
 
 func (q *Queries) ClearCoverage(ctx context.Context) error {
 	_, err := q.db.ExecContext(ctx, clearCoverage)
+	return err
+}
+
+const clearReached = `-- name: ClearReached :exec
+DELETE FROM reached
+`
+
+func (q *Queries) ClearReached(ctx context.Context) error {
+	_, err := q.db.ExecContext(ctx, clearReached)
 	return err
 }
 
@@ -191,6 +209,33 @@ func (q *Queries) LastBuild(ctx context.Context) (LastBuildRow, error) {
 	return i, err
 }
 
+const lostFunctions = `-- name: LostFunctions :many
+SELECT file, function, lost_in FROM reached WHERE lost_in > 0 AND lost_in = ? ORDER BY file, function
+`
+
+func (q *Queries) LostFunctions(ctx context.Context, lostIn int) ([]Reached, error) {
+	rows, err := q.db.QueryContext(ctx, lostFunctions, lostIn)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Reached{}
+	for rows.Next() {
+		var i Reached
+		if err := rows.Scan(&i.File, &i.Function, &i.LostIn); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const model = `-- name: Model :one
 SELECT model FROM analyses
 `
@@ -217,6 +262,33 @@ func (q *Queries) Project(ctx context.Context) (Project, error) {
 		&i.Snapshot,
 	)
 	return i, err
+}
+
+const reachedFunctions = `-- name: ReachedFunctions :many
+SELECT file, function, lost_in FROM reached
+`
+
+func (q *Queries) ReachedFunctions(ctx context.Context) ([]Reached, error) {
+	rows, err := q.db.QueryContext(ctx, reachedFunctions)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []Reached{}
+	for rows.Next() {
+		var i Reached
+		if err := rows.Scan(&i.File, &i.Function, &i.LostIn); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const saveBuild = `-- name: SaveBuild :exec

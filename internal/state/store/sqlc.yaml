@@ -59,6 +59,8 @@ sql:
           - { column: findings.by_rules, go_type: { type: JudgementJSON } }
           - { column: findings.judgement, go_type: { type: JudgementJSON } }
           - { column: findings.regression, go_type: { type: RegressionJSON } }
+          - { column: findings.ruling, go_type: { type: RulingJSON } }
+          - { column: findings.past, go_type: { type: PastJSON } }
           - { column: findings.identity, go_type: { type: IdentityJSON } }
           - { column: findings.kinship, go_type: harrow/internal/crash/finding.Kinship }
           - { column: variants.earlier, go_type: { type: HistoryJSON } }

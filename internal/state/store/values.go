@@ -14,11 +14,13 @@ type Settings struct {
 	Config     string `json:"config,omitempty"`
 }
 
-// Limits say how long a campaign fuzzes. Other limits mean another campaign.
+// Limits say what a campaign fuzzes, and for how long. Other limits mean another campaign.
 type Limits struct {
 	round.Rungs
-	FuzzTime time.Duration `json:"fuzz_time,omitempty"` // core time; 0 for no limit
-	MaxCost  float64       `json:"max_cost,omitempty"`  // US dollars
+	FuzzTime  time.Duration `json:"fuzz_time,omitempty"` // core time; 0 for no limit
+	MaxCost   float64       `json:"max_cost,omitempty"`  // US dollars
+	Harnesses []string      `json:"harnesses,omitempty"` // the only ones, if there are any
+	Since     string        `json:"since,omitempty"`     // the ref whose changes it aims at
 }
 
 // CampaignState is how far a campaign got. A stored Running whose project is not locked was killed.

@@ -17,8 +17,8 @@ import (
 	"harrow/internal/library/source"
 )
 
-// maxSeed leaves room for a harness's trailer in the largest input.
-const maxSeed = corpus.MaxInput - 4<<10
+// MaxSample leaves room for a harness's trailer in the largest input.
+const MaxSample = corpus.MaxInput - 4<<10
 
 // Samples reads the project's likely inputs: those that match the patterns or the
 // configuration's, then those that look like inputs. Of the first kind, each that is not used gets a note.
@@ -58,8 +58,8 @@ type samples struct {
 
 func (s *samples) fits(size int64) error {
 	switch {
-	case size > maxSeed:
-		return fmt.Errorf("it has %s, and an input may have %s", humanize.IBytes(uint64(size)), humanize.IBytes(maxSeed))
+	case size > MaxSample:
+		return fmt.Errorf("it has %s, and an input may have %s", humanize.IBytes(uint64(size)), humanize.IBytes(MaxSample))
 	case size > s.room:
 		return fmt.Errorf("all seeds together may have %s", humanize.IBytes(maxHeld))
 	}
@@ -80,7 +80,7 @@ func (s *samples) add(size int64, read func() ([]byte, error)) error {
 // read takes a file, or the members of a seed archive.
 func (s *samples) read(box *sandbox.Box, entry sandbox.Entry) error {
 	if !source.IsSeedArchive(entry.Name) {
-		return s.add(entry.Size, func() ([]byte, error) { return box.ReadFile(entry.File, maxSeed) })
+		return s.add(entry.Size, func() ([]byte, error) { return box.ReadFile(entry.File, MaxSample) })
 	}
 	packed, err := box.ReadFile(entry.File, 4*maxHeld)
 	if err != nil {

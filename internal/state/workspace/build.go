@@ -35,8 +35,14 @@ func (ws *Workspace) Library(ctx context.Context) (*built.Library, error) {
 		if errors.Is(err, store.ErrNotFound) {
 			err = errNotBuilt
 		}
-		return built.New(ws.Builder(), row.Library.V, row.BuildKey, ws.Snapshot, row.Refused.V), err
+		return ws.libraryOf(ws.Builder(), row.Library.V, row.BuildKey, row.Refused.V), err
 	})
+}
+
+func (ws *Workspace) libraryOf(builder *build.Builder, recorded *build.Library, key string, refused []built.Refusal) *built.Library {
+	library := built.New(builder, recorded, key, ws.Snapshot, refused)
+	library.Limits = ws.Config.Limits
+	return library
 }
 
 // Builder returns a builder with this machine's tools and the configuration's checks.
@@ -106,7 +112,7 @@ func (ws *Workspace) Build(ctx context.Context, recipe build.Recipe, refused []b
 		ws.model.forget()
 		save = ws.Store.SaveBuild
 	}
-	ws.library.set(built.New(builder, recorded, key, ws.Snapshot, refused))
+	ws.library.set(ws.libraryOf(builder, recorded, key, refused))
 	ws.lastKey, ws.builtAnew = key, true
 	return save(ctx, key, store.AsJSON(recorded), store.AsJSON(refused))
 }

@@ -7,6 +7,7 @@ import (
 
 	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/finding"
 	"harrow/internal/library/source"
 	"harrow/internal/state/config"
 )
@@ -27,7 +28,16 @@ func (ws *Workspace) Fetch(ctx context.Context) error {
 		snapshot, ws.withheld, err = source.AddNamed(ctx, ws.Box, ws.Origin, SourceDir, snapshot, ws.Config.Aids())
 	}
 	ws.Snapshot = snapshot
+	ws.change.forget()
 	return errors.Join(err, ws.save(ctx), ws.misconfigured)
+}
+
+// Accepted returns the configuration's accepted findings, also to a reader. A file that cannot be
+// read has none: that stops every run, so no gate passes by it.
+func (ws *Workspace) Accepted() []finding.Acceptance {
+	own, _ := ws.ownConfig()
+	user, _ := ws.userConfig()
+	return own.With(user).Accepted
 }
 
 func (ws *Workspace) userConfig() (config.Project, error) {

@@ -30,6 +30,7 @@ type Status struct {
 	Coverage   cover.Totals        `json:"coverage"`
 	Harnesses  []HarnessStatus     `json:"harnesses"`
 	Incomplete []Shortfall         `json:"incomplete"`
+	Lost       []LostFunction      `json:"coverage_lost"`
 	LeftOut    []build.Omission    `json:"left_out"` // of the build, whether or not that makes the run incomplete
 }
 
@@ -108,6 +109,9 @@ func (ws *Workspace) Status(ctx context.Context) (Status, error) {
 		CostUSD: cost, StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
 		Progress:  ProgressOf(campaign, harnesses, rounds),
 		Harnesses: harnessStatuses(harnesses, rounds),
+	}
+	if status.Lost, err = ws.lost(ctx, campaign.ID); err != nil {
+		return status, err
 	}
 	err = ws.missing(ctx, &status, harnesses, rounds)
 	return status, err

@@ -63,6 +63,7 @@ type Workspace struct {
 	library cached[built.Library]
 	index   cached[api.Index]
 	model   cached[contract.Model]
+	change  cached[source.Change]
 }
 
 // Machine is how commands run here and now. None of it is stored.
@@ -104,6 +105,20 @@ func (ws *Workspace) Close() error {
 		err = errors.Join(err, os.RemoveAll(ws.Dir))
 	}
 	return errors.Join(err, ws.lock.Close())
+}
+
+// Remove deletes the project, which must be locked. The database goes last, so that what a failure leaves can be removed again.
+func (ws *Workspace) Remove() error {
+	entries, err := os.ReadDir(ws.Dir)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			err = errors.Join(err, ws.Box.Remove(sandbox.Dir(entry.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(ws.Dir)
 }
 
 func (ws *Workspace) save(ctx context.Context) error {

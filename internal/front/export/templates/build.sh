@@ -1,6 +1,9 @@
 #!/bin/bash -eu
+{{if not .Lite}}# {{template "licence"}}
+#
+{{end -}}
 # Builds the fuzzers of {{.Name}} for OSS-Fuzz and ClusterFuzzLite. Start it in the project's top
-# folder, with the harnesses, dictionaries and seed archives beside it.
+# folder, with the harnesses, dictionaries and seeds beside it.
 set -eu
 
 tree=$PWD
@@ -27,7 +30,12 @@ fuzzer() {
 {{- else}}
   "${link[@]}" -lm -pthread
 {{- end}}
-  cp "$here/$1.dict" "$here/$1_seed_corpus.zip" "$OUT/"
+  cp "$here/$1.dict" "$OUT/"
+{{- if .Lite}}
+  cp "$here/$1_seed_corpus.zip" "$OUT/"
+{{- else}}
+  (cd "$here/seeds/$1" && python3 -m zipfile -c "$OUT/$1_seed_corpus.zip" .)
+{{- end}}
   parts=()
 }
 {{- range .Fuzzers}}

@@ -1,4 +1,5 @@
 language: {{.Language}}
+base_os_version: ubuntu-24-04
 {{- if not .Lite}}
 homepage: {{printf "%q" .Repository}}
 main_repo: {{printf "%q" .Repository}}

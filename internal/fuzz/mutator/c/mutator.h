@@ -100,7 +100,7 @@ bool generate(Buffer *b, Span old, Grammar grammar, const char *template);
 typedef struct {
   size_t share;                     /* percent of all executions */
   size_t options, slots, slot_size; /* the trailer's layout */
-  uint8_t calls[256];               /* the enabled calls' numbers */
+  uint8_t calls[512];               /* the enabled calls' numbers, the favoured ones more than once */
   size_t call_count;
   size_t token_count;
 } Settings;

@@ -33,14 +33,16 @@ UPDATE suspects SET pending = FALSE, input = x'' WHERE pending AND revision_id =
 
 -- name: saveFinding :exec
 INSERT INTO findings (id, signature, identity, status, duplicate_of, kinship, variant_id, class, severity, function, file, line, harness,
-                      verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note, created_at)
-VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                      verdict, by_rules, judgement, judged_key, regression, found_in, opened_in, checked_against, snapshot, note,
+                      ruling, past, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 ON CONFLICT (id) DO UPDATE SET
     status = excluded.status, duplicate_of = excluded.duplicate_of, kinship = excluded.kinship, variant_id = excluded.variant_id,
     class = excluded.class, severity = excluded.severity, function = excluded.function, file = excluded.file,
     line = excluded.line, harness = excluded.harness, verdict = excluded.verdict, by_rules = excluded.by_rules,
     judgement = excluded.judgement, judged_key = excluded.judged_key, regression = excluded.regression,
-    opened_in = excluded.opened_in, checked_against = excluded.checked_against, snapshot = excluded.snapshot, note = excluded.note;
+    opened_in = excluded.opened_in, checked_against = excluded.checked_against, snapshot = excluded.snapshot, note = excluded.note,
+    ruling = excluded.ruling, past = excluded.past;
 
 -- name: selectFinding :one
 SELECT * FROM findings WHERE id = ?;
@@ -78,3 +80,11 @@ VALUES (?, ?, ?, ?, ?, ?, ?);
 
 -- name: selectPatches :many
 SELECT * FROM patches ORDER BY id;
+
+-- What was found or reopened between campaigns belongs to the one that runs next.
+-- name: ClaimFindings :exec
+UPDATE findings SET opened_in = @campaign WHERE opened_in > @campaign;
+
+-- name: ReviveSuspect :one
+INSERT INTO suspects (revision_id, round_id, origin, hash, input) VALUES (?, 0, 'replay', ?, ?)
+ON CONFLICT (revision_id, hash) DO UPDATE SET pending = TRUE, input = excluded.input RETURNING id;

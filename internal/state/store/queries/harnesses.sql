@@ -14,7 +14,7 @@ SELECT * FROM harnesses WHERE id = ?;
 SELECT * FROM harnesses WHERE name = ?;
 
 -- name: saveStanding :exec
-UPDATE harnesses SET state = ?, reason = ?, lapsed = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?;
+UPDATE harnesses SET state = ?, reason = ?, lapsed = ?, removed = ?, revision_id = ?, build_key = ?, format = ? WHERE id = ?;
 
 -- name: SetHarnessCoverage :exec
 UPDATE harnesses SET coverage = ?, corpus_size = ? WHERE id = ?;

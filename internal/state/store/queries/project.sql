@@ -53,3 +53,15 @@ DELETE FROM covered_files;
 
 -- name: AddCoveredFile :exec
 INSERT OR REPLACE INTO covered_files (name, totals, detail) VALUES (?, ?, ?);
+
+-- name: ReachedFunctions :many
+SELECT * FROM reached;
+
+-- name: LostFunctions :many
+SELECT * FROM reached WHERE lost_in > 0 AND lost_in = ? ORDER BY file, function;
+
+-- name: ClearReached :exec
+DELETE FROM reached;
+
+-- name: AddReached :exec
+INSERT OR IGNORE INTO reached (file, function, lost_in) VALUES (?, ?, ?);

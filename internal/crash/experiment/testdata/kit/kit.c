@@ -206,6 +206,18 @@ int kit_scale(int value, double factor) { return (int)(value * factor); }
 
 void kit_paint(unsigned char *canvas, int across, int down) { memset(canvas, 0, (size_t)(across + down)); }
 
+int kit_share(int whole, int parts) { return whole / parts; }
+
+int kit_tile(const unsigned char *pixels, size_t stride, int across, int down) {
+    return across && down && stride <= (size_t)across ? pixels[across - 1] : 0;
+}
+
+int kit_column(const kit_span *line, const unsigned char *where) {
+    int column = 0;
+    for (const unsigned char *at = line->text; at != where; at++) column += *at != 0;
+    return column;
+}
+
 int kit_label(const char *prefix, size_t count) {
     int length = 0;
     while (prefix[length]) length++;

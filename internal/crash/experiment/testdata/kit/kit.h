@@ -62,6 +62,9 @@ void kit_stack_destroy(kit_stack *stack);
 
 int kit_scale(int value, double factor);
 void kit_paint(unsigned char *canvas, int across, int down);
+int kit_share(int whole, int parts);
+int kit_tile(const unsigned char *pixels, size_t stride, int across, int down);
+int kit_column(const kit_span *line, const unsigned char *where);
 int kit_label(const char *prefix, size_t count);
 int kit_last(const char *name);
 int kit_first_byte(const unsigned char *data, size_t size);

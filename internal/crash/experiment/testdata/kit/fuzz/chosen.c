@@ -24,6 +24,9 @@ static __attribute__((noinline)) void run(const unsigned char *data, size_t size
     case 11: kit_label(memset(block, 'x', 4), 4); break;
     case 12: kit_last(empty); break;
     case 13: kit_list_stray(list); break;
+    case 14: kit_share(7, slot[1]); break;
+    case 15: kit_tile(memcpy(block = realloc(block, size), data, size), size, slot[1], 1); break;
+    case 16: kit_column(&(kit_span){memset(block, 0, 4), 4}, empty); break;
     }
     release(list);
     free(block);
