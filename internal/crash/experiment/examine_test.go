@@ -101,7 +101,7 @@ var chosenCalls = []story{
 	{"a\x0a\x04", "b c d", misuse, judge.NeedsMoreRoom, "across = 4, down = 4", "kit_paint: never"},
 	{"a\x0c\x00", "b c d", hardening, judge.OwnChoice, "1 byte as `name`, with a terminator", ""},
 	{"a\x0d\x00", "b c d", unknown, judge.Unproven, "get through `kit_list_stray`", "kit_list_stray: never"},
-	{"a\x0e\x00", "b c d", misuse, judge.OutOfRange, "parts = 0", "kit_share: never"},
+	{"a\x0e\x00", "b c d", misuse, judge.OutOfRange, "parts = 0", ""},
 	{"a\x10\x00", "b c d", unknown, judge.StrayMark, "as `where` a pointer outside", "kit_column: never"},
 }
 
@@ -127,7 +127,7 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 			if !renamed { // only its name makes the number a length
 				k.judgeAll(t, k.subject(t, k.chosen()), []story{
 					{"a\x0b\x00", "b c d", unknown, judge.NoLength, "with 0 for that it still overruns", "kit_label: prefix is text"},
-					{"a\x0f\x02", "bb cc dd", unknown, judge.OtherExtent, "another of its numbers decides", "kit_tile: never"},
+					{"a\x0f\x02", "bb cc dd", unknown, judge.OtherExtent, "another of its numbers decides", ""},
 				})
 			}
 		})

@@ -28,7 +28,7 @@ func (q *inquiry) teach(c *trace.Call, lesson contract.Correction) {
 
 // hold keeps a number at a value that passes.
 func (q *inquiry) hold(c *trace.Call, p param, value int64) {
-	if p.Kind == contract.Number || p.Kind == "" && p.Type.Base == api.Integer {
+	if p.isFree() {
 		q.teach(c, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Min: &value, Max: &value}}})
 	}
 	q.ban(c)

@@ -10,7 +10,6 @@ import (
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/api"
-	"harrow/internal/usage/contract"
 	"harrow/internal/usage/trace"
 )
 
@@ -34,7 +33,7 @@ func (q *inquiry) chosen() (numbers []number) {
 		for i, v := range c.Arguments {
 			p := q.param(c, i)
 			n := number{c, i, p, p.number(v.Bits)}
-			free := v.Kind == trace.Number && p.Type.Base == api.Integer && (p.Kind == contract.Number || p.Kind == "")
+			free := v.Kind == trace.Number && p.Type.Base == api.Integer && p.isFree()
 			again := slices.ContainsFunc(numbers, func(m number) bool { return m.call.Symbol == c.Symbol && m.argument == i && m.value == n.value })
 			if free && !again && len(numbers) < most && !q.ordinary(n) && (i == 0 || !measures(c.Arguments[i-1], v.Bits)) {
 				numbers = append(numbers, n)
@@ -91,7 +90,7 @@ func (q *inquiry) allNumbers(ctx context.Context, story judge.Story) bool {
 		plan, given := trace.Plan{Input: q.Input}, []string(nil)
 		for i, v := range c.Arguments {
 			switch p := q.param(c, i); {
-			case p.Kind != contract.Number:
+			case !p.isFree():
 			case v.Kind == trace.Real && math.Float64frombits(v.Bits) != 1:
 				plan.Edits, given = append(plan.Edits, trace.SetArgument(c, i, math.Float64bits(1))), append(given, fmt.Sprintf("%s = %g", p.Name, math.Float64frombits(v.Bits)))
 			// A zero that was stored earlier is one that the library has accepted.

@@ -111,6 +111,11 @@ func (p param) element() uint64 {
 	return uint64(p.Type.Bits / 8)
 }
 
+// isFree reports whether it is a number that stands for nothing else, as far as the contract knows.
+func (p param) isFree() bool {
+	return p.Kind == contract.Number || p.Kind == "" && p.Type.Base == api.Integer
+}
+
 // number reads an argument as the parameter's type has it.
 func (p param) number(bits uint64) int64 {
 	if p.Type.Unsigned && 0 < p.Type.Bits && p.Type.Bits < 64 {

@@ -7,12 +7,16 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"harrow/internal/base/hint"
 	"harrow/internal/base/sandbox"
+	"harrow/internal/crash/finding"
 	"harrow/internal/flow/campaign"
+	"harrow/internal/flow/docket"
 	"harrow/internal/flow/rules"
 	"harrow/internal/front/export"
+	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/workspace"
@@ -136,8 +140,10 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	m := newMachine(t, tally)
 	result, err := export.OSSFuzz(t.Context(), p.Workspace, m.box.Host(src))
 	must(t, err)
-	wantNames(t, m.box.Host(src), ".harrow-export", "Dockerfile", "build.sh", "checkout", "own_v2.dict", "own_v2.options", "own_v2_seed_corpus.zip", "project.yaml",
-		"written.c", "written.dict", "written_seed_corpus.zip")
+	wantNames(t, m.box.Host(src), ".harrow-export", "Dockerfile", "build.sh", "checkout", "own_v2.dict", "own_v2.options", "project.yaml", "seeds", "written.c", "written.dict")
+	for _, name := range []string{"Dockerfile", "build.sh", "written.c"} {
+		wantText(t, read(t, m.box.Host(src), name), "http://www.apache.org/licenses/LICENSE-2.0")
+	}
 	wantText(t, strings.Join(result.ToDo, "\n"), "primary_contact", "address")
 	wantText(t, m.shell(`$SRC/build.sh; cd $OUT; ./own_v2 -runs=1 -dict=own_v2.dict; ./written -runs=1`), "Dictionary: 2 entries", "own: 42", "written: $HOME `id` 'a b'")
 
@@ -179,6 +185,42 @@ func TestARecordedBuildIsRepeatedElsewhere(t *testing.T) {
 	if _, err := export.Plain(t.Context(), p.Workspace, filepath.Join(lite, "Dockerfile")); !strings.Contains(hint.Of(err), "--out") {
 		t.Errorf("into a file: %v", err)
 	}
+}
+
+func TestSeedsLeaveOutWhatStopsLibFuzzer(t *testing.T) {
+	t.Parallel()
+	p := staged.New(t, os.DirFS("../../flow/docket/testdata/zoo"))
+	revision, dir := p.Adopt("fuzz/run.c", "x", "o!", "d0"), t.TempDir()
+	_, err := export.OSSFuzz(t.Context(), p.Workspace, dir) // before they are known
+	must(t, err)
+	p.Suspect(revision, finding.FromReplay, "o!")
+	result, err := export.OSSFuzz(t.Context(), p.Workspace, dir)
+	if must(t, err); result.Stoppers != 2 {
+		t.Errorf("%d inputs are left out", result.Stoppers)
+	}
+	wantNames(t, filepath.Join(dir, "seeds/run"), slices.Sorted(slices.Values([]string{corpus.Name(nil), corpus.Name([]byte("x"))}))...)
+}
+
+func TestABundleNeedsNoBuildTools(t *testing.T) {
+	t.Parallel()
+	files := fstest.MapFS{
+		"CMakeLists.txt": {Data: []byte("cmake_minimum_required(VERSION 3.10)\nproject(peek C)\nconfigure_file(step.h.in step.h)\n" +
+			"add_library(peek peek.c)\ntarget_include_directories(peek PRIVATE ${CMAKE_BINARY_DIR})\n")},
+		"step.h.in": {Data: []byte("#define STEP 1\n")},
+		"peek.h":    {Data: []byte("int peek(const char *text, unsigned long size);\n")},
+		"peek.c":    {Data: []byte("#include \"step.h\"\nint peek(const char *text, unsigned long size) { return size && *text == '!' ? text[size - 1 + STEP] : 0; }\n")},
+		"fuzz/f.c":  {Data: []byte("#include \"../peek.h\"\nint LLVMFuzzerTestOneInput(const char *d, unsigned long n) { peek(d, n); return 0; }\n")},
+	}
+	p := staged.New(t, files)
+	p.Suspect(p.Adopt("fuzz/f.c", "a"), finding.FromCrash, "!")
+	must(t, docket.Of(p.Workspace).Triage(t.Context(), 0))
+	archive, needsTools, err := export.Bundle(t.Context(), p.Workspace, 1)
+	if must(t, err); needsTools {
+		t.Error("it needs the project's tools")
+	}
+	m := newMachine(t, files)
+	must(t, m.box.WriteFile(src.File("F1.tar.gz"), archive))
+	wantText(t, m.shell(`tar -C $SRC -xzf $SRC/F1.tar.gz; ! grep cmake $SRC/library-F1/regression.sh || exit; ! CLANG=$CC $SRC/library-F1/regression.sh`), "heap-buffer-overflow")
 }
 
 func TestALibraryOfOneHeader(t *testing.T) {

@@ -164,6 +164,11 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.ok("submit_summary", args{"text": "One over-read."}, "finished")
 	c.refused("run_afl_for", args{"harness": "raw", "seconds": 1}, "call start_campaign")
 
+	c.ok("import_inputs", args{"inputs": []args{{"hex": "736573616d653432 7e"}, {"text": "x"}}, "harnesses": []string{"raw"}}, `^Input 1 fails as F1 \(new: false\).\nInput 2 passes`)
+	c.refused("bisect_finding", args{"finding": "F1"}, "not a git checkout")
+	c.ok("accept_finding", args{"finding": "F1", "reason": "Known."}, `(?s)accepted:\n  - signature: .*add_up.*F1 \(accepted`)
+	c.ok("mark_finding", args{"finding": "F1", "verdict": "harness_bug"}, `F1 \(accepted, low, harness_bug`)
+
 	ws := c.project()
 	status, err := ws.Status(t.Context())
 	staged.Must(t, err)

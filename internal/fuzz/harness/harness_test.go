@@ -79,7 +79,7 @@ func TestOnlyAMeasuredEntryCanBeMissed(t *testing.T) {
 func TestScreeningKeepsWhatAddsCoverageInGoodTime(t *testing.T) {
 	var s screening
 	add := func(name string, outcome driver.Outcome) {
-		s.add(sandbox.Entry{File: sandbox.File{Name: name}, Size: int64(len(name))}, outcome)
+		s.add(sandbox.Entry{File: sandbox.File{Name: name}, Size: int64(len(name))}, outcome, time.Second/4)
 	}
 	names := func(files []sandbox.File) (names []string) {
 		for _, f := range files {
@@ -92,7 +92,7 @@ func TestScreeningKeepsWhatAddsCoverageInGoodTime(t *testing.T) {
 	add("slow", driver.Outcome{Features: []corpus.Feature{16}, CPU: time.Second})
 	add("crash", driver.Outcome{Status: 77, Log: "overflow"})
 	s.essential = corpus.Essential(s.essential, corpus.Counts)
-	if !slices.Equal(names(s.redundant()), []string{"the same", "slow"}) || !slices.Equal(names(s.suspects()), []string{"crash"}) || s.firstLog != "overflow" {
+	if !slices.Equal(names(s.redundant()), []string{"the same", "slow"}) || !slices.Equal(names(s.failed), []string{"crash"}) || s.firstLog != "overflow" {
 		t.Errorf("%+v", s)
 	}
 	if s.essential = nil; len(s.redundant()) != len(s.clean)-1 {

@@ -218,3 +218,12 @@ func TestSlowStepsSayHowFarTheyAre(t *testing.T) {
 		t.Errorf("got %+v", reports)
 	}
 }
+
+func TestAHeaderThatDefinesWhatTheLibraryDoesIsNotPublic(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{"include/t.h": "int t(void);\n", "include/t-inl.h": "int t(void) { return 3; }\n", "src/t.c": "#include \"../include/t-inl.h\"\n"})
+	lib := p.record(Recipe{System: Bare})
+	equal(t, lib.Headers, []Header{{"include/t.h", "t.h"}})
+	p.expectOmissions(lib)
+	equal(t, p.evaluate(lib, "t()"), 3)
+}

@@ -53,6 +53,10 @@ func TestMistakesAreNamed(t *testing.T) {
 		"harnesses: [{file: /etc/x.c}]":    "outside the project",
 		"functions: {exclude: ['[']}":      "syntax error in pattern",
 		"ignore_checks: [address]":         "not a check of UBSan",
+		"limits: {time: 5}":                "line 1",
+		"limits: {time: 2h}":               "between 1s and 1m0s",
+		"limits: {memory_mb: 1}":           "between 64 and",
+		"accepted: [{signature: abort}]":   "a signature and a reason",
 		"read_only: [/usr]":                "widen its own sandbox",
 	} {
 		_, err := config.Parse("harrow.yaml", []byte(text), false)
