@@ -1,8 +1,12 @@
 package finding
 
-import "harrow/internal/library/source"
+import (
+	"slices"
 
-// Past is what bisecting has shown of a finding. The zero value is nothing.
+	"harrow/internal/library/source"
+)
+
+// Past is what is known of a finding's history, mostly by bisecting. The zero value is nothing.
 type Past struct {
 	Answer Answer        `json:"answer,omitempty"`
 	Commit source.Commit `json:"commit,omitzero"` // the oldest that was seen to fail
@@ -12,6 +16,16 @@ type Past struct {
 	Why      string        `json:"why,omitempty"`
 	Tag      string        `json:"tag,omitempty"` // the first that holds Commit
 	Builds   int           `json:"builds,omitempty"`
+
+	FailsAt []string `json:"fails_at,omitempty"` // the hashes of the last few commits on which it was seen to fail
+}
+
+// With adds to the commits on which it fails.
+func (p Past) With(hash string) Past {
+	const most = 32
+	p.FailsAt = append(slices.DeleteFunc(slices.Clone(p.FailsAt), func(known string) bool { return known == hash }), hash)
+	p.FailsAt = p.FailsAt[max(0, len(p.FailsAt)-most):]
+	return p
 }
 
 // Answer is how bisecting ended.

@@ -40,30 +40,20 @@ type Result struct {
 type Witness struct {
 	today *replay.Bench
 	ways  []finding.Variant
-	// short runs only the calls that the fault needs. A generated harness calls all of today's API, so few earlier commits build it.
-	short *finding.Variant
+	// test returns the finding's regression test. A generated harness calls all of today's API, so few earlier commits build it.
+	test func() (finding.Regression, error)
+	lead finding.Variant
+	// short is that test as a variant, once it has been needed and if it shows the fault.
+	short []finding.Variant
 }
 
-// NewWitness fails for a finding whose inputs show nothing today.
-func NewWitness(ctx context.Context, today *replay.Bench, f finding.Finding) (*Witness, error) {
-	w := &Witness{today: today, ways: slices.DeleteFunc(f.On(today.Library.Key), func(v finding.Variant) bool { return v.Trials.Failures == 0 })}
-	if len(w.ways) == 0 {
+// NewWitness fails for a finding whose inputs show nothing today. test is called at most once.
+func NewWitness(today *replay.Bench, f finding.Finding, test func() (finding.Regression, error)) (*Witness, error) {
+	ways := slices.DeleteFunc(f.On(today.Library.Key), func(v finding.Variant) bool { return v.Trials.Failures == 0 })
+	if len(ways) == 0 {
 		return nil, fmt.Errorf("%s %w", f.ID, ErrNotFailing)
 	}
-	if len(f.Regression.Calls) == 0 && f.Regression.Author == "" {
-		return w, nil
-	}
-	short, err := asVariant(f)
-	if err != nil {
-		return nil, err
-	}
-	seen, err := today.Seek(ctx, short)
-	if seen.Own != nil {
-		w.short = &short
-	} else if !replay.Unbuilt(err) && err != nil {
-		return nil, err
-	}
-	return w, nil
+	return &Witness{today: today, ways: ways, test: test, lead: f.Lead()}, nil
 }
 
 // ErrNotFailing is a finding that no input shows on the source as last fetched.
@@ -75,24 +65,39 @@ var (
 	wrapper     = template.Must(template.New("").Parse(wrapperText))
 )
 
-// asVariant makes a harness of a finding's regression test, so that it is run and read like any other.
-func asVariant(f finding.Finding) (finding.Variant, error) {
-	v := f.Lead()
+// shorten makes a harness of the regression test, so that it is run and read like any other.
+func (w *Witness) shorten(ctx context.Context) error {
+	if w.test == nil {
+		return nil
+	}
+	test, err := w.test()
+	if w.test = nil; err != nil || len(test.Calls) == 0 && test.Author == "" { // it is only the harness again
+		return err
+	}
 	var source strings.Builder
-	err := wrapper.Execute(&source, f.Regression.Source)
+	if err := wrapper.Execute(&source, test.Source); err != nil {
+		return err
+	}
+	v := w.lead
 	v.Revision = harness.Revision{Harness: "regression", Code: harness.Code{Source: source.String(), Language: v.Revision.Language, Flags: v.Revision.Flags}}
 	v.Input, v.Earlier = []byte{0}, driver.History{}
-	return v, err
+	result, err := seek(ctx, w.today, v)
+	if result.Outcome == Fails {
+		w.short = append(w.short, v)
+	}
+	return err
 }
 
 // Ask runs the finding's inputs on another build of the library.
 func (w *Witness) Ask(ctx context.Context, library *built.Library) (Result, error) {
 	bench := &replay.Bench{Library: library, Findings: w.today.Findings}
 	result, err := seek(ctx, bench, w.ways...)
-	if err == nil && result.Outcome == Lacks && w.short != nil {
-		result, err = seek(ctx, bench, *w.short)
-	} else if result.Outcome == Lacks {
-		result = Result{Unknown, "the harness that found it does not build"}
+	if err == nil && result.Outcome == Lacks {
+		if err = w.shorten(ctx); err == nil && len(w.short) > 0 {
+			result, err = seek(ctx, bench, w.short...)
+		} else {
+			result = Result{Unknown, "the harness that found it does not build"}
+		}
 	}
 	if result.Outcome == Fails || err != nil {
 		return result, err

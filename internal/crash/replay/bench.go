@@ -135,7 +135,8 @@ func readsAlike(now, then finding.Failure, renamed func(old sanitizer.Frame) boo
 	case family == sanitizer.Time && (a.Spinner().Loop == 0 || b.Spinner().Loop == 0):
 		return a.Signature() == b.Signature() || a.Spinner().Function == b.Spinner().Function
 	case family == sanitizer.Time:
-		return alike(loopOf(a), loopOf(b))
+		same := func(frame, old sanitizer.Frame) bool { return alike(loopOf(frame), loopOf(old)) }
+		return same(a.Spinner(), b.Spinner()) || a.Interleaves(b, same)
 	case family == sanitizer.Memory && a.Size == 0 && b.Size == 0: // any allocation may be the last straw
 		return true
 	case a.Check != "" && b.Check != "" && a.Catcher() != b.Catcher():
@@ -146,9 +147,8 @@ func readsAlike(now, then finding.Failure, renamed func(old sanitizer.Frame) boo
 	return n > 0 && slices.EqualFunc(way[:n], old[:n], alike)
 }
 
-// loopOf returns the place at which a hang's loop begins.
-func loopOf(c *sanitizer.Crash) sanitizer.Frame {
-	frame := c.Spinner()
+// loopOf returns the place at which a frame's loop begins.
+func loopOf(frame sanitizer.Frame) sanitizer.Frame {
 	frame.Line = frame.Loop
 	return frame
 }

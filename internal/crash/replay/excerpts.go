@@ -66,8 +66,8 @@ func excerpts(crash *sanitizer.Crash, files sources) []finding.Excerpt {
 	c.cut(finding.Allocates, origin(crash.Allocated), 6, 3)
 	for _, frame := range own {
 		c.cut(finding.Passes, frame, 0, 0)
+		c.cut(finding.Passes, loopOf(frame), 0, 0)
 	}
-	c.cut(finding.Passes, loopOf(crash), 0, 0)
 	return c.excerpts
 }
 

@@ -56,7 +56,7 @@ func (c *Crash) SameFault(other *Crash) bool {
 		return slices.ContainsFunc(c.Cycle(), func(name string) bool { return slices.Contains(other.Cycle(), name) })
 	case family == Time && otherFamily == Time: // a loop is caught on any of its lines, and by chance only in an inner one
 		one, another := c.Spinner(), other.Spinner()
-		return one.Function == another.Function && one.Loop == another.Loop && !one.Spin.apart(another.Spin)
+		return sameLoop(one, another) && !one.Spin.apart(another.Spin) || c.Interleaves(other, sameLoop)
 	case family == Memory && otherFamily == Memory && c.Size == 0 && other.Size == 0 && c.Signature() == other.Signature():
 		return true // any allocation may be the last straw
 	case family != otherFamily && !c.foretells(other) && !other.foretells(c), !c.Stack.SameWay(other.Stack):
@@ -73,6 +73,15 @@ func (c *Crash) Spinner() Frame {
 		return c.Stack[i]
 	}
 	return c.Site()
+}
+
+func sameLoop(a, b Frame) bool { return a.Function == b.Function && a.Loop == b.Loop }
+
+// Interleaves reports whether two hangs are caught in different loops, and each lies within the other's. A recursion then runs through both.
+func (c *Crash) Interleaves(other *Crash, same func(own, others Frame) bool) bool {
+	one, another := c.Spinner(), other.Spinner()
+	return one.Loop > 0 && another.Loop > 0 && !same(one, another) &&
+		slices.ContainsFunc(other.Stack, func(f Frame) bool { return same(one, f) }) && slices.ContainsFunc(c.Stack, func(f Frame) bool { return same(f, another) })
 }
 
 // foretells reports whether the other crash may be what follows when UBSan's warning is passed.

@@ -30,6 +30,9 @@ func TestSameFault(t *testing.T) {
 	at := func(class Class, line, loop int) *Crash {
 		return &Crash{Class: class, Stack: Stack{{Function: "parse", Line: line, Loop: loop, Owner: Project}}}
 	}
+	within := func(inner, outer *Crash) *Crash {
+		return &Crash{Class: inner.Class, Stack: append(inner.Stack, outer.Stack...)}
+	}
 	for name, c := range map[string]struct {
 		a, b *Crash
 		same bool
@@ -47,6 +50,8 @@ func TestSameFault(t *testing.T) {
 		"the input and a copy of it":   {overrun("peek text", ""), overrun("peek file", "file"), true},
 		"two lines of one loop":        {at(Timeout, 5, 4), at(Timeout, 6, 4), true},
 		"two loops":                    {at(Timeout, 5, 4), at(Timeout, 9, 8), false},
+		"two loops of one recursion":   {within(at(Timeout, 5, 4), at(Timeout, 9, 8)), within(at(Timeout, 9, 8), at(Timeout, 5, 4)), true},
+		"a loop under another":         {within(at(Timeout, 5, 4), at(Timeout, 9, 8)), at(Timeout, 9, 8), false},
 		"cycles that overlap":          {crash(StackOverflow, strings.Repeat("value array ", 9)), crash(StackOverflow, strings.Repeat("value object ", 9)), true},
 		"cycles apart":                 {crash(StackOverflow, strings.Repeat("print ", 9)), crash(StackOverflow, strings.Repeat("parse ", 9)), false},
 	} {

@@ -73,6 +73,9 @@ func (l *Ledger) failing(f finding.Finding) finding.Finding {
 		f.Status, f.DuplicateOf, f.Kinship, f.OpenedIn = finding.Open, 0, "", l.Campaign
 	}
 	f.CheckedAgainst, f.Snapshot, f.Note = l.BuildKey, l.Snapshot, ""
+	if l.Snapshot.Commit != "" && !l.Snapshot.Dirty {
+		f.Past = f.Past.With(l.Snapshot.Commit)
+	}
 	return f
 }
 

@@ -207,8 +207,10 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	if err := docket.Of(c.ws).WriteTests(ctx, c.left(untilTested, 2*minTriage)); err != nil {
-		return err
+	if c.options.Limits.Since == "" { // or else the review writes those of the findings that the change brings
+		if err := docket.Of(c.ws).WriteTests(ctx, c.left(untilTested, 2*minTriage)); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(c.enter(ctx, store.StageReport), c.ws.CompareReach(ctx, c.ID)); err != nil {
 		return err

@@ -45,7 +45,13 @@ func Review(ctx context.Context, ws *workspace.Workspace, ref string) (*report.R
 	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
 		return f.Status != finding.Open || f.Verdict.ClearsLibrary() || f.AcceptedBy(accepted) != ""
 	})
-	return review, blame(ctx, ws, change, findings, review)
+	if err := blame(ctx, ws, change, findings, review); err != nil {
+		return nil, err
+	}
+	if len(review.Brought) > 0 {
+		err = docket.Of(ws).WriteTests(ctx, 0, review.Brought...)
+	}
+	return review, errors.Join(err, report.WriteAll(ctx, ws))
 }
 
 // failingLines holds what only failing inputs run, since no corpus has those.
@@ -76,11 +82,7 @@ func linesRun(changed source.ChangedFile, file cover.File, failing map[cover.Pla
 // blame runs the findings on the source before the change. One that this does not decide is the
 // change's only if it has touched a function on that finding's stacks.
 func blame(ctx context.Context, ws *workspace.Workspace, change *source.Change, findings []finding.Finding, review *report.Review) error {
-	var ids []finding.ID
-	for _, f := range findings {
-		ids = append(ids, f.ID)
-	}
-	results, err := docket.Of(ws).LookIn(ctx, change.Tree, ids)
+	results, err := docket.Of(ws).LookBefore(ctx, change, findings)
 	if _, unbuilt := errors.AsType[*build.Error](err); unbuilt {
 		return hint.Wrap(fmt.Errorf("%s does not build, so nobody can tell which findings it has: %w", review.Ref, err), "give --since a commit that builds")
 	} else if err != nil {

@@ -3,26 +3,31 @@ package docket
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 
 	"harrow/internal/base/hint"
 	"harrow/internal/base/progress"
-	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/past"
 	"harrow/internal/crash/triage"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
+	"harrow/internal/library/source"
 )
 
-// witness readies a finding for other builds, for which it needs its regression test.
 func (d Docket) witness(ctx context.Context, id finding.ID) (*past.Witness, error) {
-	if err := d.WriteTests(ctx, 0, id); err != nil {
-		return nil, err
-	}
 	f, bench, err := d.onBench(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return past.NewWitness(ctx, bench, f)
+	return past.NewWitness(bench, f, func() (finding.Regression, error) {
+		if err := d.WriteTests(ctx, 0, id); err != nil {
+			return finding.Regression{}, err
+		}
+		tested, err := d.ws.Store.Finding(ctx, id)
+		return tested.Regression, err
+	})
 }
 
 // Bisect finds and stores the commit that brought a finding. good is a ref without it, or "".
@@ -44,15 +49,16 @@ func (d Docket) Bisect(ctx context.Context, id finding.ID, good string) (answer 
 	if answer, err = witness.Bisect(ctx, history, good); err != nil {
 		return answer, err
 	}
-	return answer, d.change(ctx, id, func(_ *triage.Ledger, f finding.Finding) finding.Finding { f.Past = answer; return f })
+	return answer, d.change(ctx, id, func(_ *triage.Ledger, f finding.Finding) finding.Finding {
+		f.Past, f.Past.FailsAt = answer, f.Past.FailsAt
+		return f
+	})
 }
 
-// LookIn asks other source whether it has the findings. If that gives no library, the error is a *build.Error.
-func (d Docket) LookIn(ctx context.Context, source sandbox.Dir, ids []finding.ID) (results []past.Result, err error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	task := progress.Begin(ctx, "looking for the findings in the earlier source", len(ids))
+// LookBefore asks the source before a change whether it has the findings. That is built only for those
+// which have not been seen to fail there. If it gives no library, the error is a *build.Error.
+func (d Docket) LookBefore(ctx context.Context, change *source.Change, findings []finding.Finding) (results []past.Result, err error) {
+	task := progress.Begin(ctx, "looking for the findings in the earlier source", len(findings))
 	defer task.End()
 	today, err := d.ws.Library(ctx)
 	if err != nil {
@@ -63,22 +69,36 @@ func (d Docket) LookIn(ctx context.Context, source sandbox.Dir, ids []finding.ID
 		return nil, err
 	}
 	defer d.ws.Box.Discard(dir, &err)
-	then, err := past.Build(ctx, today, build.Tree{Source: source, Work: dir})
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range ids {
-		done := task.Part(id.String())
-		witness, err := d.witness(ctx, id)
-		result := past.Result{Outcome: past.Unknown, Why: "its input does not fail today"}
-		if err == nil {
-			result, err = witness.Ask(ctx, then)
+	then := sync.OnceValues(func() (*built.Library, error) {
+		return past.Build(ctx, today, build.Tree{Source: change.Tree, Work: dir})
+	})
+	for _, f := range findings {
+		done, result := task.Part(f.ID.String()), past.Result{Outcome: past.Fails}
+		if !slices.Contains(f.Past.FailsAt, change.Base) {
+			if result, err = d.ask(ctx, f.ID, then); err != nil {
+				return nil, err
+			}
 		}
-		if err != nil && !errors.Is(err, past.ErrNotFailing) {
-			return nil, err
+		if results = append(results, result); result.Outcome == past.Fails {
+			if err := d.change(ctx, f.ID, func(_ *triage.Ledger, f finding.Finding) finding.Finding { f.Past = f.Past.With(change.Base); return f }); err != nil {
+				return nil, err
+			}
 		}
-		results = append(results, result)
 		done()
 	}
 	return results, nil
+}
+
+func (d Docket) ask(ctx context.Context, id finding.ID, then func() (*built.Library, error)) (past.Result, error) {
+	witness, err := d.witness(ctx, id)
+	if errors.Is(err, past.ErrNotFailing) {
+		return past.Result{Outcome: past.Unknown, Why: "its input does not fail today"}, nil
+	} else if err != nil {
+		return past.Result{}, err
+	}
+	library, err := then()
+	if err != nil {
+		return past.Result{}, err
+	}
+	return witness.Ask(ctx, library)
 }
