@@ -58,7 +58,11 @@ func newLab(ctx context.Context, subject replay.Subject, surface *surface) (*lab
 	key := fmt.Sprintf("%.6x", sha256.Sum256(slices.Concat(trace.Runtime, table)))
 	program := subject.Program
 	program.Binary = binary.Dir.File(binary.Name + ".traced-" + key)
-	boundary := trace.Boundary{Defines: surface.defines, OfFile: func(file string) trace.Side {
+	defines := func(symbol string) bool {
+		main := subject.Revision.Terms.Program
+		return surface.defines(symbol) || symbol == build.EntrySymbol && !replay.Exercises(lib.Library, main)
+	}
+	boundary := trace.Boundary{Defines: defines, OfFile: func(file string) trace.Side {
 		_, owner := subject.Locate(file)
 		return map[sanitizer.Owner]trace.Side{sanitizer.Harness: trace.Harness, sanitizer.Project: trace.Library}[owner]
 	}}

@@ -28,6 +28,11 @@ func (q *inquiry) use(ctx context.Context) {
 	steps := q.chosenCalls()
 	mangled := identity(q.focus.Symbol) != q.focus.Symbol // an index of C++ leaves out much that is public
 	switch {
+	case q.subject.Revision.Terms.Program != "": // the project itself makes the calls
+		q.note(judge.Fact{Story: judge.CommandLine, Other: q.subject.Revision.Terms.Invocation(q.Input)})
+		if q.anyPayload() {
+			q.note(judge.Fact{Story: judge.OwnChoice})
+		}
 	case q.subject.Library.Program:
 		q.note(judge.Fact{Story: judge.Program, Call: name(q.focus)})
 	case !q.function(q.focus).isPublic() && q.focus.Symbol != "" && !mangled && q.subject.Revision.File != "":

@@ -99,6 +99,7 @@ const (
 	Unproven      Story = "unproven"
 	NotPublic     Story = "not-public"
 	Program       Story = "program"
+	CommandLine   Story = "command-line"
 	EarlierInputs Story = "earlier-inputs"
 )
 
@@ -207,6 +208,7 @@ var meanings = map[Story]meaning{
 	Unproven:      {in, Unknown, "No payload was seen to get through {call} with the harness's choices. Unknown: whether those are a use that the library allows."},
 	NotPublic:     {in, Unusual, "The harness calls {call}, which no public header declares."},
 	Program:       {in, Unusual, "The project builds a program, so {call} is not public API."},
+	CommandLine:   {in, Sound, "The project's own program makes the calls, run as {other} with the payload as its input."},
 	EarlierInputs: {in, Sound, "Experiment: the input passes alone, and fails after {have} others in the same process."},
 }
 

@@ -121,8 +121,9 @@ func (k *kit) script(v finding.Variant, name string) (string, error) {
 	lib, crash := k.library, &v.Crash
 	sanitizers := append([]string{"address"}, lib.Builder().Checks(k.variant)...)
 	s := script{Recital: k.Recital, Name: name, Flags: "-fsanitize=" + strings.Join(sanitizers, ","), Linker: "CC", Unbuilt: unbuiltStatus}
-	link := slices.Clone(lib.Link)
-	for i, file := range v.Revision.Sources(lib, sandbox.File{Name: name}) {
+	sources := v.Revision.Sources(lib, sandbox.File{Name: name})
+	link := lib.LinkWith(sources)
+	for i, file := range sources {
 		at := ""
 		if i == 0 {
 			at, file.OwnMain = path.Join(buildsh.Here, name), false
@@ -134,7 +135,7 @@ func (k *kit) script(v finding.Variant, name string) (string, error) {
 	if slices.ContainsFunc(lib.Units, func(u build.Unit) bool { return u.Language == build.CXX }) {
 		s.Linker = "CXX"
 	}
-	if v.Revision.File != "" { // it may include a unit to reach its static functions
+	if slices.ContainsFunc(sources, func(s build.Source) bool { return s.Internal }) { // it may include a unit to reach its static functions
 		link = append(link, "-Wl,--allow-multiple-definition")
 	}
 	if crash.Class == sanitizer.Exit { // _exit passes by what atexit registered

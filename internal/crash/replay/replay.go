@@ -106,7 +106,7 @@ func (s Subject) Locate(printed string) (string, sanitizer.Owner) {
 	switch {
 	case !ok:
 		return printed, sanitizer.System
-	case s.Revision.File != "" && Exercises(s.Library.Library, name): // a helper that the project's harness includes
+	case s.Revision.File+s.Revision.Terms.Program != "" && Exercises(s.Library.Library, name): // an example that it runs, or a helper that it includes
 		return name, sanitizer.Harness
 	}
 	return name, sanitizer.Project

@@ -96,8 +96,8 @@ func (c *Campaign) extend(ctx context.Context) error {
 		}
 	}
 	writing := c.newStint(untilWritten)
-	return c.each(ctx, func(ctx context.Context, h harness.Harness) error {
-		if h.Origin != harness.Generated {
+	err = c.each(ctx, func(ctx context.Context, h harness.Harness) error {
+		if h.Origin != harness.Generated || h.Target.Program != "" {
 			return nil
 		}
 		return writing.spend(ctx, h, func() error {
@@ -105,6 +105,10 @@ func (c *Campaign) extend(ctx context.Context) error {
 			return err
 		})
 	})
+	if err != nil {
+		return err
+	}
+	return c.drivePrograms(ctx)
 }
 
 // writeNew writes a harness that has no source yet, unless another goroutine gets there first.
@@ -193,14 +197,14 @@ func (c *Campaign) submitOnce(ctx context.Context, h harness.Harness, draft harn
 }
 
 // rewrite fits a generated harness to a new build. The rules write theirs afresh, since the
-// API may have changed; a model's work is kept for as long as it passes.
+// API may have changed; a model's work, and a program's command lines, are kept for as long as they pass.
 func (c *Campaign) rewrite(ctx context.Context, h harness.Harness) error {
 	current, err := store.OrZero(c.ws.Store.Revision(ctx, h.RevisionID))
 	if err != nil {
 		return err
 	}
 	request := plan.HarnessRequest{Previous: current.Layout}
-	if current.ID != 0 && current.Author != plan.Builtin {
+	if current.ID != 0 && (current.Author != plan.Builtin || h.Target.Program != "") {
 		draft := harness.Draft{Code: current.Code}
 		samples, err := c.ws.Samples(ctx)
 		if err != nil {

@@ -13,6 +13,9 @@ import (
 // Harness generates a target's harness. A repair drops the calls that did not build, and
 // those that triage found misused; if there is nothing to drop, it gives up.
 func (r *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (plan.HarnessProposal, error) {
+	if request.Target.Program != "" { // its calls are the project's own
+		return plan.HarnessProposal{}, nil
+	}
 	corrections, previous := request.Misuses, request.Previous
 	if rejection := request.Rejection; rejection != nil && rejection.Draft.Author == plan.Builtin {
 		blamed, err := r.blame(ctx, rejection)

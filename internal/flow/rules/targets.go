@@ -37,7 +37,7 @@ func (r *Planner) Targets(ctx context.Context, request plan.TargetsRequest) (pla
 func worthAdding(targets []synth.Target, request plan.TargetsRequest) (kept []synth.Target) {
 	room, later := maxHarnesses, false
 	for _, h := range request.Existing {
-		if h.Origin == harness.Generated && !h.Target.IsPart() {
+		if h.Origin == harness.Generated && !h.Target.IsPart() && h.Target.Program == "" {
 			room, later = room-1, true
 		}
 	}

@@ -52,6 +52,9 @@ func items(ctx context.Context, ws *workspace.Workspace) ([]item, error) {
 // adopted reports whether the project has the harness's source itself.
 func (it item) adopted() bool { return it.revision.File != "" }
 
+// runsProgram reports whether the harness runs a program of the project, which needs a process for each input.
+func (it item) runsProgram() bool { return it.revision.Terms.Program != "" }
+
 func (it item) eachInput(use func([]byte) error) error {
 	files, err := it.corpus.Files()
 	if err != nil {
@@ -121,7 +124,9 @@ func (it item) writePlain(out *folder) error {
 	if options := it.options(); options != nil {
 		put("harness.options", options)
 	}
-	if !it.adopted() {
+	if it.runsProgram() { // libFuzzer could not, so it does not go by the name of a harness
+		put("program"+it.revision.Language.Extension(), []byte(it.revision.Source))
+	} else if !it.adopted() {
 		put("harness"+it.revision.Language.Extension(), []byte(it.revision.Source))
 		put("flags", lines(it.revision.Flags))
 	} else if helpers := it.revision.Terms.Helpers; len(helpers) > 0 {

@@ -54,6 +54,12 @@ func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (result R
 	if err != nil {
 		return result, err
 	}
+	for _, it := range all {
+		if it.runsProgram() {
+			result.ToDo = append(result.ToDo, fmt.Sprintf("a harness in place of %s, which runs a whole program, as libFuzzer cannot", it.Name))
+		}
+	}
+	all = slices.DeleteFunc(all, item.runsProgram)
 	last, err := ws.Library(ctx)
 	if err != nil {
 		return result, err

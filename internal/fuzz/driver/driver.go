@@ -46,12 +46,13 @@ type Program struct {
 	Terms
 }
 
-// Terms are what a harness written for libFuzzer may ask for in its options.
+// Terms are what a harness may ask for. All but the last are options of libFuzzer too.
 type Terms struct {
 	MaxLen     int  `json:"max_len,omitempty"`     // longer inputs are cut; 0 for no limit
 	ASCII      bool `json:"ascii,omitempty"`       // it only gets printable characters and white space
 	Leaks      bool `json:"leaks,omitempty"`       // it is known to leak, so leaks are not looked for
 	ReturnNull bool `json:"return_null,omitempty"` // an allocation that is too large fails, and is no fault
+	Alone      bool `json:"alone,omitempty"`       // each input gets a process of its own
 }
 
 // History is what a process runs before the input of a replay: Runs inputs, going round Inputs.
@@ -100,7 +101,7 @@ func (p Program) env(asan, ubsan, lsan string) []string {
 		"LSAN_OPTIONS=" + lsan,
 		fmt.Sprintf("HARROW_HEAP_MB=%d", p.Limits.HeapMB()),
 		fmt.Sprint("HARROW_MAX_LEN=", p.MaxLen), fmt.Sprint("HARROW_ASCII=", bit(p.ASCII)), fmt.Sprint("HARROW_LENIENT=", bit(p.Lenient)),
-		"HARROW_KNOWN=" + known.String(),
+		fmt.Sprint("HARROW_ALONE=", bit(p.Alone)), "HARROW_KNOWN=" + known.String(),
 	}
 }
 

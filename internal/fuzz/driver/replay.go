@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"harrow/internal/base/sandbox"
@@ -27,6 +28,9 @@ func (o Outcome) Failed() bool { return o.Status != 0 }
 
 // Leaked reports whether the input ran to its end, but lost memory.
 func (o Outcome) Leaked() bool { return o.Status == leakStatus }
+
+// TimedOut reports whether the input was ended for the time that it took.
+func (o Outcome) TimedOut() bool { return strings.Contains(o.Log, timeoutMark) }
 
 // The driver's statuses.
 const (

@@ -130,7 +130,14 @@ func (c *Candidate) examine(ctx context.Context) error {
 
 // trySeeds adds the seeds that were made for the draft to the inputs that it was given, for as long as the campaign can spare.
 func (c *Candidate) trySeeds(ctx context.Context, program driver.Program, seeds [][]byte, terms sieve, given screening) error {
-	for _, payload := range probes(dict.Merge(dict.Capacity, c.Draft.Tokens, c.Mined)) {
+	payloads, err := probes(dict.Merge(dict.Capacity, c.Draft.Tokens, c.Mined))
+	if err != nil {
+		return err
+	}
+	if c.Draft.Terms.Alone { // each run is slow, and its seeds have been searched for
+		payloads = payloads[:1]
+	}
+	for _, payload := range payloads {
 		seeds = append(seeds, c.Draft.Layout.Seed(payload))
 	}
 	if _, err := c.Inputs.AddEach(corpus.Of(seeds)); err != nil {
@@ -169,8 +176,8 @@ func (c *Candidate) sift(ctx context.Context, program driver.Program, terms siev
 	return s, c.Inputs.Remove(slices.Concat(s.failed, s.redundant()))
 }
 
-// probes are payloads for when there is no sample: a few plain ones, and each token up front.
-func probes(tokens []dict.Token) [][]byte {
+// probes are payloads for when there is no sample: a few plain ones, the stock files, and each token up front.
+func probes(tokens []dict.Token) ([][]byte, error) {
 	payloads := [][]byte{[]byte("a"), []byte("key = 1, other: [2.5, \"three\"]\n")}
 	for _, fill := range []byte{0, 1, '0', 0xff} {
 		payloads = append(payloads, bytes.Repeat([]byte{fill}, 64))
@@ -178,7 +185,11 @@ func probes(tokens []dict.Token) [][]byte {
 	for _, token := range tokens {
 		payloads = append(payloads, append([]byte(token), make([]byte, 16)...))
 	}
-	return payloads
+	stock, err := corpus.Stock()
+	for _, sample := range stock {
+		payloads = append(payloads, sample.Data)
+	}
+	return payloads, err
 }
 
 // keepSuspects sets failing inputs aside, before they leave Inputs.

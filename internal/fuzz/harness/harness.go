@@ -77,7 +77,7 @@ type Code struct {
 
 // fingerprint is equal for code that builds the same.
 func (c Code) fingerprint() string {
-	return corpus.Name(fmt.Appendf(nil, "%q %q %q %q %q", c.Source, c.Language, c.Flags, c.File, c.Terms.Helpers))
+	return corpus.Name(fmt.Appendf(nil, "%q %q %q %q %q", c.Source, c.Language, c.Flags, c.File+c.Terms.Program, c.Terms.Helpers))
 }
 
 // Same reports whether two pieces of code build the same, and read their inputs alike.

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -14,12 +15,22 @@ import (
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
+	"harrow/internal/usage/command"
 )
 
-// Terms are what a project's own harness needs, beyond its file.
+// Terms are what a harness needs that is made of the project's own code.
 type Terms struct {
+	// Program is the file with the main that the harness runs, if it runs one, and Commands are its command lines.
+	Program  string             `json:"program,omitempty"`
+	Commands command.Repertoire `json:"commands,omitzero"`
+
 	Helpers []string `json:"helpers,omitempty"` // files of the project to compile with it
 	driver.Terms
+}
+
+// Invocation returns the command that an input has the harness run.
+func (t Terms) Invocation(input []byte) string {
+	return append(command.Line{command.Name(t.Program)}, t.Commands.Decode(input)...).String()
 }
 
 // Apply takes in the lines of an .options file. It returns the dictionaries that they name, and
@@ -73,13 +84,14 @@ func (r Rig) definers(symbols []string) (found []string, err error) {
 	if len(symbols) == 0 {
 		return nil, nil
 	}
+	home := cmp.Or(r.Revision.File, r.Revision.Terms.Program)
 	entries, err := r.Library.Box.Files(r.Library.Tree.Source, ".")
 	files := slices.DeleteFunc(sandbox.FilesOf(entries), func(f sandbox.File) bool {
-		return !source.IsCode(f.Name) || f.Name == r.Revision.File || slices.Contains(r.Revision.Terms.Helpers, f.Name) ||
+		return !source.IsCode(f.Name) || f.Name == home || slices.Contains(r.Revision.Terms.Helpers, f.Name) ||
 			slices.ContainsFunc(r.Library.Units, func(u build.Unit) bool { return u.File == f.Name })
 	})
 	slices.SortStableFunc(files, func(a, b sandbox.File) int {
-		return distance(r.Revision.File, a.Name) - distance(r.Revision.File, b.Name)
+		return distance(home, a.Name) - distance(home, b.Name)
 	})
 	var wanted []*regexp.Regexp
 	for _, symbol := range symbols {

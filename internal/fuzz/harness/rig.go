@@ -36,6 +36,9 @@ func (c Code) SourceFile() sandbox.File {
 // Sources returns what to compile for the code, had it lain in file.
 func (c Code) Sources(lib *built.Library, file sandbox.File) []build.Source {
 	own := build.Source{File: file, Flags: c.Flags}
+	if c.Terms.Program != "" {
+		return append([]build.Source{own}, lib.Parts(lib.Executable(c.Terms.Program), c.Terms.Helpers)...)
+	}
 	if c.File == "" {
 		return []build.Source{own}
 	}

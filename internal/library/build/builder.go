@@ -78,8 +78,9 @@ const (
 type Source struct {
 	File     sandbox.File
 	Flags    []string
-	Plain    bool // compile without instrumentation
-	Internal bool // add the library's private include folders and flags
+	Link     []string // system libraries that it needs, beyond the library's
+	Plain    bool     // compile without instrumentation
+	Internal bool     // add the library's private include folders and flags
 	// OwnMain renames the file's main, which would take the place of the driver's.
 	OwnMain bool
 	// Helper is linked only if another source needs one of its symbols, and may fail to

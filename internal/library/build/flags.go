@@ -35,12 +35,12 @@ func shapesInterface(define string, words map[string]bool) bool {
 
 // privateFlags returns the search paths and macros of all units, with one value for each macro.
 func privateFlags(units []Unit) (flags []string) {
-	seen := map[string]bool{"NDEBUG": true, macroName(renameMain): true}
+	seen := map[string]bool{"NDEBUG": true}
 	for _, unit := range units {
 		for _, flag := range unit.Flags {
 			if option, _ := searchPath(flag); option != "" {
 				flags = append(flags, flag)
-			} else if isDefine(flag) && !seen[macroName(flag)] {
+			} else if isDefine(flag) && !renamesMain(flag) && !seen[macroName(flag)] {
 				seen[macroName(flag)] = true
 				flags = append(flags, flag)
 			}

@@ -87,6 +87,8 @@ type Library struct {
 	// Program is set if the project builds no library. Units are then its program's, with
 	// main renamed, and Headers are its internal ones.
 	Program bool `json:"program,omitempty"`
+	// Executables are the project's own programs, built or not.
+	Executables []Executable `json:"executables,omitempty"`
 	// Omissions are the parts of the project that were left out, those that make a run incomplete first.
 	Omissions []Omission `json:"omissions,omitempty"`
 	// Digest tells apart the libraries that one source gives on machines with different tools and packages.

@@ -61,7 +61,7 @@ func (b *Builder) Link(ctx context.Context, lib *Library, variant Variant, sourc
 	}
 	// AFL++ reads a bare @FILE itself, and some of its releases quote what follows -Xlinker.
 	args := slices.Concat([]string{b.driver(i, own.language), "-o", b.Box.FilePath(program), "-Wl,--error-limit=0"}, i.link,
-		[]string{"-Wl,@" + list.Name}, own.objects, lib.Link, []string{"-lm", "-pthread"})
+		[]string{"-Wl,@" + list.Name}, own.objects, lib.LinkWith(sources), []string{"-lm", "-pthread"})
 	if i.compiler == "" || i.compiler != b.Tools.AFLLTO { // which names its linker itself
 		args = append(args, "-fuse-ld=lld")
 	}
@@ -81,6 +81,15 @@ func (b *Builder) Link(ctx context.Context, lib *Library, variant Variant, sourc
 		return errors.New("linking failed: " + firstError(result))
 	}
 	return b.publish(program, out)
+}
+
+// LinkWith returns the system libraries that the library and the sources need.
+func (l *Library) LinkWith(sources []Source) []string {
+	link := slices.Clone(l.Link)
+	for _, s := range sources {
+		link = append(link, filter(s.Link, func(library string) bool { return !slices.Contains(link, library) })...)
+	}
+	return link
 }
 
 // compiledSources is what the sources add to a link.

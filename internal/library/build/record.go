@@ -67,6 +67,7 @@ func (b *Builder) Record(ctx context.Context, tree Tree, recipe Recipe) (lib *Li
 	if err := r.accountForSources(ctx, compiles, objects); err != nil {
 		return nil, err
 	}
+	r.findExecutables(objects)
 	sortOmissions(r.lib.Omissions)
 	r.lib.Digest = r.digest()
 	return r.lib, nil
@@ -75,7 +76,7 @@ func (b *Builder) Record(ctx context.Context, tree Tree, recipe Recipe) (lib *Li
 // digest covers how the library is compiled, and from which text: generated files may differ.
 func (r *recording) digest() string {
 	lib := *r.lib
-	lib.Steps, lib.Omissions = nil, nil
+	lib.Steps, lib.Omissions, lib.Executables = nil, nil, nil
 	description, _ := json.Marshal(lib) // plain data always encodes
 	sum := sha256.New()
 	sum.Write(description)

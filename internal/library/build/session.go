@@ -51,6 +51,7 @@ type session struct {
 	log      bytes.Buffer
 	failed   step // the first that failed and was not mended
 
+	targets      []target // where the build system tells them
 	intended     []string // the sources of the library's targets, where the build system tells them
 	ofPrograms   []string // and those of its other targets
 	wouldInstall []string // base names of headers, where the installation cannot be tried

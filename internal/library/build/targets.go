@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
+
 	"harrow/internal/library/source"
 )
 
@@ -17,6 +19,7 @@ type target struct {
 	installed       bool
 	sources         []string // its C and C++ files, below the root
 	defines         []string
+	flags, link     []string // of a program
 }
 
 // adds reports whether the library has code that the other lacks.
@@ -33,6 +36,7 @@ func (t target) adds(other target) bool {
 // chooseTargets returns the targets that hold the project's library, and notes their sources.
 // If there are none, all is to be built, unless the library is all headers.
 func (s *session) chooseTargets(all []target) []string {
+	s.targets = all
 	own := func(t target) bool { return !source.InExerciseFolder(t.folder) && !source.IsVendored(t.folder) }
 	installed := func(t target) bool { return t.installed }
 	// Whatever a library's folder is called, one that is installed is meant for users.
@@ -72,6 +76,17 @@ func (s *session) codeOf(printed []string) (names []string) {
 	return names
 }
 
+// fragment is a part of a command, as CMake tells it.
+type fragment struct{ Fragment string }
+
+func wordsIn(fragments []fragment) (words []string) {
+	for _, f := range fragments {
+		split, _ := shellquote.Split(f.Fragment) // what a shell could not read says nothing
+		words = append(words, split...)
+	}
+	return words
+}
+
 // cmakeTargets reads CMake's answer to the query. It is false if there is none.
 func (s *session) cmakeTargets() (targets []target, ok bool) {
 	replies, _ := listNames(s.Box, s.tree.Root(), cmakeAPI+"/reply")
@@ -80,8 +95,13 @@ func (s *session) cmakeTargets() (targets []target, ok bool) {
 			Name, Type    string
 			Paths         struct{ Source string }
 			Install       *struct{}
-			CompileGroups []struct{ Defines []struct{ Define string } }
-			Sources       []struct {
+			CompileGroups []struct {
+				Defines                 []struct{ Define string }
+				Includes                []struct{ Path string }
+				CompileCommandFragments []fragment
+			}
+			Link    struct{ CommandFragments []fragment }
+			Sources []struct {
 				Path              string
 				CompileGroupIndex *int
 			}
@@ -89,11 +109,15 @@ func (s *session) cmakeTargets() (targets []target, ok bool) {
 		if !strings.HasPrefix(path.Base(reply), "target-") || json.Unmarshal([]byte(s.text(reply)), &t) != nil {
 			continue
 		}
-		var compiled, defines []string
+		var compiled, defines, flags []string
 		for _, group := range t.CompileGroups {
 			for _, d := range group.Defines {
-				defines = append(defines, d.Define)
+				defines, flags = append(defines, d.Define), append(flags, "-D"+d.Define)
 			}
+			for _, include := range group.Includes {
+				flags = append(flags, "-I"+include.Path)
+			}
+			flags = append(flags, wordsIn(group.CompileCommandFragments)...)
 		}
 		for _, file := range t.Sources {
 			if file.CompileGroupIndex != nil {
@@ -101,7 +125,10 @@ func (s *session) cmakeTargets() (targets []target, ok bool) {
 			}
 		}
 		if library := t.Type == "STATIC_LIBRARY" || t.Type == "SHARED_LIBRARY"; library || len(compiled) > 0 {
-			targets = append(targets, target{t.Name, t.Paths.Source + "/", library, t.Type == "SHARED_LIBRARY", t.Install != nil, s.codeOf(compiled), defines})
+			targets = append(targets, target{
+				t.Name, t.Paths.Source + "/", library, t.Type == "SHARED_LIBRARY", t.Install != nil, s.codeOf(compiled),
+				defines, unique(flags), wordsIn(t.Link.CommandFragments),
+			})
 		}
 	}
 	return targets, len(replies) > 0
@@ -122,12 +149,15 @@ func (s *session) mesonTargets() (targets []target, ok bool) {
 	for _, t := range listed {
 		var compiled, parameters []string
 		for _, group := range t.Groups {
-			compiled, parameters = append(compiled, group.Sources...), append(parameters, filter(group.Parameters, isDefine)...)
+			compiled, parameters = append(compiled, group.Sources...), append(parameters, group.Parameters...)
 		}
 		if library := strings.HasSuffix(t.Type, " library"); len(t.Filename) > 0 && (library || t.Type == "executable") {
 			name, _ := s.Box.Within(s.tree.Root().Join(buildFolder), t.Filename[0])
 			file, _ := s.Box.Within(s.tree.Root(), t.DefinedIn)
-			targets = append(targets, target{name, path.Dir(file) + "/", library, t.Type == "shared library", t.Installed, s.codeOf(compiled), parameters})
+			targets = append(targets, target{
+				name, path.Dir(file) + "/", library, t.Type == "shared library", t.Installed, s.codeOf(compiled),
+				filter(parameters, isDefine), normalize(parameters, s.path(buildFolder)), parameters,
+			})
 		}
 	}
 	return targets, true

@@ -11,9 +11,6 @@ import (
 	"harrow/internal/library/source"
 )
 
-// renameMain frees the name for the harness's driver.
-const renameMain = "-Dmain=harrow_program_main"
-
 var (
 	libraryFile    = regexp.MustCompile(`\.(a|so(\.\d+)*)$`)
 	mainDefinition = regexp.MustCompile(`\bmain\s*\(`)
@@ -145,7 +142,7 @@ func (r *recording) unpacked(objects, pool []*object) []*object {
 	main := slices.MaxFunc(programs, func(a, b *object) int {
 		return cmp.Compare(len(gather([]*object{a}, pool)), len(gather([]*object{b}, pool)))
 	})
-	main.Flags = append(slices.Clip(main.Flags), renameMain)
+	main.Flags = slices.Concat(main.Flags, renameMain(main.Language))
 	r.lib.Program = true
 	return append(gather([]*object{main}, pool), parts...)
 }

@@ -43,3 +43,8 @@ func IsExercise(name string) bool {
 
 // IsVendored reports whether the file's folder says that it is another project's.
 func IsVendored(name string) bool { return vendoredFolder.MatchString(name) }
+
+var exampleName = regexp.MustCompile(`(?i)example|sample|demo`)
+
+// IsExample reports whether the file's folder or name says that it shows how the library is used.
+func IsExample(name string) bool { return exampleName.MatchString(name) }

@@ -20,9 +20,22 @@ import (
 // MaxSample leaves room for a harness's trailer in the largest input.
 const MaxSample = corpus.MaxInput - 4<<10
 
-// Samples reads the project's likely inputs: those that match the patterns or the
-// configuration's, then those that look like inputs. Of the first kind, each that is not used gets a note.
-func (ws *Workspace) Samples(ctx context.Context, patterns ...string) ([][]byte, error) {
+// Samples returns the project's likely inputs, and what its programs have written.
+func (ws *Workspace) Samples(ctx context.Context, patterns ...string) (payloads [][]byte, err error) {
+	own, err := ws.projectSamples(ctx, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	products, err := ws.Products()
+	for _, sample := range slices.Concat(own, products) {
+		payloads = append(payloads, sample.Data)
+	}
+	return payloads, err
+}
+
+// projectSamples reads the files that match the patterns or the configuration's, then those that
+// look like inputs. Of the first kind, each that is not used gets a note.
+func (ws *Workspace) projectSamples(ctx context.Context, patterns ...string) ([]corpus.Sample, error) {
 	named, err := ws.named(ctx, "seeds", patterns, ws.Config.Seeds)
 	if err != nil {
 		return nil, err
@@ -51,7 +64,7 @@ func (ws *Workspace) Samples(ctx context.Context, patterns ...string) ([][]byte,
 
 // samples collects inputs, as far as memory allows.
 type samples struct {
-	inputs   [][]byte
+	inputs   []corpus.Sample
 	room     int64
 	refusals []string
 }
@@ -66,13 +79,13 @@ func (s *samples) fits(size int64) error {
 	return nil
 }
 
-func (s *samples) add(size int64, read func() ([]byte, error)) error {
+func (s *samples) add(name string, size int64, read func() ([]byte, error)) error {
 	if err := s.fits(size); err != nil {
 		return err
 	}
 	input, err := read()
 	if err == nil {
-		s.inputs, s.room = append(s.inputs, input), s.room-size
+		s.inputs, s.room = append(s.inputs, corpus.Sample{Extension: corpus.Extension(name), Data: input}), s.room-size
 	}
 	return err
 }
@@ -80,7 +93,7 @@ func (s *samples) add(size int64, read func() ([]byte, error)) error {
 // read takes a file, or the members of a seed archive.
 func (s *samples) read(box *sandbox.Box, entry sandbox.Entry) error {
 	if !source.IsSeedArchive(entry.Name) {
-		return s.add(entry.Size, func() ([]byte, error) { return box.ReadFile(entry.File, MaxSample) })
+		return s.add(entry.Name, entry.Size, func() ([]byte, error) { return box.ReadFile(entry.File, MaxSample) })
 	}
 	packed, err := box.ReadFile(entry.File, 4*maxHeld)
 	if err != nil {
@@ -91,7 +104,7 @@ func (s *samples) read(box *sandbox.Box, entry sandbox.Entry) error {
 		return err
 	}
 	for _, member := range archive.File {
-		if err := s.add(member.FileInfo().Size(), func() ([]byte, error) { return unpack(member) }); err != nil {
+		if err := s.add(member.Name, member.FileInfo().Size(), func() ([]byte, error) { return unpack(member) }); err != nil {
 			s.refusals = append(s.refusals, fmt.Sprintf("the seed %s in %s is not used: %v", member.Name, entry.Name, err))
 		}
 	}

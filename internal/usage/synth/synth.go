@@ -25,6 +25,7 @@ type Target struct {
 	Why    string   `json:"why"`
 	Weight int      `json:"weight"` // its suggested share of the fuzzing time, relative to the others
 
+	Program string   `json:"program,omitempty"` // the file with the main that it runs, in place of calls of its own
 	Minimal bool     `json:"minimal,omitempty"` // it calls its one entry, and nothing else
 	Extra   []string `json:"extra,omitempty"`   // objects to exercise though unrelated; "" is the functions of none
 	Aim     []string `json:"aim,omitempty"`     // calls that its seeds favour

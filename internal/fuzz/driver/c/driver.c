@@ -79,7 +79,7 @@ static void serve_afl(void) {
             memset(__afl_area_ptr, 0, edge_count());
             __afl_area_ptr[0] = 1; /* an empty map would look like a broken target */
         }
-        if (is_bloated()) return;
+        if (alone || is_bloated()) return;
     }
 }
 
@@ -94,6 +94,7 @@ static void initialize(char *program) {
     max_len = (size_t)setting("HARROW_MAX_LEN");
     only_ascii = setting("HARROW_ASCII");
     checks_leaks = setting("HARROW_LEAKS");
+    alone = setting("HARROW_ALONE");
     lenient = setting("HARROW_LENIENT");
     known_places = getenv("HARROW_KNOWN");
     if (__sanitizer_install_malloc_and_free_hooks && __lsan_do_recoverable_leak_check) {

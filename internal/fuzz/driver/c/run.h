@@ -15,7 +15,7 @@ enum {
 };
 
 static int samples_wanted = 1;
-static int checks_leaks, notes_features, only_ascii;
+static int checks_leaks, notes_features, only_ascii, alone;
 static long timeout_ms;
 static size_t max_len;
 

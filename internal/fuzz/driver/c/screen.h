@@ -48,7 +48,7 @@ static void screen_until_failure(size_t count, int verdicts) {
         noticed = 0;
         run_file(paths[progress->next]);
         send_verdict(verdicts, noticed ? NOTICED_STATUS : 0, cpu_microseconds() - began, NULL, 0);
-    } while (progress->next < count && !setting("HARROW_EARLIER_RUNS"));
+    } while (progress->next < count && !alone && !setting("HARROW_EARLIER_RUNS"));
     leave(0);
 }
 

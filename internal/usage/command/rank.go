@@ -1,0 +1,47 @@
+package command
+
+import (
+	"math"
+
+	"harrow/internal/library/api"
+	"harrow/internal/library/source"
+)
+
+// Prospect is what a program might add to the coverage so far.
+type Prospect struct {
+	Lines int     // of the library's functions that never ran, and that its calls can lead to
+	Score float64 // orders programs; higher is better
+}
+
+// Weigh estimates a program's prospect. Tables of functions let almost any call lead almost
+// anywhere, so the program that makes more calls which nothing has made is taken first.
+func Weigh(main string, r Reading, index *api.Index, entered map[string]bool) (p Prospect) {
+	named := map[string]bool{}
+	for _, name := range r.Names {
+		named[name] = true
+	}
+	var called []string
+	fresh := 0
+	for _, f := range index.Functions {
+		if named[api.Unqualified(f.Name)] {
+			if called = append(called, f.Symbol); !entered[f.Name] {
+				fresh++
+			}
+		}
+	}
+	for _, d := range index.Definitions {
+		if d.File == main {
+			called = append(called, d.Symbol)
+		}
+	}
+	for _, d := range index.Definitions.Reach(called...) {
+		if !entered[d.Name] {
+			p.Lines += d.Lines()
+		}
+	}
+	p.Score = float64(1+p.Lines) * math.Log(float64(3+fresh))
+	if source.IsExercise(main) && !source.IsExample(main) { // a test mostly brings its own input
+		p.Score /= 4
+	}
+	return p
+}
