@@ -24,8 +24,9 @@ type mark float64
 const (
 	untilAdopted  mark = 0.3
 	untilWritten  mark = 0.4
-	untilDriven   mark = 0.6  // harnesses of the project's programs
-	untilImproved mark = 0.65 // triage and revisions between rounds
+	untilDriven   mark = 0.6 // harnesses of the project's programs
+	untilShared   mark = 0.7 // what those have written
+	untilImproved mark = 0.7 // triage and revisions between rounds
 	untilTriaged  mark = 0.85
 	untilTested   mark = 0.95
 )

@@ -2,22 +2,25 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/roster"
+	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
 )
 
 const (
-	// maxPrograms is how many of the project's programs one build has tried.
+	// maxPrograms is how many of the project's programs are tried on one build.
 	maxPrograms = 8
-	// A program is tried if it can lead to this part of the library, where nothing has run. A short campaign asks for more.
-	someOfLibrary, muchOfLibrary = 20, 3
-	shortCampaign                = 5 * time.Minute
+	// A program is tried if it can lead to leastShare of the library, where nothing has run. A short
+	// campaign has time for that only while shortShare of it has not.
+	leastShare, shortShare = 0.05, 0.4
+	shortCampaign          = 5 * time.Minute
 	// searchTime is how long command lines are tried for one program.
 	searchTime, longSearchTime = 5 * time.Second, 20 * time.Second
 	// leastProgramGain is the branches without which a program's harness does not repay its slower runs.
@@ -30,109 +33,101 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 	if done, err := c.ws.Store.StepDone(ctx, step); done || err != nil || len(c.options.Limits.Harnesses) > 0 || c.options.Limits.Since != "" {
 		return err
 	}
-	tried, idle := map[string]bool{}, []string(nil)
-	for n := range maxPrograms {
-		p, found, err := c.nextProgram(ctx, tried)
+	// A program that found no sample to work on gets a second try, once another has written some.
+	type trial struct{ tries, products int }
+	trials := map[string]trial{}
+	for {
+		products, err := c.ws.Products()
 		if err != nil {
 			return err
 		}
-		if !found {
-			break
-		}
-		if !c.ws.Box.Protects() {
+		programs, err := c.promisingPrograms(ctx, len(trials))
+		i := slices.IndexFunc(programs, func(p roster.Program) bool {
+			t := trials[p.Target.Program]
+			return t.tries == 0 && len(trials) < maxPrograms || t.tries == 1 && t.products < len(products)
+		})
+		switch {
+		case err != nil:
+			return err
+		case i < 0 && len(trials) == 0:
+			return nil
+		case i < 0:
+			return errors.Join(c.shareProducts(ctx, products), c.ws.Store.FinishStep(ctx, step, c.ID))
+		case !c.ws.Box.Protects():
 			return c.ws.Note(ctx, "", "the project's programs are not fuzzed without the sandbox, since they may write or run what their input says")
+		case len(trials) > 0 && c.past(untilDriven):
+			return errors.Join(c.shareProducts(ctx, products),
+				c.ws.Note(ctx, "", "there was no time to try "+programs[i].Target.Program+" as a harness; the next campaign does"))
 		}
-		if n > 0 && c.past(untilDriven) {
-			return c.ws.Note(ctx, "", "there was no time to try "+p.Target.Program+" as a harness; the next campaign does")
-		}
-		tried[p.Target.Program] = true
-		kept, err := c.driveProgram(ctx, p)
-		if err := c.tolerate(ctx, "", "trying "+p.Target.Program, err); err != nil {
+		main := programs[i].Target.Program
+		trials[main] = trial{trials[main].tries + 1, len(products)}
+		if err := c.tolerate(ctx, "", "trying "+main, c.driveProgram(ctx, programs[i])); err != nil {
 			return err
 		}
-		if !kept {
-			idle = append(idle, p.Target.Program)
-			continue
-		}
-		for _, main := range idle { // what this one wrote may be the sample that they lacked
-			delete(tried, main)
-		}
-		idle = nil
 	}
-	return c.ws.Store.FinishStep(ctx, step, c.ID)
 }
 
 func (c *Campaign) isShort() bool {
 	return c.options.Limits.FuzzTime > 0 && c.options.Limits.FuzzTime < shortCampaign
 }
 
-func (c *Campaign) nextProgram(ctx context.Context, tried map[string]bool) (roster.Program, bool, error) {
+func (c *Campaign) promisingPrograms(ctx context.Context, tried int) ([]roster.Program, error) {
 	library, err := c.ws.Library(ctx)
 	if err != nil {
-		return roster.Program{}, false, err
+		return nil, err
 	}
-	programs, lines, err := c.roster().Programs(ctx)
-	part := someOfLibrary
-	if c.isShort() {
-		part = muchOfLibrary
+	programs, unentered, err := c.roster().Programs(ctx)
+	switch {
+	case library.Program: // its main is its main job
+		return programs, err
+	case len(library.Units) == 0 && tried < maxPrograms/2: // the index has only the templates that it instantiates itself
+		return programs, err
+	case c.isShort() && unentered < shortShare && tried == 0:
+		return nil, err
 	}
-	// The index has no template that is not instantiated, and a program's main is its project's main job.
-	unweighed := len(library.Units) == 0 && len(tried) < maxPrograms/2 || library.Program
-	i := slices.IndexFunc(programs, func(p roster.Program) bool {
-		return !tried[p.Target.Program] && (unweighed || part*p.Lines >= lines && p.Lines > 0)
-	})
-	if i < 0 || err != nil {
-		return roster.Program{}, false, err
-	}
-	return programs[i], true, nil
+	return slices.DeleteFunc(programs, func(p roster.Program) bool { return p.Share < leastShare }), err
 }
 
-// driveProgram reports whether the program's harness is now in use.
-func (c *Campaign) driveProgram(ctx context.Context, p roster.Program) (kept bool, err error) {
+func (c *Campaign) driveProgram(ctx context.Context, p roster.Program) error {
 	budget := longSearchTime
 	if c.isShort() {
 		budget = searchTime
 	}
-	before, err := c.ws.Products()
-	if err != nil {
-		return false, err
-	}
 	draft, why, err := c.roster().TryProgram(ctx, p, budget)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if why != "" {
-		return false, c.logRejection(ctx, harness.Harness{Name: p.Target.Name, Target: p.Target}, why)
+		return c.logRejection(ctx, harness.Harness{Name: p.Target.Name, Target: p.Target}, why)
 	}
 	h, err := c.ws.Store.AddHarness(ctx, harness.Generated, p.Target)
 	if err != nil {
-		return false, err
+		return err
 	}
 	verdict, err := c.submit(ctx, h, draft)
 	if err := c.settle(ctx, h, draft.Author, verdict, err); err != nil || verdict.Rejection != nil {
-		return false, err
-	}
-	if library, err := c.ws.Library(ctx); err != nil {
-		return false, err
-	} else if verdict.Seconds == 0 && verdict.Gain < leastProgramGain && !library.Program {
-		return false, c.roster().Retire(ctx, h.ID, fmt.Sprintf("it adds only %d branches to the other harnesses", verdict.Gain))
-	}
-	return true, c.shareProducts(ctx, h, len(before))
-}
-
-// shareProducts offers what a program has written to the harnesses of the library's API, unless the time is over.
-func (c *Campaign) shareProducts(ctx context.Context, maker harness.Harness, had int) error {
-	products, err := c.ws.Products()
-	if len(products) == had || c.isShort() || err != nil {
 		return err
 	}
+	library, err := c.ws.Library(ctx)
+	if err != nil || verdict.Seconds > 0 || verdict.Gain >= leastProgramGain || library.Program {
+		return err
+	}
+	return c.roster().Retire(ctx, h.ID, fmt.Sprintf("it adds only %d branches to the other harnesses", verdict.Gain))
+}
+
+// shareProducts offers what the programs have written to the harnesses, those that reach most first.
+func (c *Campaign) shareProducts(ctx context.Context, products []corpus.Sample) error {
 	admitted, err := c.ws.Store.AdmittedHarnesses(ctx)
-	for _, h := range slices.DeleteFunc(admitted, func(h harness.Harness) bool { return h.Target.Program != "" }) {
+	slices.SortStableFunc(admitted, func(a, b harness.Harness) int { return b.Coverage.Branches - a.Coverage.Branches })
+	for _, h := range admitted {
+		if len(products) == 0 || c.past(untilShared) {
+			break
+		}
 		current, err := c.ws.Store.Revision(ctx, h.RevisionID)
 		if err != nil {
 			return err
 		}
-		action := plan.Action{Kind: store.AddSeeds, Author: plan.Builtin, Reason: maker.Name + " has written files that the library may read"}
+		action := plan.Action{Kind: store.AddSeeds, Author: plan.Builtin, Reason: "the project's programs have written files that the library may read"}
 		for _, product := range products {
 			action.Seeds = append(action.Seeds, current.Layout.Seed(product.Data))
 		}

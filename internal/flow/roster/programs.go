@@ -28,8 +28,8 @@ type Program struct {
 const maxProgramText = 400 << 10
 
 // Programs lists the project's programs that have no harness, those that promise most first. It also
-// returns how many lines the library's functions have.
-func (r Roster) Programs(ctx context.Context) (programs []Program, lines int, err error) {
+// returns the share of the library that lies in functions which never ran.
+func (r Roster) Programs(ctx context.Context) (programs []Program, unentered float64, err error) {
 	library, err := r.ws.Library(ctx)
 	if err != nil {
 		return nil, 0, err
@@ -56,10 +56,7 @@ func (r Roster) Programs(ctx context.Context) (programs []Program, lines int, er
 		}
 	}
 	slices.SortStableFunc(programs, func(a, b Program) int { return cmp.Compare(b.Score, a.Score) })
-	for _, d := range index.Definitions {
-		lines += d.Lines()
-	}
-	return programs, lines, err
+	return programs, command.Unentered(index, entered), err
 }
 
 func (r Roster) read(library *build.Library, e build.Executable) command.Reading {

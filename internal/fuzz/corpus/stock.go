@@ -50,6 +50,7 @@ func Stock() ([]Sample, error) {
 	text := bytes.Repeat([]byte("one two three 1 2 3\n"), 8)
 	samples := []Sample{
 		{".txt", text},
+		{"", []byte("a = 1\nb = a + 2 * a\n")}, // in most languages, and many files of settings
 		{".json", []byte(`{"a": [1, -2.5e3, true, null], "b": {"c": "d\n\u00e9"}}`)},
 		{".xml", []byte(`<?xml version="1.0"?><a xmlns:n="u"><b c="d">e &amp; f</b><n:g/><!-- h --></a>`)},
 		{".ppm", append(fmt.Appendf(nil, "P6\n%d %d\n255\n", stockWidth, stockHeight), rgb...)},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -91,7 +90,7 @@ func (r Rig) definers(symbols []string) (found []string, err error) {
 			slices.ContainsFunc(r.Library.Units, func(u build.Unit) bool { return u.File == f.Name })
 	})
 	slices.SortStableFunc(files, func(a, b sandbox.File) int {
-		return distance(home, a.Name) - distance(home, b.Name)
+		return source.Distance(home, a.Name) - source.Distance(home, b.Name)
 	})
 	var wanted []*regexp.Regexp
 	for _, symbol := range symbols {
@@ -118,13 +117,4 @@ func definitionOf(symbol string) *regexp.Regexp {
 	name, _, _ := strings.Cut(symbol, "(")
 	name = regexp.QuoteMeta(name[strings.LastIndex(name, ":")+1:])
 	return regexp.MustCompile(`(?m)\b` + name + `\s*\([^;{}()]*(\([^;{}]*\))?[^;{}()]*\)[^;{}()]*(:[^;{}]*)?\{|^[^\s#e][^;(){}\n]*\b` + name + `\b[^;(){}\n]*[=;]`)
-}
-
-// distance counts the steps between two files' folders.
-func distance(a, b string) int {
-	from, to := strings.Split("/"+path.Dir(a), "/"), strings.Split("/"+path.Dir(b), "/")
-	for len(from) > 0 && len(to) > 0 && from[0] == to[0] {
-		from, to = from[1:], to[1:]
-	}
-	return len(from) + len(to)
 }

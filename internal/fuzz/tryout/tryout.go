@@ -169,7 +169,7 @@ func (p *prober) widen(ctx context.Context, best run, reading command.Reading, s
 	attempts = nil
 	for _, r := range alone { // one that spoils the line may have taken the next word for its value
 		if 10*len(r.Features) < 9*len(best.Features) {
-			attempts = append(attempts, with(r.option[0], "2"), with(r.option[0], "8,8"), with(r.option[0], "//*"), with(r.option[0], command.Input(best.sample.Extension)))
+			attempts = append(attempts, with(r.option[0], "2"), with(r.option[0], "8,8"), with(r.option[0], "a"), with(r.option[0], command.Input(best.sample.Extension)))
 		}
 	}
 	p.try(ctx, 0.4, attempts)

@@ -73,11 +73,22 @@ func (r *recording) findExecutables(library []*object) {
 		} else if compiled >= 0 {
 			e.Files = collect(gather(r.objects[compiled:compiled+1], pool), func(o *object) string { return o.File })
 			e.Flags, e.Link = r.objects[compiled].Flags, r.linked
+		} else {
+			e.Flags = r.nearHeaders(name)
 		}
 		e.Files = filter(e.Files, func(file string) bool { return file != name && !inLibrary(file) })
 		e.Flags, e.Link = filter(e.Flags, shapesProgram), r.outside(e.Link)
 		r.lib.Executables = append(r.lib.Executables, e)
 	}
+}
+
+// nearHeaders guesses where a program that the build leaves off finds its headers.
+func (r *recording) nearHeaders(main string) []string {
+	const most = 16
+	headers := filter(r.files, func(name string) bool { return source.IsHeader(name) && !source.IsVendored(name) })
+	slices.SortStableFunc(headers, func(a, b string) int { return source.Distance(main, a) - source.Distance(main, b) })
+	folders := unique(collect(headers, func(name string) string { return "-idirafter" + r.path(path.Dir(name)) }))
+	return folders[:min(len(folders), most)]
 }
 
 // shapesProgram reports whether a flag says what a program's source means, and not how to optimize it.

@@ -48,3 +48,12 @@ var exampleName = regexp.MustCompile(`(?i)example|sample|demo`)
 
 // IsExample reports whether the file's folder or name says that it shows how the library is used.
 func IsExample(name string) bool { return exampleName.MatchString(name) }
+
+// Distance counts the steps between two files' folders.
+func Distance(a, b string) int {
+	from, to := strings.Split("/"+path.Dir(a), "/"), strings.Split("/"+path.Dir(b), "/")
+	for len(from) > 0 && len(to) > 0 && from[0] == to[0] {
+		from, to = from[1:], to[1:]
+	}
+	return len(from) + len(to)
+}

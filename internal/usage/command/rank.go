@@ -9,7 +9,7 @@ import (
 
 // Prospect is what a program might add to the coverage so far.
 type Prospect struct {
-	Lines int     // of the library's functions that never ran, and that its calls can lead to
+	Share float64 // of the library, that never ran and that its calls can lead to
 	Score float64 // orders programs; higher is better
 }
 
@@ -34,14 +34,32 @@ func Weigh(main string, r Reading, index *api.Index, entered map[string]bool) (p
 			called = append(called, d.Symbol)
 		}
 	}
+	lines := 0
 	for _, d := range index.Definitions.Reach(called...) {
 		if !entered[d.Name] {
-			p.Lines += d.Lines()
+			lines += d.Lines()
 		}
 	}
-	p.Score = float64(1+p.Lines) * math.Log(float64(3+fresh))
+	p.Share = float64(lines) / size(index, nil)
+	p.Score = float64(1+lines) * math.Log(float64(3+fresh))
 	if source.IsExercise(main) && !source.IsExample(main) { // a test mostly brings its own input
 		p.Score /= 4
 	}
 	return p
+}
+
+// Unentered returns the share of the library that lies in functions which never ran.
+func Unentered(index *api.Index, entered map[string]bool) float64 {
+	return size(index, entered) / size(index, nil)
+}
+
+// size counts the lines of all functions but some. It is never zero.
+func size(index *api.Index, except map[string]bool) float64 {
+	lines := 1
+	for _, d := range index.Definitions {
+		if !except[d.Name] {
+			lines += d.Lines()
+		}
+	}
+	return float64(lines)
 }

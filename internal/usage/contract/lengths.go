@@ -151,6 +151,10 @@ func measures(length, buffer *Param, follows bool) bool {
 	if length.words.has(countName) && !length.words.has(lengthName) && !length.words.has(byteCount) {
 		return false // it may count anything
 	}
+	if qualifier := strings.Fields(lengthName.ReplaceAllString(string(length.words), "")); !follows && isCharacters(buffer.Type) && len(qualifier) > 0 &&
+		!slices.ContainsFunc(qualifier, func(word string) bool { return strings.Contains(string(buffer.words), word) }) {
+		return false // before a string, it counts what it names
+	}
 	return length.words.has(lengthName) && (follows || !buffer.is(api.CString) || !isCharacters(buffer.Type)) ||
 		follows && t.Name == "size_t" && !buffer.is(api.CString) && !length.words.has(flagsName) && !length.words.has(insideName) && !length.words.has(indexName)
 }

@@ -290,6 +290,8 @@ func numberFor(p *Param) {
 		p.Min, p.Max = new(int64(0)), new(int64(2)) // the higher ones only cost time and memory
 	case p.words.has(flagsName) && p.Type.Bits > 16:
 		p.Min, p.Max = new(int64(0)), new(int64(math.MaxUint16))
+	case p.words.has(effortName) && p.is(api.Compared): // it knows its own limit
+		p.Min, p.Max = new(int64(0)), new(int64(15))
 	case p.words.has(effortName):
 		p.Min, p.Max = new(int64(0)), new(int64(9))
 	case !p.Type.Unsigned && !p.is(api.NullChecked) && (p.words.has(indexName) || p.words.has(countName)):
