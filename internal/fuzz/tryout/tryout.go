@@ -26,7 +26,6 @@ type Result struct {
 // The bounds of a search.
 const (
 	maxKinds     = 32  // of samples, on which each shape of line is tried
-	maxSamples   = 200 // on which the best line is
 	maxProposals = 150 // options, and words
 	maxFailures  = 4   // of different kinds, that are kept for triage
 	leastGain    = 4   // the edges that a run must add; taking an option alone adds fewer
@@ -154,7 +153,7 @@ func (p *prober) dependent(ctx context.Context, runs []run) (run, bool) {
 	return run{}, false
 }
 
-// widen tries the best line with each option, on each sample, and on what it has written itself.
+// widen tries the best line with each option, and on what it has written itself.
 func (p *prober) widen(ctx context.Context, best run, reading command.Reading, samples []corpus.Sample) {
 	with := func(words ...string) attempt {
 		return attempt{line: slices.Concat(words, best.line), sample: best.sample, option: words}
@@ -174,7 +173,7 @@ func (p *prober) widen(ctx context.Context, best run, reading command.Reading, s
 	}
 	p.try(ctx, 0.4, attempts)
 	attempts = nil
-	for _, s := range slices.Concat(p.products(p.useful(best), samples), samples[:min(len(samples), maxSamples)]) {
+	for _, s := range p.products(p.useful(best), samples) {
 		attempts = append(attempts, attempt{line: best.line.Reading(s.Extension), sample: s})
 	}
 	p.try(ctx, 1, attempts)
@@ -232,6 +231,10 @@ func (p *prober) result(best run, samples []corpus.Sample) (result Result) {
 			}
 		}
 		result.Seeds = append(result.Seeds, command.Seed(r.sample.Data, at))
+	}
+	for _, s := range samples {
+		reads := func(line command.Line) bool { return slices.Contains(line, command.Input(s.Extension)) }
+		result.Seeds = append(result.Seeds, command.Seed(s.Data, max(0, slices.IndexFunc(result.Lines, reads))))
 	}
 	return result
 }
