@@ -25,7 +25,6 @@ const (
 	untilAdopted  mark = 0.3
 	untilWritten  mark = 0.4
 	untilDriven   mark = 0.6 // harnesses of the project's programs
-	untilShared   mark = 0.7 // what those have written
 	untilImproved mark = 0.7 // triage and revisions between rounds
 	untilTriaged  mark = 0.85
 	untilTested   mark = 0.95

@@ -23,6 +23,8 @@ const (
 	shortCampaign          = 5 * time.Minute
 	// searchTime is how long command lines are tried for one program.
 	searchTime, longSearchTime = 5 * time.Second, 20 * time.Second
+	// leastForPrograms is the time that they get however late it is.
+	leastForPrograms = 20 * time.Second
 	// leastProgramGain is the branches without which a program's harness does not repay its slower runs.
 	leastProgramGain = 10
 )
@@ -35,7 +37,7 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 	}
 	// A program that found no sample to work on gets a second try, once another has written some.
 	type trial struct{ tries, products int }
-	trials := map[string]trial{}
+	trials, began := map[string]trial{}, time.Now()
 	for {
 		products, err := c.ws.Products()
 		if err != nil {
@@ -55,7 +57,7 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 			return errors.Join(c.shareProducts(ctx, products), c.ws.Store.FinishStep(ctx, step, c.ID))
 		case !c.ws.Box.Protects():
 			return c.ws.Note(ctx, "", "the project's programs are not fuzzed without the sandbox, since they may write or run what their input says")
-		case len(trials) > 0 && c.past(untilDriven):
+		case time.Since(began) > leastForPrograms && c.past(untilDriven):
 			return errors.Join(c.shareProducts(ctx, products),
 				c.ws.Note(ctx, "", "there was no time to try "+programs[i].Target.Program+" as a harness; the next campaign does"))
 		}
@@ -119,8 +121,8 @@ func (c *Campaign) driveProgram(ctx context.Context, p roster.Program) error {
 func (c *Campaign) shareProducts(ctx context.Context, products []corpus.Sample) error {
 	admitted, err := c.ws.Store.AdmittedHarnesses(ctx)
 	slices.SortStableFunc(admitted, func(a, b harness.Harness) int { return b.Coverage.Branches - a.Coverage.Branches })
-	for _, h := range admitted {
-		if len(products) == 0 || c.past(untilShared) {
+	for i, h := range admitted {
+		if len(products) == 0 || i > 1 && c.past(untilImproved) {
 			break
 		}
 		current, err := c.ws.Store.Revision(ctx, h.RevisionID)

@@ -170,7 +170,7 @@ func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bo
 		return err
 	}
 	if !passKnown {
-		program = driver.Program{Binary: program.Binary, Limits: program.Limits}
+		program = driver.Program{Binary: program.Binary, Limits: program.Limits, Terms: program.Terms}
 	}
 	outcome, err := d.runner().Replay(ctx, program, whole)
 	if err != nil {

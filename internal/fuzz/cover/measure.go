@@ -24,6 +24,7 @@ type Meter struct {
 	Tools   toolchain.Tools
 	Library *build.Library
 	Limits  built.Limits
+	Terms   driver.Terms // of the harness
 }
 
 // Profile replays the inputs and writes their counters to the profile file. They are
@@ -37,7 +38,7 @@ func (m Meter) Profile(ctx context.Context, binary sandbox.File, inputs []sandbo
 		return err
 	}
 	defer m.Box.Discard(raw, &err)
-	_, err = driver.Runner{Box: m.Box, Tools: m.Tools}.Screen(ctx, driver.Program{Binary: binary, Timeout: 4 * m.Limits.Slow(), Limits: m.Limits}, driver.Batch{
+	_, err = driver.Runner{Box: m.Box, Tools: m.Tools}.Screen(ctx, driver.Program{Binary: binary, Timeout: 4 * m.Limits.Slow(), Limits: m.Limits, Terms: m.Terms}, driver.Batch{
 		Inputs: inputs,
 		Env:    []string{"LLVM_PROFILE_FILE=" + m.Box.Path(raw) + "/%m%c.profraw"},
 		Write:  []sandbox.Dir{raw},

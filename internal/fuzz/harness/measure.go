@@ -18,7 +18,7 @@ func Profile(lib *built.Library, name string) sandbox.File {
 
 // Meter returns the meter for the rig's library.
 func (r Rig) Meter() cover.Meter {
-	return cover.Meter{Box: r.Library.Box, Tools: r.Library.Tools, Library: r.Library.Library, Limits: r.Library.Limits}
+	return cover.Meter{Box: r.Library.Box, Tools: r.Library.Tools, Library: r.Library.Library, Limits: r.Library.Limits, Terms: r.Revision.Terms.Terms}
 }
 
 // Measure replays the inputs, leaves their counters in profile, and reports what they reach.

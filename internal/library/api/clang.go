@@ -86,19 +86,8 @@ func parseFlags(flags []string) []string {
 			kept = append(kept, flag)
 		}
 	}
-	if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "-mavx512") }) {
-		for _, part := range widestIntrinsics {
-			kept = append(kept, "-D__"+part+"INTRIN_H")
-		}
-	}
-	return kept
+	return append(kept, build.SkipWideIntrinsics(flags)...)
 }
-
-// widestIntrinsics are the parts of immintrin.h that are passed over by their include guards. They
-// add 110 MB to the dump of every file that includes it.
-var widestIntrinsics = strings.Fields(`AMX AVX512BF16 AVX512BITALG AVX512BW AVX512CD AVX512DQ AVX512ER AVX512F AVX512FP16 AVX512PF
-	AVX512VBMI2 AVX512VL AVX512VLBF16 AVX512VLBITALG AVX512VLBW AVX512VLCD AVX512VLDQ AVX512VLFP16 AVX512VLVBMI2 AVX512VLVNNI
-	AVX512VNNI AVX512VPOPCNTDQ AVX512VPOPCNTDQVL AVXVNNI GFNI IFMA IFMAVL VAES VBMI VBMIVL VPCLMULQDQ`)
 
 func (c *clang) command(j job, args ...string) sandbox.Command {
 	return sandbox.Command{

@@ -43,7 +43,8 @@ type Function struct {
 	Comment    string      `json:"comment,omitempty"`
 	Deprecated bool        `json:"deprecated,omitempty"`
 	Virtual    bool        `json:"virtual,omitempty"`
-	Pure       bool        `json:"pure,omitempty"` // its Symbol is that of an implementation
+	Pure       bool        `json:"pure,omitempty"`     // its Symbol is that of an implementation
+	Instance   bool        `json:"instance,omitempty"` // of a template, as the project calls it on text
 	NoReturn   bool        `json:"no_return,omitempty"`
 	Returns    ResultFacts `json:"returns,omitzero"`
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,33 +23,45 @@ const maxInstances = 24
 
 var aliasDeclaration = regexp.MustCompile(`^(?:typedef ((\w+) < .*>) (\w+)|using (\w+) = ((\w+) < .*>)) $`)
 
+// declarations yields the statements of preprocessed source that lie in no body, each with its
+// namespaces. A statement ends at its semicolon or brace, and has a space after each token.
+func declarations(source string) iter.Seq2[string, string] {
+	return func(yield func(scope, statement string) bool) {
+		var scopes []string // of the open braces: "name::", or inBody
+		const inBody = "{"
+		var statement strings.Builder
+		for t := range ctext.Tokens(source) {
+			if t.Text != "{" && t.Text != "}" && t.Text != ";" {
+				statement.WriteString(t.Text + " ")
+				continue
+			}
+			text := statement.String()
+			statement.Reset()
+			name, opensNamespace := strings.CutPrefix(strings.TrimPrefix(text, "inline "), "namespace ")
+			if t.Text != "}" && !slices.Contains(scopes, inBody) && !yield(strings.Join(scopes, ""), text) {
+				return
+			}
+			switch {
+			case t.Text == "}":
+				scopes = scopes[:max(len(scopes)-1, 0)]
+			case t.Text == "{" && opensNamespace && name != "":
+				scopes = append(scopes, strings.ReplaceAll(name, " ", "")+"::")
+			case t.Text == "{":
+				scopes = append(scopes, inBody)
+			}
+		}
+	}
+}
+
 // findInstances reads preprocessed source for the first such name of each template.
 func findInstances(source string) (instances []instance) {
-	var scopes []string // of the open braces: "name::", "" for a nameless namespace, or inBody
-	const inBody = "{"
-	var statement strings.Builder
-	for t := range ctext.Tokens(source) {
-		switch text := statement.String(); t.Text {
-		case "{":
-			scope := inBody
-			if name, ok := strings.CutPrefix(strings.TrimPrefix(text, "inline "), "namespace "); ok && name != "" {
-				scope = strings.ReplaceAll(name, " ", "") + "::"
+	for scope, statement := range declarations(source) {
+		if m := aliasDeclaration.FindStringSubmatch(statement); m != nil {
+			found := instance{scope, m[3] + m[4], m[2] + m[6], m[1] + m[5]}
+			if !slices.ContainsFunc(instances, func(i instance) bool { return i.scope == found.scope && i.template == found.template }) {
+				instances = append(instances, found)
 			}
-			scopes = append(scopes, scope)
-		case "}":
-			scopes = scopes[:max(len(scopes)-1, 0)]
-		case ";":
-			if m := aliasDeclaration.FindStringSubmatch(text); m != nil && !slices.Contains(scopes, inBody) {
-				found := instance{strings.Join(scopes, ""), m[3] + m[4], m[2] + m[6], m[1] + m[5]}
-				if !slices.ContainsFunc(instances, func(i instance) bool { return i.scope == found.scope && i.template == found.template }) {
-					instances = append(instances, found)
-				}
-			}
-		default:
-			statement.WriteString(t.Text + " ")
-			continue
 		}
-		statement.Reset()
 	}
 	slices.SortStableFunc(instances, func(a, b instance) int { return strings.Count(a.scope, "::") - strings.Count(b.scope, "::") })
 	return instances[:min(len(instances), maxInstances)]

@@ -35,7 +35,11 @@ func Read(ctx context.Context, box *sandbox.Box, tools toolchain.Tools, lib *bui
 	task := progress.Begin(ctx, "reading the code", len(units)+1)
 	defer task.End()
 	finish := task.Part("the public headers")
-	if err := c.readHeaders(ctx, index, code); err != nil {
+	users, err := readUsers(box, lib)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.readHeaders(ctx, index, code, users); err != nil {
 		return nil, err
 	}
 	finish()
@@ -44,12 +48,12 @@ func Read(ctx context.Context, box *sandbox.Box, tools toolchain.Tools, lib *bui
 	}
 	index.implement(code)
 	index.join(code)
-	index.Usage, err = readUsage(box, lib, index)
-	return index, err
+	index.Usage = readUsage(users, index)
+	return index, nil
 }
 
 // readHeaders reads the public declarations, and the functions that are defined in the headers.
-func (c *clang) readHeaders(ctx context.Context, index *Index, code *program) error {
+func (c *clang) readHeaders(ctx context.Context, index *Index, code *program, users []user) error {
 	macros, text, err := c.preprocess(ctx)
 	if err != nil {
 		return err
@@ -66,13 +70,21 @@ func (c *clang) readHeaders(ctx context.Context, index *Index, code *program) er
 	for _, i := range instances {
 		h.types.instances[i.scope+i.template], h.types.tags[i.scope+i.alias] = i.scope+i.alias, Struct
 	}
-	j, err := c.headerJob("probes", instantiations(instances)+probes(macros))
+	var calls []templateCall
+	if c.lib.Language == build.CXX {
+		calls = templateCalls(findTemplates(text), users)
+	}
+	j, err := c.headerJob("probes", instantiations(instances)+callers(calls)+probes(macros))
 	if err != nil {
 		return err
 	}
 	// Bodies are read with the values of the macros, which come last.
 	var deferred []func(*unit)
 	err = c.syntax(ctx, j, nil, func(scope string, n *node) {
+		if n.declarationDetail != nil && strings.HasPrefix(n.name, callPrefix) {
+			deferred = append(deferred, func(u *unit) { h.templateCall(calls, u, n) })
+			return
+		}
 		h.visit(scope, n)
 		dropPatterns(n)
 		deferred = append(deferred, func(u *unit) { u.visit(scope, n) })

@@ -1,13 +1,13 @@
 package api
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"harrow/internal/base/ctext"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/library/build"
+	"harrow/internal/library/source"
 )
 
 // Usage is how the project's tests, examples and tools call the library. They are read as
@@ -44,30 +44,41 @@ type usageReader struct {
 	literalBytes         int
 }
 
-func readUsage(box *sandbox.Box, lib *build.Library, index *Index) (Usage, error) {
+// user is a source file of the project that is not the library's.
+type user struct {
+	file   string
+	tokens []token
+}
+
+// maxUsageTokens bounds the memory that they take.
+const maxUsageTokens = 4 << 20
+
+func readUsers(box *sandbox.Box, lib *build.Library) (users []user, err error) {
 	files, err := box.Files(lib.Tree.Source, ".")
-	if err != nil {
-		return Usage{}, err
-	}
-	own := map[string]bool{}
-	for _, d := range index.Definitions {
-		own[d.File] = true
-	}
-	for _, u := range lib.Units {
-		own[u.File] = true
-	}
 	files = slices.DeleteFunc(files, func(f sandbox.Entry) bool {
-		return own[f.Name] || f.Size > maxSource || !slices.Contains([]string{".c", ".cc", ".cpp", ".cxx"}, path.Ext(f.Name))
+		return f.Size > maxSource || !source.IsCode(f.Name) || slices.ContainsFunc(lib.Units, func(u build.Unit) bool { return u.File == f.Name })
 	})
-	r := newUsageReader(index)
+	count := 0
 	for _, f := range files[:min(len(files), maxUsageFiles)] {
-		source, err := box.ReadFile(f.File, maxSource)
+		text, err := box.ReadFile(f.File, maxSource)
 		if err != nil {
-			return Usage{}, err
+			return nil, err
 		}
-		r.read(f.Name, tokenize(string(source)))
+		if tokens := tokenize(string(text)); count+len(tokens) <= maxUsageTokens {
+			users, count = append(users, user{f.Name, tokens}), count+len(tokens)
+		}
 	}
-	return r.Usage, nil
+	return users, err
+}
+
+func readUsage(users []user, index *Index) Usage {
+	r := newUsageReader(index)
+	for _, u := range users {
+		if !slices.ContainsFunc(index.Definitions, func(d Definition) bool { return d.File == u.file }) { // which a unit includes
+			r.read(u.file, u.tokens)
+		}
+	}
+	return r.Usage
 }
 
 // token is a token of C, but a string's text is its bytes, and takes in the strings that follow it.

@@ -97,10 +97,11 @@ type Library struct {
 
 // Unit is one recorded compile command, without its compiler, input, output and dependency flags.
 type Unit struct {
-	File     string   `json:"file"` // below Tree.Root
-	WorkDir  string   `json:"work_dir"`
-	Flags    []string `json:"flags"`
-	Language Language `json:"language"`
+	File       string   `json:"file"` // below Tree.Root
+	WorkDir    string   `json:"work_dir"`
+	Flags      []string `json:"flags"`
+	Language   Language `json:"language"`
+	Intrinsics bool     `json:"intrinsics,omitempty"` // it includes immintrin.h
 }
 
 // Header is a public header.

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
@@ -161,7 +162,7 @@ func (r *recording) readRecords() (compiles []compile, err error) {
 			r.linked = append(r.linked, libraries...)
 			for _, c := range found {
 				var inside bool
-				c.includes = string(includes)
+				c.includes, c.Intrinsics = string(includes), strings.Contains(string(includes), "/immintrin.h")
 				if c.File, inside = r.Box.Within(r.tree.Root(), c.File); inside && r.Box.Exists(r.tree.Root().File(c.File)) {
 					compiles = append(compiles, c)
 				}

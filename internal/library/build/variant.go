@@ -192,8 +192,11 @@ func (c *compiler) unit(ctx context.Context, unit Unit, i instrumentation) (sand
 		j.cpuSeconds = cpuSeconds
 		return j
 	}
-	object, result, err := c.object(ctx, objectsDir(c.tree),
-		attempt(maxOptimizingSeconds, "-UNDEBUG"), attempt(0, "-UNDEBUG", "-O0"), attempt(0, "-O1"))
+	attempts := []job{attempt(maxOptimizingSeconds, "-UNDEBUG"), attempt(0, "-UNDEBUG", "-O0"), attempt(0, "-O1")}
+	if skip := SkipWideIntrinsics(unit.Flags); unit.Intrinsics && skip != nil {
+		attempts = slices.Insert(attempts, 0, attempt(maxOptimizingSeconds, slices.Concat(skip, []string{"-UNDEBUG"})...))
+	}
+	object, result, err := c.object(ctx, objectsDir(c.tree), attempts...)
 	if err == nil && !result.OK() {
 		err = hint.Wrap(fmt.Errorf("%s does not compile with instrumentation: %s", unit.File, firstError(result)),
 			"%s\ncheck build.flags and ignore_checks in harrow.yaml", excerpt(result.Output))

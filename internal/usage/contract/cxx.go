@@ -109,7 +109,7 @@ func (in *inference) basesOf(class string) (bases []string) {
 // std. Classes are objects, however they are passed.
 func (in *inference) classObjects(f *Function) {
 	ofCXX := func(t api.Type) bool { return t.Reference || strings.HasPrefix(t.Name, "std::") || in.isClass(t.Name) }
-	f.CXX = f.Class != "" || ofCXX(f.Result.Type) || slices.ContainsFunc(f.Params, func(p Param) bool { return ofCXX(p.Type) })
+	f.CXX = f.Class != "" || f.facts.Instance || ofCXX(f.Result.Type) || slices.ContainsFunc(f.Params, func(p Param) bool { return ofCXX(p.Type) })
 	for i, p := range open(f.Params) {
 		class := in.classOf(p.Type)
 		if class == "" {
@@ -211,6 +211,7 @@ func (in *inference) classRole(f *Function) {
 	f.Parses = f.Input() != nil && (source == f.Input() || name.has(parsing) && f.Lines >= minParser || f.Form == api.Constructor && f.Lines >= 25*minParser ||
 		f.Input().Kind == Bytes && f.Lines >= minParser && name.has(feeding) && !name.has(writing) && !name.has(placing))
 	f.Parses = f.Parses && f.Input().Type.Base != api.Real || f.Form == api.Method && name.has(givesText) && split(f.Class).has(interpreter) && f.Param(Text) != nil
+	f.Parses = f.Parses || f.facts.Instance && f.Param(Text) != nil && f.Lines >= 10*minParser
 	switch {
 	case f.Form != api.Method && f.Result.Ownership == Owned && f.Result.Object != "" && (f.Form == api.Constructor || !f.Changes), f.Result.Loose:
 		f.Role, f.Object = Create, f.Result.Object

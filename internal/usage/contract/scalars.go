@@ -157,6 +157,11 @@ func (in *inference) lastPiece(f *Function) {
 func (in *inference) constants(f *Function) {
 	for i, p := range open(f.Params) {
 		in.constantsFor(p, in.related(f, i, p))
+		// Its neighbours may be no value of this parameter at all, so the plain choice is one that the project makes.
+		usual := slices.IndexFunc(p.Values, func(v string) bool { return slices.Contains(in.passed(f, i), macroName(v)) })
+		if p.Kind == Choice && p.Type.Base != api.Enumerated && usual > 0 {
+			p.Values[0], p.Values[usual] = p.Values[usual], p.Values[0]
+		}
 	}
 }
 
