@@ -18,9 +18,9 @@ const (
 	// maxPrograms is how many of the project's programs are tried on one build.
 	maxPrograms = 8
 	// A program is tried if it can lead to leastShare of the library, where nothing has run. A short
-	// campaign has time for that only while shortShare of it has not.
-	leastShare, shortShare = 0.05, 0.4
-	shortCampaign          = 5 * time.Minute
+	// campaign begins with that only if startShare of it has not, and ends once less than stopShare has not.
+	leastShare, startShare, stopShare = 0.05, 0.4, 0.25
+	shortCampaign                     = 5 * time.Minute
 	// searchTime is how long command lines are tried for one program.
 	searchTime, longSearchTime = 5 * time.Second, 20 * time.Second
 	// leastForPrograms is the time that they get however late it is.
@@ -84,7 +84,7 @@ func (c *Campaign) promisingPrograms(ctx context.Context, tried int) ([]roster.P
 		return programs, err
 	case len(library.Units) == 0 && tried < maxPrograms/2: // the index has only the templates that it instantiates itself
 		return programs, err
-	case c.isShort() && unentered < shortShare && tried == 0:
+	case c.isShort() && (unentered < stopShare || unentered < startShare && tried == 0):
 		return nil, err
 	}
 	return slices.DeleteFunc(programs, func(p roster.Program) bool { return p.Share < leastShare }), err

@@ -12,6 +12,7 @@ import (
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/tryout"
+	"harrow/internal/library/api"
 	"harrow/internal/library/build"
 	"harrow/internal/usage/command"
 	"harrow/internal/usage/synth"
@@ -27,8 +28,8 @@ type Program struct {
 // maxProgramText leaves out generated tests, which take minutes to compile.
 const maxProgramText = 400 << 10
 
-// Programs lists the project's programs that have no harness, those that promise most first. It also
-// returns the share of the library that lies in functions which never ran.
+// Programs lists the project's programs that have no harness and call nothing that the user has
+// excluded, those that promise most first. It also returns the share of the library that lies in functions which never ran.
 func (r Roster) Programs(ctx context.Context) (programs []Program, unentered float64, err error) {
 	library, err := r.ws.Library(ctx)
 	if err != nil {
@@ -50,7 +51,11 @@ func (r Roster) Programs(ctx context.Context) (programs []Program, unentered flo
 		if slices.ContainsFunc(existing, func(h harness.Harness) bool { return h.Name == p.Target.Name && h.State != harness.Chosen }) {
 			continue
 		}
-		if p.reading = r.read(library.Library, e); p.reading.TakesInput {
+		p.reading = r.read(library.Library, e)
+		callsExcluded := slices.ContainsFunc(index.Functions, func(f api.Function) bool {
+			return !r.ws.Config.Functions.Wants(f.Name) && (library.Program || slices.Contains(p.reading.Names, api.Unqualified(f.Name)))
+		})
+		if p.reading.TakesInput && !callsExcluded {
 			p.Prospect = command.Weigh(e.Main, p.reading, index, entered)
 			programs = append(programs, p)
 		}

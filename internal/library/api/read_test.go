@@ -147,3 +147,29 @@ struct Value {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestFunctionTemplatesAreDeclaredAsTheProjectCallsThem(t *testing.T) {
+	t.Parallel()
+	index := apitest.Read(t, testbed.Files{
+		"say.h": `namespace say { inline namespace v1 {
+			int measure(const char *pattern);
+			template <class... T> int fill(const char *pattern, T... values) { return measure(pattern) + sizeof...(values); }
+			template <class T> int only(const char *pattern, T *value) { return 0; }
+		} }`,
+		"say.cc": `#include "say.h"
+			int say::v1::measure(const char *pattern) { return pattern[0]; }`,
+		"tests/a.cc": `int a = say::fill("{}", -2.5) + say::fill("{} {}", 1, "b") + say::fill("{}", 1.0) + say::fill(name, 1u) + say::only("{}", 1);`,
+	}).Index
+	var instances []string
+	for _, f := range index.Functions {
+		if f.Instance {
+			instances = append(instances, f.ID)
+			if reach := index.Reach(f.ID); len(reach) != 2 || reach[1].Name != "say::v1::measure" {
+				t.Errorf("%s leads to %v", f.ID, reach)
+			}
+		}
+	}
+	if want := []string{"say::v1::fill(const char *, double)", "say::v1::fill(const char *, int, const char *)"}; !slices.Equal(instances, want) {
+		t.Errorf("got %q, want %q", instances, want)
+	}
+}
