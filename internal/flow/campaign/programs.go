@@ -36,7 +36,10 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 		return err
 	}
 	// A program that found no sample to work on gets a second try, once another has written some.
-	type trial struct{ tries, products int }
+	type trial struct {
+		products int
+		again    bool
+	}
 	trials, began := map[string]trial{}, time.Now()
 	for {
 		products, err := c.ws.Products()
@@ -45,8 +48,8 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 		}
 		programs, err := c.promisingPrograms(ctx, len(trials))
 		i := slices.IndexFunc(programs, func(p roster.Program) bool {
-			t := trials[p.Target.Program]
-			return t.tries == 0 && len(trials) < maxPrograms || t.tries == 1 && t.products < len(products)
+			t, tried := trials[p.Target.Program]
+			return !tried && len(trials) < maxPrograms || t.again && t.products < len(products)
 		})
 		switch {
 		case err != nil:
@@ -62,10 +65,12 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 				c.ws.Note(ctx, "", "there was no time to try "+programs[i].Target.Program+" as a harness; the next campaign does"))
 		}
 		main := programs[i].Target.Program
-		trials[main] = trial{trials[main].tries + 1, len(products)}
-		if err := c.tolerate(ctx, "", "trying "+main, c.driveProgram(ctx, programs[i])); err != nil {
+		_, tried := trials[main]
+		starved, err := c.driveProgram(ctx, programs[i])
+		if err := c.tolerate(ctx, "", "trying "+main, err); err != nil {
 			return err
 		}
+		trials[main] = trial{len(products), starved && !tried}
 	}
 }
 
@@ -90,18 +95,23 @@ func (c *Campaign) promisingPrograms(ctx context.Context, tried int) ([]roster.P
 	return slices.DeleteFunc(programs, func(p roster.Program) bool { return p.Share < leastShare }), err
 }
 
-func (c *Campaign) driveProgram(ctx context.Context, p roster.Program) error {
+// driveProgram reports whether the program found no sample to work on.
+func (c *Campaign) driveProgram(ctx context.Context, p roster.Program) (starved bool, err error) {
 	budget := longSearchTime
 	if c.isShort() {
 		budget = searchTime
 	}
-	draft, why, err := c.roster().TryProgram(ctx, p, budget)
-	if err != nil {
-		return err
+	draft, rejection, err := c.roster().TryProgram(ctx, p, budget)
+	switch {
+	case err != nil:
+		return false, err
+	case rejection != nil:
+		return rejection.Shallow, c.logRejection(ctx, harness.Harness{Name: p.Target.Name, Target: p.Target}, rejection.Reason)
 	}
-	if why != "" {
-		return c.logRejection(ctx, harness.Harness{Name: p.Target.Name, Target: p.Target}, why)
-	}
+	return false, c.admitProgram(ctx, p, draft)
+}
+
+func (c *Campaign) admitProgram(ctx context.Context, p roster.Program, draft harness.Draft) error {
 	h, err := c.ws.Store.AddHarness(ctx, harness.Generated, p.Target)
 	if err != nil {
 		return err

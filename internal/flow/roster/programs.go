@@ -26,7 +26,7 @@ type Program struct {
 }
 
 // maxProgramText leaves out generated tests, which take minutes to compile.
-const maxProgramText = 400 << 10
+const maxProgramText = 200 << 10
 
 // Programs lists the project's programs that have no harness and call nothing that the user has
 // excluded, those that promise most first. It also returns the share of the library that lies in functions which never ran.
@@ -82,40 +82,40 @@ func (r Roster) read(library *build.Library, e build.Executable) command.Reading
 }
 
 // TryProgram searches for the program's command lines, and keeps what it writes as samples. It
-// returns a draft, or else why there is none.
-func (r Roster) TryProgram(ctx context.Context, p Program, budget time.Duration) (draft harness.Draft, why string, err error) {
+// returns a draft, or else its rejection.
+func (r Roster) TryProgram(ctx context.Context, p Program, budget time.Duration) (draft harness.Draft, _ *harness.Rejection, err error) {
 	main := p.Target.Program
 	draft.Code = harness.Code{
 		Author: plan.Builtin, Language: command.Language(main),
 		Terms: harness.Terms{Program: main, Terms: driver.Terms{Alone: true, Leaks: true}},
 	}
 	if draft.Source, err = command.Probe(main); err != nil {
-		return draft, "", err
+		return draft, nil, err
 	}
 	probe, err := r.ws.Rig(ctx, harness.Harness{Name: p.Target.Name}.Revise(draft.Code))
 	if err != nil {
-		return draft, "", err
+		return draft, nil, err
 	}
 	if probe.Revision.Terms.Helpers, err = probe.FindHelpers(ctx); err != nil {
-		return draft, "", err
+		return draft, nil, err
 	}
 	samples, err := r.ws.NamedSamples(ctx)
 	if err != nil {
-		return draft, "", err
+		return draft, nil, err
 	}
 	found, err := tryout.Search(ctx, probe, p.reading, samples, budget)
 	if unbuilt, is := errors.AsType[*build.CompileError](err); is {
-		return draft, unbuilt.Error(), nil
+		return draft, &harness.Rejection{Reason: unbuilt.Error(), Compile: unbuilt}, nil
 	} else if dead, is := errors.AsType[*driver.StartError](err); is {
-		return draft, dead.Error(), nil
+		return draft, &harness.Rejection{Reason: dead.Error()}, nil
 	} else if len(found.Lines) == 0 || err != nil {
-		return draft, "on no command line that was tried does it work through a sample", err
+		return draft, &harness.Rejection{Reason: "on no command line that was tried does it work through a sample", Shallow: true}, err
 	}
 	draft.Layout, draft.Seeds = command.Layout(), found.Seeds
 	draft.Terms.Helpers, draft.Terms.Commands = probe.Revision.Terms.Helpers, found.Repertoire
 	if draft.Source, err = command.Harness(main, found.Repertoire); err != nil {
-		return draft, "", err
+		return draft, nil, err
 	}
 	draft.Tokens, err = r.ws.Dictionaries(ctx)
-	return draft, "", errors.Join(err, r.ws.KeepProducts(found.Products))
+	return draft, nil, errors.Join(err, r.ws.KeepProducts(found.Products))
 }

@@ -3,6 +3,7 @@
 package tryout
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -25,7 +26,7 @@ type Result struct {
 
 // The bounds of a search.
 const (
-	maxKinds     = 32  // of samples, on which each shape of line is tried
+	maxKinds     = 40  // of samples, on which each shape of line is tried
 	maxProposals = 150 // options, and words
 	maxFailures  = 4   // of different kinds, that are kept for triage
 	leastGain    = 4   // the edges that a run must add; taking an option alone adds fewer
@@ -57,17 +58,24 @@ func Search(ctx context.Context, probe harness.Rig, reading command.Reading, sam
 	return result, p.err
 }
 
-// kinds keeps the first sample of each extension and beginning.
-func kinds(samples []corpus.Sample) (few []corpus.Sample) {
+// kinds keeps the first sample of each extension or beginning, and then the largest: a project's
+// smallest files are often broken on purpose.
+func kinds(samples []corpus.Sample) []corpus.Sample {
+	var first, largest []corpus.Sample
 	for _, s := range samples {
-		alike := func(other corpus.Sample) bool {
-			return other.Extension == s.Extension && (s.Extension != "" || slices.Equal(other.Data[:min(2, len(other.Data))], s.Data[:min(2, len(s.Data))]))
-		}
-		if len(few) < maxKinds && len(s.Data) <= 2*maxProduct && !slices.ContainsFunc(few, alike) {
-			few = append(few, s)
+		i := slices.IndexFunc(first, func(other corpus.Sample) bool {
+			return other.Extension == s.Extension && (s.Extension != "" || bytes.HasPrefix(other.Data, s.Data[:min(2, len(s.Data))]))
+		})
+		switch {
+		case len(s.Data) > 2*maxProduct:
+		case i < 0:
+			first, largest = append(first, s), append(largest, corpus.Sample{})
+		case len(s.Data) > len(largest[i].Data):
+			largest[i] = s
 		}
 	}
-	return few
+	few := append(first, slices.DeleteFunc(largest, func(s corpus.Sample) bool { return s.Data == nil })...)
+	return few[:min(len(few), maxKinds)]
 }
 
 // shapes proposes where a program may take its files.

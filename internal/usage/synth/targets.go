@@ -188,6 +188,12 @@ func plainestFirst(model *contract.Model, functions []*contract.Function) []*con
 		}
 		return 0
 	}
+	idle := func(f *contract.Function) int { // a sample with zeros after it must get parsed
+		if f.Parses {
+			return 0
+		}
+		return 1
+	}
 	uses := map[*contract.Function]int{}
 	for _, f := range functions {
 		for _, order := range model.Orders {
@@ -200,7 +206,7 @@ func plainestFirst(model *contract.Model, functions []*contract.Function) []*con
 		return len(slices.DeleteFunc(slices.Clone(f.Params), func(p contract.Param) bool { return p.Kind != contract.Handle && p.Kind != contract.Filled }))
 	}
 	slices.SortStableFunc(functions, func(a, b *contract.Function) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(needs(a), needs(b)), cmp.Compare(uses[b], uses[a]), cmp.Compare(len(a.Params), len(b.Params)))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), idle(a)-idle(b), cmp.Compare(needs(a), needs(b)), cmp.Compare(uses[b], uses[a]), cmp.Compare(len(a.Params), len(b.Params)))
 	})
 	return functions
 }
