@@ -97,7 +97,7 @@ func patchWith(check string) scripted.Turn {
 func TestAScriptedCampaign(t *testing.T) {
 	p := crate(t)
 	p.Write("notes.txt", "My key is "+scripted.Key)
-	server := scripted.Start(t, model.Anthropic, play(t, map[string][]cue{
+	server := scripted.Start(t, scripted.Anthropic, play(t, map[string][]cue{
 		"Add the fuzzing targets": {
 			{"crate_parse", scripted.Call("submit_targets", args{"targets": []args{{"name": "mine", "entry": []string{"crate_open"}, "why": "x"}}})},
 			{"crate_open is not a public function", scripted.Call("submit_targets", args{"targets": []args{{"name": "mine", "entry": []string{"crate_parse"}, "why": "It parses."}}})},
@@ -181,7 +181,7 @@ func TestTheModelWorksOutABuild(t *testing.T) {
 	p := crate(t)
 	p.Write("crate.c", "#ifndef CRATE_PORT\n#error choose a port\n#endif\n"+p.Text("crate.c"))
 	staged.Must(t, p.Fetch(t.Context()))
-	server := scripted.Start(t, model.OpenAI, play(t, map[string][]cue{"Find a recipe": {
+	server := scripted.Start(t, scripted.OpenAI, play(t, map[string][]cue{"Find a recipe": {
 		{"choose a port", scripted.Call("try_build", args{"system": "bare", "flags": []string{"-DPORT"}})},
 		{"choose a port", scripted.Call("try_build", args{"system": "bare", "flags": []string{"-DCRATE_PORT"}})},
 		{"a library of 1 files: crate.c", scripted.Turn{Text: "It needs a port."}},
@@ -198,7 +198,7 @@ func TestTheModelWorksOutABuild(t *testing.T) {
 func TestAHarnessWrittenBetweenRoundsIsNotAskedForAgain(t *testing.T) {
 	p := crate(t)
 	source := strings.Replace(brokenHarness, "length", "size", 1)
-	server := scripted.Start(t, model.OpenAI, play(t, map[string][]cue{"after a round of fuzzing": {
+	server := scripted.Start(t, scripted.OpenAI, play(t, map[string][]cue{"after a round of fuzzing": {
 		{"", scripted.Call("submit_harness", args{"harness": "second", "why": "Another way in.", "source": source})},
 		{"Handed in", scripted.Turn{Stop: model.Refused, Text: "No more."}},
 	}}))

@@ -47,7 +47,7 @@ type sitting struct {
 	campaign store.Campaign
 }
 
-func sit(t *testing.T, ws *workspace.Workspace, provider model.Provider, script func(scripted.Request) scripted.Turn, settings ...string) *sitting {
+func sit(t *testing.T, ws *workspace.Workspace, provider scripted.Service, script func(scripted.Request) scripted.Turn, settings ...string) *sitting {
 	s := &sitting{t: t, ws: ws, server: scripted.Start(t, provider, script)}
 	s.campaign = get(ws.Store.StartCampaign(t.Context(), store.StartCampaignParams{Planner: agent.Name, StartedAt: time.Now()}))(t)
 	s.options = options(t, ws, s.server, settings...)

@@ -31,6 +31,7 @@ type line struct {
 	client  model.Client
 	breaker *breaker // shared by the models of one endpoint
 	badKey  atomic.Pointer[error]
+	window  atomic.Int64 // the tokens that fit its context: as configured, or as the server has shown
 }
 
 func newLine(m model.Model, b *breaker) *line {
@@ -39,7 +40,9 @@ func newLine(m model.Model, b *breaker) *line {
 		connect = openai.New
 	}
 	silence := func() time.Duration { return b.silence(m.StallTimeout) }
-	return &line{model: m, client: connect(m, m.HTTPClient(silence)), breaker: b}
+	l := &line{model: m, client: connect(m, m.HTTPClient(silence)), breaker: b}
+	l.window.Store(int64(m.Window))
+	return l
 }
 
 // check fails for a rejected key alone. An endpoint that is down may come back, and one that
@@ -62,6 +65,10 @@ func (l *line) check(ctx context.Context) error {
 	return nil
 }
 
+func missingKey(m model.Model) error {
+	return hint.Wrap(fmt.Errorf("%s needs a key, and %s is not set", m.ID, m.KeyEnv), "set it, or use --planner builtin")
+}
+
 func (l *line) keyError(failure *model.Failure) error {
 	if l.model.KeyEnv == "" {
 		return hint.Wrap(fmt.Errorf("%s wants a key: %w", l.model.Host(), failure), "name its variable as api_key_env in %s", model.ConfigName)
@@ -71,6 +78,7 @@ func (l *line) keyError(failure *model.Failure) error {
 }
 
 // persist repeats a request that met a passing trouble, and turns a lasting one into a *setback.
+// One that is too long stays a *model.Failure, for the caller to shorten.
 func (l *line) persist(ctx context.Context, request func() (model.Reply, error)) (model.Reply, error) {
 	for retry := 0; ; retry++ {
 		start := time.Now()
@@ -79,7 +87,7 @@ func (l *line) persist(ctx context.Context, request func() (model.Reply, error))
 		if err == nil {
 			l.breaker.reset()
 		}
-		if !failed {
+		if !failed || failure.Trouble == model.TooLong {
 			return reply, err
 		}
 		pause := max(firstPause<<retry, failure.RetryAfter)
@@ -97,10 +105,6 @@ func (l *line) persist(ctx context.Context, request func() (model.Reply, error))
 }
 
 func (l *line) giveUp(failure *model.Failure) *setback {
-	if failure.Trouble == model.TooLong { // the endpoint itself is well
-		l.breaker.reset()
-		return &setback{store.StepContextFull, "its context is full"}
-	}
 	l.breaker.loseSteps(1)
 	switch failure.Trouble {
 	case model.RateLimited:

@@ -51,7 +51,7 @@ func New(ctx context.Context, ws *workspace.Workspace, options Options) (*Planne
 	endpoints := map[string]*breaker{}
 	for _, m := range options.Taskflows.Models(options.Models) {
 		if m.LacksKey() {
-			return nil, hint.Wrap(fmt.Errorf("%s needs a key, and %s is not set", m.ID, m.KeyEnv), "set it, or use --planner builtin")
+			return nil, missingKey(m)
 		}
 		if endpoints[m.BaseURL] == nil {
 			endpoints[m.BaseURL] = newBreaker(m.StallTimeout)
@@ -86,11 +86,7 @@ func (*Planner) Name() string { return Name }
 func (a *Planner) Announcement() string {
 	var readers []string
 	for m := range a.lines {
-		reader := m.ID + " at " + m.Host()
-		if m.PricedAs != "" {
-			reader += " (counted at the price of " + m.PricedAs + ")"
-		}
-		readers = append(readers, reader)
+		readers = append(readers, m.ID+" at "+m.Host())
 	}
 	slices.Sort(readers)
 	return fmt.Sprintf("the project's source will be sent to %s; the campaign's cap is %s (--max-cost)",

@@ -18,9 +18,6 @@ const longestRequest = 20 * time.Minute
 // leastRequest is the smallest that is worth making.
 var leastRequest = model.Usage{CacheWrite: 4000, Output: 2000}
 
-// guessTokens errs on the high side for code and prose, which take three to four bytes a token.
-func guessTokens(text string) int { return len(text)/2 + 8 }
-
 // purse keeps a campaign under its cap. What was spent is in the store; what requests under way
 // may yet cost is held here.
 type purse struct {
@@ -50,7 +47,7 @@ func (p *purse) shortage(ctx context.Context, campaign int, flow Taskflow, price
 
 // hold sets aside the most that a request can cost: its input without help from the cache, and
 // all the output that it is allowed. That allowance shrinks to fit what is left.
-func (p *purse) hold(ctx context.Context, campaign int, m model.Model, input int) (amount float64, maxTokens int, err error) {
+func (p *purse) hold(ctx context.Context, campaign int, m model.Model, input, allowance int) (amount float64, maxTokens int, err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	spent, err := p.store.CampaignCost(ctx, campaign)
@@ -59,11 +56,11 @@ func (p *purse) hold(ctx context.Context, campaign int, m model.Model, input int
 	}
 	price, left := *m.Price, p.limit-spent-p.held
 	amount = max(price.Of(model.Usage{Input: input}), price.Of(model.Usage{CacheWrite: input})) + p.surplus[price]
-	maxTokens = m.MaxTokens
+	maxTokens = allowance
 	if each := price.Of(model.Usage{Output: 1}); each > 0 {
 		maxTokens = int(min(float64(maxTokens), (left-amount)/each))
 	}
-	if maxTokens < min(m.MaxTokens, leastRequest.Output) || amount > max(0, left) {
+	if maxTokens < min(allowance, leastRequest.Output) || amount > max(0, left) {
 		return 0, 0, &setback{store.StepOverBudget, fmt.Sprintf("its next request could pass the cap of %s (--max-cost)", dollars(p.limit))}
 	}
 	amount += price.Of(model.Usage{Output: maxTokens})
@@ -80,7 +77,7 @@ func (p *purse) settle(ctx context.Context, transcript int, held float64, price 
 	if p.surplus == nil {
 		p.surplus = map[model.Price]float64{}
 	}
-	p.surplus[price] = max(p.surplus[price], price.Of(used)-held, price.Of(model.Usage{Input: used.Total() - used.Output - guess}))
+	p.surplus[price] = max(p.surplus[price], price.Of(used)-held, price.Of(model.Usage{Input: used.Prompt() - guess}))
 	return p.store.ChargeTranscript(context.WithoutCancel(ctx), store.ChargeTranscriptParams{
 		ID: transcript, CostUSD: price.Of(used),
 		InputTokens: used.Input, CacheReadTokens: used.CacheRead, CacheWriteTokens: used.CacheWrite, OutputTokens: used.Output,
@@ -88,9 +85,9 @@ func (p *purse) settle(ctx context.Context, transcript int, held float64, price 
 }
 
 // pay makes one request, if the cap allows it. A failed request is a *model.Failure.
-func (t *talk) pay(ctx context.Context) (model.Reply, error) {
-	m := t.line.model
-	held, maxTokens, err := t.purse.hold(ctx, t.campaign, m, t.length)
+func (t *talk) pay(ctx context.Context, allowance int) (model.Reply, error) {
+	m, length := t.line.model, t.gauge.most()
+	held, maxTokens, err := t.purse.hold(ctx, t.campaign, m, length, allowance)
 	if err != nil {
 		return model.Reply{}, err
 	}
@@ -100,11 +97,11 @@ func (t *talk) pay(ctx context.Context) (model.Reply, error) {
 	if err != nil {
 		failure := model.FailureOf(err)
 		if failure.Trouble == model.Stalled || errors.Is(err, model.ErrBrokenOff) { // what was not received may be billed all the same
-			reply.Usage = model.Usage{Input: max(t.length, reply.Usage.Total()-reply.Usage.Output), Output: maxTokens}
+			reply.Usage = model.Usage{Input: max(length, reply.Usage.Prompt()), Output: maxTokens}
 		}
 		err = cmp.Or(ctx.Err(), error(failure))
 	} else if reply.Usage.Total() == 0 { // the endpoint does not count
-		reply.Usage = model.Usage{Input: t.length, Output: guessTokens(reply.Text + asJSON(reply.Calls))}
+		reply.Usage = model.Usage{Input: length, Output: guessTokens(len(reply.Text + asJSON(reply.Calls)))}
 	}
-	return reply, cmp.Or(t.purse.settle(ctx, t.transcript, held, *m.Price, t.length, reply.Usage), err)
+	return reply, cmp.Or(t.purse.settle(ctx, t.transcript, held, *m.Price, length, reply.Usage), err)
 }

@@ -21,17 +21,17 @@ type step struct {
 	Assignment
 	taskflow string
 	key      string // tells it from the campaign's other steps with that taskflow and subject
-	facts    string
-	opening  bool // nothing has been fuzzed yet, so a rejected key ends the run
+	facts    facts
+	opening  bool // it comes first in a run, so a rejected key ends the run
 }
 
 // maxFact keeps a build's or a compiler's log from filling the context.
 const maxFact = 32 << 10
 
-// tell adds to the first message. The text is the project's, so it cannot close its own frame.
+// tell adds to the first message.
 func (s *step) tell(about, text string) {
 	if text = strings.TrimSpace(text); text != "" {
-		s.facts += fmt.Sprintf("<data about=%q>\n%.*s\n</data>\n\n", about, maxFact, strings.ReplaceAll(text, "</data", `<\/data`))
+		s.facts = append(s.facts, fact{about, text})
 	}
 }
 
@@ -45,7 +45,7 @@ func (s *setback) Error() string { return s.detail }
 
 // settled lists the outcomes that asking again would only pay for again.
 var settled = []store.StepOutcome{
-	store.StepSubmitted, store.StepDeclined, store.StepRefused, store.StepMalformed, store.StepLooped, store.StepContextFull,
+	store.StepSubmitted, store.StepDeclined, store.StepRefused, store.StepMalformed, store.StepLooped,
 }
 
 func (a *Planner) modelFor(taskflow string) model.Model {
@@ -83,7 +83,7 @@ func (a *Planner) ask(ctx context.Context, s step) (got Submission, err error) {
 	if err != nil {
 		return got, err
 	}
-	t := &talk{Planner: a, flow: flow, line: a.lines[m], campaign: campaign.ID, transcript: id, repeats: map[exchange]int{}}
+	t := &talk{Planner: a, flow: flow, line: a.lines[m], campaign: campaign.ID, transcript: id, window: m.Window, repeats: map[exchange]int{}}
 	err = a.conclude(ctx, s, t, t.hold(ctx, s))
 	return t.got, err
 }

@@ -32,9 +32,16 @@ type talk struct {
 	campaign   int
 	transcript int
 
-	session      *mcp.ClientSession
+	session *mcp.ClientSession
+	system  string
+	tools   []model.Tool
+	facts   facts // that the first message holds
+	task    string
+	history facts // what the model has said and been answered since
+
 	conversation model.Conversation
-	length       int // in tokens: as last reported, and a guess for what was added since
+	gauge        gauge
+	window       int // the tokens that it may take
 	repeats      map[exchange]int
 	stumbles     int
 
@@ -57,7 +64,7 @@ func (t *talk) hold(ctx context.Context, s step) (err error) {
 		return err
 	}
 	for left := t.flow.MaxTurns - 1; left >= 0; left-- {
-		reply, err := t.next(ctx)
+		reply, err := t.next(ctx, left+1)
 		if err != nil {
 			return err
 		}
@@ -73,12 +80,10 @@ func (t *talk) begin(ctx context.Context, s step) error {
 	if err != nil {
 		return err
 	}
-	var tools []model.Tool
 	for _, tool := range listed.Tools {
 		schema := asJSON(tool.InputSchema)
 		if slices.Contains(t.flow.Tools, tool.Name) {
-			tools = append(tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: json.RawMessage(schema)})
-			t.length += guessTokens(tool.Description + schema)
+			t.tools = append(t.tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: json.RawMessage(schema)})
 		}
 		if slices.Contains(t.flow.OpensWith, tool.Name) {
 			result, err := t.session.CallTool(ctx, &mcp.CallToolParams{Name: tool.Name, Arguments: t.about(s.Subject, schema)})
@@ -88,16 +93,17 @@ func (t *talk) begin(ctx context.Context, s step) error {
 			s.tell("the output of "+tool.Name, TextOf(result))
 		}
 	}
-	system, err := t.record(ctx, store.SystemPrompt, "", GroundRules+"\n"+t.flow.Prompt)
-	if err != nil {
+	if t.system, err = t.record(ctx, store.SystemPrompt, "", GroundRules+"\n"+t.flow.Prompt); err != nil {
 		return err
 	}
-	t.conversation = t.line.client.Open(system, tools)
-	task := t.flow.Description
-	if s.Subject != "" {
-		task += fmt.Sprintf(" The %s is %s.", t.flow.Subject, s.Subject)
+	for _, f := range s.facts {
+		t.facts = append(t.facts, fact{f.about, t.clean(f.text)}.cutTo(maxFact))
 	}
-	return t.say(ctx, fmt.Sprintf("%s%s You have %d turns.", s.facts, task, t.flow.MaxTurns))
+	t.task = t.flow.Description
+	if s.Subject != "" {
+		t.task += fmt.Sprintf(" The %s is %s.", t.flow.Subject, s.Subject)
+	}
+	return t.open(ctx, t.facts.String()+t.task, t.flow.MaxTurns)
 }
 
 // about returns the arguments that point a tool at the step's subject, if it takes one.
@@ -109,39 +115,41 @@ func (t *talk) about(subject, schema string) map[string]string {
 	return map[string]string{t.flow.Subject: subject}
 }
 
-// record adds a message to the transcript, and returns it as it may be sent: a project can hold
-// the user's key in a file.
+// clean returns a text as it may be sent: a project can hold the user's key in a file.
+func (t *talk) clean(text string) string {
+	return t.options.Models.Redact(strings.ReplaceAll(text, t.ws.Dir+"/", ""))
+}
+
+// record adds a message to the transcript, and returns it clean.
 func (t *talk) record(ctx context.Context, speaker store.Speaker, tool, text string) (string, error) {
-	text = t.options.Models.Redact(strings.ReplaceAll(text, t.ws.Dir+"/", ""))
-	t.length += guessTokens(text)
+	text = t.clean(text)
 	return text, t.ws.Store.AddMessage(ctx, store.AddMessageParams{TranscriptID: t.transcript, Speaker: speaker, Tool: tool, Text: text})
 }
 
 func (t *talk) say(ctx context.Context, text string) error {
 	text, err := t.record(ctx, store.UserPrompt, "", text)
 	t.conversation.Say(text)
+	t.gauge.add(text)
 	return err
 }
 
-// next gets a reply, paying for every attempt, and records it.
-func (t *talk) next(ctx context.Context) (model.Reply, error) {
-	reply, err := t.line.persist(ctx, func() (model.Reply, error) { return t.pay(ctx) })
-	if err == nil && reply.Text != "" {
-		_, err = t.record(ctx, store.ModelText, "", reply.Text)
+// hear records a reply.
+func (t *talk) hear(ctx context.Context, reply model.Reply) (err error) {
+	t.gauge.count(reply.Usage)
+	if text := strings.TrimSpace(reply.Text); text != "" {
+		text, err = t.record(ctx, store.ModelText, "", text)
+		t.history = append(t.history, fact{"what you said", text})
 	}
 	for i := 0; err == nil && i < len(reply.Calls); i++ {
 		_, err = t.record(ctx, store.ToolCall, reply.Calls[i].Tool, reply.Calls[i].Arguments)
 	}
-	t.length = reply.Usage.Total()
-	return reply, err
+	return err
 }
 
 func (t *talk) react(ctx context.Context, reply model.Reply, left int) error {
 	switch {
 	case reply.Stop == model.Refused:
 		return &setback{store.StepRefused, fmt.Sprintf("it refused (%.200q)", cmp.Or(reply.Text, "no reason given"))}
-	case reply.Stop == model.OutOfSpace:
-		return &setback{store.StepContextFull, "its context is full"}
 	case len(reply.Calls) > 0:
 		return t.answer(ctx, reply, left)
 	case reply.Stop == model.Paused:
@@ -194,6 +202,8 @@ func (t *talk) answer(ctx context.Context, reply model.Reply, left int) (err err
 			return &setback{store.StepLooped, fmt.Sprintf("it made the same call to %s %d times", call.Tool, maxRepeats)}
 		}
 		results[i] = result
+		t.gauge.answered += t.gauge.add(result.Text)
+		t.history = append(t.history, fact{"your call of " + call.Tool, t.clean(call.Arguments)}, fact{"its output", result.Text})
 	}
 	t.conversation.Answer(results)
 	if !usable {

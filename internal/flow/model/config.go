@@ -32,7 +32,16 @@ type Provider string
 // The providers.
 const (
 	Anthropic Provider = "anthropic"
-	OpenAI    Provider = "openai" // or anything that speaks its Chat Completions
+	OpenAI    Provider = "openai" // or anything that speaks one of its APIs
+)
+
+// API names one of OpenAI's two protocols.
+type API string
+
+// The APIs.
+const (
+	Responses API = "responses" // the only one through which the vendor's current models take tools
+	Chat      API = "chat"      // Chat Completions, which other servers speak
 )
 
 // vendor is a provider's own service, which is used when no base_url is given.
@@ -54,14 +63,15 @@ type Config struct {
 // Model says which model takes a role, and how to reach it. It names the key but never holds it.
 type Model struct {
 	Provider     Provider      `yaml:"provider"`
+	API          API           `yaml:"api"` // empty for Anthropic
 	ID           string        `yaml:"model"`
 	BaseURL      string        `yaml:"base_url"`
 	KeyEnv       string        `yaml:"api_key_env"` // empty for an endpoint that takes no key
 	Price        *Price        `yaml:"price"`
-	MaxTokens    int           `yaml:"max_tokens"` // of one reply
+	MaxTokens    int           `yaml:"max_tokens"`     // of one reply
+	Window       int           `yaml:"context_window"` // the tokens that a conversation may take
 	Effort       string        `yaml:"effort"`
 	StallTimeout time.Duration `yaml:"stall_timeout"`
-	PricedAs     string        `yaml:"-"` // the model whose price stands in for an unknown one
 }
 
 // Parse reads a configuration over the defaults. An empty text gives the defaults alone.
@@ -96,7 +106,7 @@ func (m Model) complete(standard Model) (Model, error) {
 	if m.BaseURL == "" { // the vendor's key goes to another endpoint only if the user says so
 		m.BaseURL, m.KeyEnv = cmp.Or(os.Getenv(vendor.baseURLEnv), vendor.baseURL), cmp.Or(m.KeyEnv, vendor.keyEnv)
 	}
-	m.MaxTokens, m.StallTimeout = cmp.Or(m.MaxTokens, 16000), cmp.Or(m.StallTimeout, 50*time.Second)
+	m.MaxTokens, m.Window, m.StallTimeout = cmp.Or(m.MaxTokens, 16000), cmp.Or(m.Window, 128000), cmp.Or(m.StallTimeout, 50*time.Second)
 	price := *cmp.Or(m.Price, &Price{})
 	price.CacheRead = cmp.Or(price.CacheRead, price.Input*vendor.cacheRead)
 	price.CacheWrite = cmp.Or(price.CacheWrite, price.Input*vendor.cacheWrite)
@@ -111,28 +121,45 @@ func (m Model) complete(standard Model) (Model, error) {
 		return m, fmt.Errorf("api_key_env must be the name of a variable, such as %s, and not the key", vendor.keyEnv)
 	case m.Price == nil && m.KeyEnv != "":
 		return m, fmt.Errorf("%s has no price, so --max-cost could not hold", m.ID)
-	case !(min(price.Input, price.Output, price.CacheRead, price.CacheWrite) >= 0) || m.MaxTokens < 0 || m.StallTimeout < 0:
-		return m, errors.New("price, max_tokens and stall_timeout cannot be negative")
+	case !(min(price.Input, price.Output, price.CacheRead, price.CacheWrite) >= 0) || min(m.MaxTokens, m.Window) < 0 || m.StallTimeout < 0:
+		return m, errors.New("price, max_tokens, context_window and stall_timeout cannot be negative")
 	case (price.Input == 0) != (price.Output == 0):
 		return m, errors.New("price needs both input and output")
 	}
 	m.Price = &price
+	return m.withAPI()
+}
+
+func (m Model) withAPI() (Model, error) {
+	switch {
+	case m.Provider != OpenAI && m.API != "":
+		return m, fmt.Errorf("api is for provider %s only", OpenAI)
+	case m.Provider != OpenAI, m.API == Responses, m.API == Chat:
+	case m.API != "":
+		return m, fmt.Errorf("api is %q, but must be %s or %s", m.API, Responses, Chat)
+	case strings.HasSuffix("."+strings.TrimSuffix(strings.ToLower(m.Host()), ":443"), ".api.openai.com"): // it has one for each region
+		m.API = Responses
+	default:
+		m.API = Chat
+	}
 	return m, nil
 }
 
 // Only returns a configuration in which one model takes every role. An ID that no role has is
-// asked for at the default role's endpoint, and counted at its price.
-func (c Config) Only(id string) Config {
+// asked for at the default role's endpoint, if that is free.
+func (c Config) Only(id string) (Config, error) {
 	chosen := c.Roles[DefaultRole]
 	for _, role := range slices.Sorted(maps.Keys(c.Roles)) {
 		if chosen.ID != id && c.Roles[role].ID == id {
 			chosen = c.Roles[role]
 		}
 	}
-	if chosen.ID != id {
-		chosen.ID, chosen.PricedAs = id, chosen.ID
+	if chosen.ID != id && (chosen.KeyEnv != "" || !chosen.Free()) {
+		return Config{}, hint.Wrap(fmt.Errorf("%s has no known price at %s, so --max-cost could not hold", id, chosen.Host()),
+			"give it a role in %s, with its price; docs/models.md has examples", ConfigName)
 	}
-	return Config{Roles: map[string]Model{DefaultRole: chosen}}
+	chosen.ID = id
+	return Config{Roles: map[string]Model{DefaultRole: chosen}}, nil
 }
 
 // For returns the model that takes the role.
@@ -143,7 +170,7 @@ func (c Config) For(role string) Model {
 // Redact removes every configured key from the text.
 func (c Config) Redact(text string) string {
 	for _, m := range c.Roles {
-		text = m.redact(text)
+		text = m.Redact(text)
 	}
 	return text
 }
@@ -154,6 +181,9 @@ func (m Model) Key() string { return strings.TrimSpace(os.Getenv(m.KeyEnv)) }
 // LacksKey reports whether the model needs a key that is not set.
 func (m Model) LacksKey() bool { return m.KeyEnv != "" && m.Key() == "" }
 
+// Free reports whether its tokens cost nothing.
+func (m Model) Free() bool { return *m.Price == Price{} }
+
 // Host is where requests go, without any credentials that the URL holds.
 func (m Model) Host() string {
 	endpoint, _ := url.Parse(m.BaseURL) // Parse has checked it
@@ -163,7 +193,8 @@ func (m Model) Host() string {
 // shortestKey tells a secret from the placeholder that local servers take, which may be any word.
 const shortestKey = 8
 
-func (m Model) redact(text string) string {
+// Redact removes the model's key from the text.
+func (m Model) Redact(text string) string {
 	if key := m.Key(); len(key) >= shortestKey {
 		return strings.ReplaceAll(text, key, "[key]")
 	}

@@ -24,7 +24,7 @@ func TestDefaultIsSonnetAtTheEnvironmentsEndpoint(t *testing.T) {
 	t.Setenv("ANTHROPIC_BASE_URL", "http://user:secret@127.0.0.1:9")
 	want := model.Model{
 		Provider: model.Anthropic, ID: "claude-sonnet-5", BaseURL: "http://user:secret@127.0.0.1:9", KeyEnv: "ANTHROPIC_API_KEY",
-		Price: &model.Price{Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5}, MaxTokens: 16000, StallTimeout: 50 * time.Second,
+		Price: &model.Price{Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5}, MaxTokens: 16000, Window: 128000, StallTimeout: 50 * time.Second,
 	}
 	got := parse(t, "").For("coder")
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -53,26 +53,47 @@ func TestALocalModelGetsNoKeyAndCostsNothing(t *testing.T) {
 
 func TestOneModelTakesEveryRole(t *testing.T) {
 	config := parse(t, local)
-	if m := config.Only("qwen").For("analyst"); m != config.For("coder") {
-		t.Errorf("a configured model became %+v", m)
+	if only, err := config.Only("qwen"); err != nil || only.For("analyst") != config.For("coder") {
+		t.Errorf("a configured model became %+v, %v", only, err)
 	}
-	if m := config.Only("other").For("coder"); m.ID != "other" || m.Provider != model.Anthropic || m.PricedAs != "claude-sonnet-5" {
-		t.Errorf("an unknown model became %+v", m)
+	free := strings.Replace(local, "coder", "default", 1)
+	if only, err := parse(t, free).Only("other"); err != nil || only.For("coder").ID != "other" || !only.For("coder").Free() {
+		t.Errorf("another model of a free server became %+v, %v", only, err)
+	}
+	for _, paid := range []string{local, free + "    price: {input: 1, output: 2}\n", free + "    api_key_env: KEY\n    price: {input: 0, output: 0}\n"} {
+		if _, err := parse(t, paid).Only("other"); err == nil || !strings.Contains(err.Error(), "other has no known price") || hint.Of(err) == "" {
+			t.Errorf("an unknown model under %q gave %v", paid, err)
+		}
+	}
+}
+
+func TestTheAPIFollowsTheEndpoint(t *testing.T) {
+	t.Setenv("OPENAI_BASE_URL", "")
+	for settings, want := range map[string]model.API{
+		"": model.Responses, "base_url: 'https://eu.api.openai.com/v1'": model.Responses, "api: chat": model.Chat,
+		"base_url: 'http://localhost:8000/v1'": model.Chat, "base_url: 'http://localhost:8000/v1', api: responses": model.Responses,
+	} {
+		if got := parse(t, "roles: {default: {provider: openai, model: m, price: {input: 1, output: 2}, "+settings+"}}").For("coder").API; got != want {
+			t.Errorf("with %q the API is %q", settings, got)
+		}
 	}
 }
 
 func TestBadConfigurationIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"roles:\n  default:\n    engine: x\n":                  `line 3: unknown key "engine"`,
-		"roles: {default: {api_key: sk-secret-1}}":             `unknown key "api_key"`,
-		"roles: {default: {api_key_env: sk-secret-1}}":         "not the key",
-		"roles: {default: {provider: acme}}":                   "must be anthropic or openai",
-		"roles: {default: {provider: openai}}":                 "names no model",
-		"roles: {coder: {model: dear}}":                        "role coder: dear has no price",
-		"roles: {default: {base_url: 'localhost:80'}}":         "not an http or https URL",
-		"roles: {default: {price: {input: -1}}}":               "negative",
-		"roles: {default: {price: {input: .nan, output: 10}}}": "negative",
-		"roles: [": "did not find",
+		"roles:\n  default:\n    engine: x\n":                       `line 3: unknown key "engine"`,
+		"roles: {default: {api_key: sk-secret-1}}":                  `unknown key "api_key"`,
+		"roles: {default: {api_key_env: sk-secret-1}}":              "not the key",
+		"roles: {default: {provider: acme}}":                        "must be anthropic or openai",
+		"roles: {default: {provider: openai}}":                      "names no model",
+		"roles: {coder: {model: dear}}":                             "role coder: dear has no price",
+		"roles: {default: {base_url: 'localhost:80'}}":              "not an http or https URL",
+		"roles: {default: {price: {input: -1}}}":                    "negative",
+		"roles: {default: {price: {input: .nan, output: 10}}}":      "negative",
+		"roles: {default: {api: chat}}":                             "for provider openai only",
+		strings.Replace(local, "stall_timeout: 5m", "api: rest", 1): "must be responses or chat",
+		"roles: {default: {context_window: -1}}":                    "negative",
+		"roles: [":                                                  "did not find",
 	} {
 		_, err := model.Parse("mine.yaml", []byte(text))
 		if err == nil || !strings.HasPrefix(err.Error(), "mine.yaml: ") || !strings.Contains(err.Error(), want) ||

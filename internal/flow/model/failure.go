@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,7 @@ const (
 	RateLimited
 	Stalled
 	TooLong     // the conversation does not fit the context window
-	KeyRejected // status 401
+	KeyRejected // mostly with status 401
 	Rejected    // the service understood the request, and will not serve it
 )
 
@@ -33,6 +34,7 @@ type Failure struct {
 	Status     int // 0 unless the service answered with an error
 	Message    string
 	RetryAfter time.Duration
+	Window     int // the tokens that fit, if the service named them
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -53,26 +55,45 @@ func FailureOf(err error) *Failure {
 }
 
 // Services agree on the status of an overlong prompt, 400, but not on the words.
-var tooLong = regexp.MustCompile(`(?i)prompt is too long|context.(length|window|size|limit)`)
+var (
+	tooLong = regexp.MustCompile(`(?i)prompt is too long|context.(length|window|size|limit)|exceeds the maximum number of tokens`)
+	window  = regexp.MustCompile(`(?i)(?:context (?:length|size)(?: is(?: only)?)?|tokens >|tokens allowed) \(?(\d+)`)
+	badKey  = regexp.MustCompile(`(?i)API key not valid|pass a valid API key`) // Gemini's, with status 400
+)
 
 // failureIn reads a response whose status is an error.
 func (m Model) failureIn(response *http.Response) *Failure {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough
-	var envelope struct{ Error struct{ Message string } }
-	_ = json.Unmarshal(body, &envelope) // a proxy answers in HTML
-	status := response.StatusCode
-	failure := &Failure{Trouble: Rejected, Status: status,
-		Message: oneLine(m.redact(fmt.Sprintf("status %d: %s", status, cmp.Or(envelope.Error.Message, string(body)))))}
+	failure := Classify(response.StatusCode, m.Redact(fmt.Sprintf("status %d: %s", response.StatusCode, messageIn(body))))
 	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
 		failure.RetryAfter = time.Duration(seconds) * time.Second
 	}
+	return failure
+}
+
+// messageIn unwraps an error's body. Gemini puts it in a list, vLLM may not wrap it, and a proxy answers in HTML.
+func messageIn(body []byte) string {
+	var envelope struct {
+		Message string
+		Error   struct{ Message string }
+	}
+	_ = json.Unmarshal(bytes.Trim(body, "[] \r\n"), &envelope) // then it is shown as it is
+	return cmp.Or(envelope.Error.Message, envelope.Message, string(body))
+}
+
+// Classify says what kind of trouble a service reports with a status and a message.
+func Classify(status int, message string) *Failure {
+	failure := &Failure{Trouble: Rejected, Status: status, Message: oneLine(message)}
 	switch {
-	case status == http.StatusUnauthorized:
+	case status == http.StatusUnauthorized, badKey.MatchString(message):
 		failure.Trouble = KeyRejected
 	case status == http.StatusTooManyRequests:
 		failure.Trouble = RateLimited
-	case status == http.StatusRequestEntityTooLarge, tooLong.Match(body):
+	case status == http.StatusRequestEntityTooLarge, tooLong.MatchString(message):
 		failure.Trouble = TooLong
+		if named := window.FindStringSubmatch(message); named != nil {
+			failure.Window, _ = strconv.Atoi(named[1]) // too large a number is as good as none
+		}
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout:
 		failure.Trouble = Outage
 	}

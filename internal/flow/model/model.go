@@ -16,7 +16,8 @@ type Client interface {
 	Open(system string, tools []Tool) Conversation
 }
 
-// Conversation only ever grows, so that each request can be served from the last one's cache.
+// Conversation only ever grows: each request can be served from the last one's cache, and a
+// service may have signed the model's thoughts together with all that came before them.
 type Conversation interface {
 	// Say adds a message from the user.
 	Say(text string)
@@ -73,8 +74,11 @@ type Usage struct {
 	Input, CacheRead, CacheWrite, Output int
 }
 
-// Total is the length of the conversation after the reply.
-func (u Usage) Total() int { return u.Input + u.CacheRead + u.CacheWrite + u.Output }
+// Prompt is the length of the conversation before the reply.
+func (u Usage) Prompt() int { return u.Input + u.CacheRead + u.CacheWrite }
+
+// Total is its length after the reply.
+func (u Usage) Total() int { return u.Prompt() + u.Output }
 
 // Price is in US dollars per million tokens.
 type Price struct {

@@ -16,13 +16,13 @@ import (
 
 // eachProvider runs a test through each real SDK, against a server that plays the script.
 func eachProvider(t *testing.T, settings string, script func(scripted.Request) scripted.Turn, test func(*testing.T, *scripted.Server, func() model.Client)) {
-	for _, provider := range scripted.Providers {
+	for _, provider := range scripted.Services {
 		t.Run(string(provider), func(t *testing.T) {
 			server := scripted.Start(t, provider, script)
 			m := parse(t, string(server.Config(settings))).For(model.DefaultRole)
 			test(t, server, func() model.Client {
 				through := m.HTTPClient(func() time.Duration { return m.StallTimeout })
-				if provider == model.OpenAI {
+				if m.Provider == model.OpenAI {
 					return openai.New(m, through)
 				}
 				return anthropic.New(m, through)
@@ -66,6 +66,39 @@ func TestAConversationWithTools(t *testing.T) {
 	})
 }
 
+func TestATurnOfNothingButThoughtOrSpaceIsNotSentBack(t *testing.T) {
+	turns := []scripted.Turn{{}, {Text: " \n"}, {Stop: model.CutOff}, {Text: "\n\n", Calls: scripted.Call("read", "{}").Calls}, {Text: "Done."}}
+	script := func(r scripted.Request) scripted.Turn { return turns[strings.Count(r.Body, "Go on.")] }
+	eachProvider(t, "", script, func(t *testing.T, _ *scripted.Server, connect func() model.Client) {
+		c := open(connect())
+		for _, turn := range turns {
+			reply, err := c.Next(t.Context(), 500)
+			if err != nil || reply.Text != turn.Text || reply.Stop != turn.Stop || len(reply.Calls) != len(turn.Calls) {
+				t.Fatalf("%+v came as %+v, %v", turn, reply, err)
+			}
+			if len(reply.Calls) > 0 {
+				c.Answer([]model.Result{{Call: reply.Calls[0], Text: "Go on."}})
+			} else {
+				c.Say("Go on.")
+			}
+		}
+	})
+}
+
+func TestAnOverflowNamesTheWindow(t *testing.T) {
+	for message, want := range map[string]int{
+		"prompt is too long: 200001 tokens > 200000 maximum":                                                 200000,
+		"This model's maximum context length is 16384 tokens. However, you requested 122946 tokens":          16384,
+		"The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).":            1048576,
+		"request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it":          4096,
+		"Your input exceeds the context window of this model. Please adjust your input and try again (400).": 0,
+	} {
+		if failure := model.Classify(400, message); failure.Trouble != model.TooLong || failure.Window != want {
+			t.Errorf("%q is read as %+v", message, failure)
+		}
+	}
+}
+
 func TestFailuresAreToldApart(t *testing.T) {
 	for fault, want := range map[scripted.Fault]model.Trouble{
 		scripted.RateLimit: model.RateLimited, scripted.Overloaded: model.Outage, scripted.TooLong: model.TooLong,
@@ -89,7 +122,7 @@ func TestARejectedKeyIsNotEchoed(t *testing.T) {
 		}
 		t.Setenv(scripted.KeyEnv, "sk-mistyped-key")
 		err := connect().Check(t.Context())
-		if err == nil || model.FailureOf(err).Trouble != model.KeyRejected || !strings.HasSuffix(err.Error(), "invalid API key: [key]") {
+		if err == nil || model.FailureOf(err).Trouble != model.KeyRejected || !strings.Contains(err.Error(), "valid API key") || strings.Contains(err.Error(), "mistyped") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -32,33 +32,43 @@ func (f *plannerFlags) addTo(command *cobra.Command) {
 
 // planner returns the planner for a locked and equipped project.
 func (a *app) planner(ctx context.Context, ws *workspace.Workspace, f plannerFlags, maxCost float64) (plan.Planner, error) {
-	builtin := rules.New(ws)
-	switch f.kind {
-	case plan.Builtin:
-		return builtin, nil
-	case "auto", agent.Name:
-	default:
-		return nil, usageError("--planner is %q, but must be auto, builtin or agent", f.kind)
-	}
-	options := agent.Options{Rules: builtin, Tools: mcpserver.ForPlanner(ws), MaxCost: maxCost}
-	var err error
-	if options.Models, err = f.models(); err != nil {
+	options, absent, err := f.agentOptions()
+	if err != nil {
 		return nil, err
 	}
-	if options.Taskflows, err = taskflows(); err != nil {
-		return nil, err
+	if absent != "" {
+		if f.kind != plan.Builtin {
+			a.warn("Planner: builtin, since %s.", absent)
+		}
+		return rules.New(ws), nil
 	}
-	used := options.Taskflows.Models(options.Models)
-	if i := slices.IndexFunc(used, model.Model.LacksKey); i >= 0 && f == (plannerFlags{kind: "auto"}) {
-		a.warn("Planner: builtin, since %s is not set.", used[i].KeyEnv)
-		return builtin, nil
-	}
+	options.Rules, options.Tools, options.MaxCost = rules.New(ws), mcpserver.ForPlanner(ws), maxCost
 	planner, err := agent.New(ctx, ws, options)
 	if err != nil {
 		return nil, err
 	}
 	a.warn("Planner: agent; %s.", report.Line(planner.Announcement()))
 	return planner, nil
+}
+
+// agentOptions returns the models and the taskflows, or else says why no model is asked.
+func (f plannerFlags) agentOptions() (options agent.Options, absent string, err error) {
+	switch f.kind {
+	case plan.Builtin:
+		return options, "--planner is builtin", nil
+	case "auto", agent.Name:
+	default:
+		return options, "", usageError("--planner is %q, but must be auto, builtin or agent", f.kind)
+	}
+	if options.Models, err = f.models(); err != nil {
+		return options, "", err
+	}
+	options.Taskflows, err = taskflows()
+	used := options.Taskflows.Models(options.Models)
+	if i := slices.IndexFunc(used, model.Model.LacksKey); i >= 0 && f == (plannerFlags{kind: "auto"}) {
+		absent = used[i].KeyEnv + " is not set"
+	}
+	return options, absent, err
 }
 
 // userFile names something in the user's configuration folder. Without a home folder it does not exist.
@@ -79,7 +89,7 @@ func (f plannerFlags) models() (model.Config, error) {
 	}
 	models, err := model.Parse(name, text)
 	if f.model != "" && err == nil {
-		models = models.Only(f.model)
+		return models.Only(f.model)
 	}
 	return models, err
 }

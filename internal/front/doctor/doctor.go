@@ -1,4 +1,5 @@
-// Package doctor proves the toolchain, by taking a tiny library with a planted bug through a campaign.
+// Package doctor proves the toolchain, by taking a tiny library with a planted bug through a campaign,
+// and the models, by one tool call each.
 package doctor
 
 import (

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -90,12 +91,20 @@ func (c *conversation) Next(ctx context.Context, maxTokens int) (model.Reply, er
 		}
 	}
 	reply.Text = cmp.Or(message.StopDetails.Explanation, reply.Text)
-	// Thinking blocks go back as they came. Empty text and empty turns are sent, but not accepted.
-	message.Content = slices.DeleteFunc(message.Content, func(b sdk.ContentBlockUnion) bool { return b.Type == "text" && b.Text == "" })
-	if len(message.Content) > 0 {
+	if message.Content = returnable(message.Content); len(message.Content) > 0 {
 		c.params.Messages = append(c.params.Messages, message.ToParam())
 	}
 	return reply, nil
+}
+
+// returnable leaves out what the service sends but does not take back: blank text, and thinking
+// that led to nothing. Other thinking goes back as it came.
+func returnable(blocks []sdk.ContentBlockUnion) []sdk.ContentBlockUnion {
+	blocks = slices.DeleteFunc(blocks, func(b sdk.ContentBlockUnion) bool { return b.Type == "text" && strings.TrimSpace(b.Text) == "" })
+	for len(blocks) > 0 && strings.HasSuffix(blocks[len(blocks)-1].Type, "thinking") {
+		blocks = blocks[:len(blocks)-1]
+	}
+	return blocks
 }
 
 var stops = map[sdk.StopReason]model.Stop{

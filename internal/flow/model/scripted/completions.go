@@ -10,9 +10,9 @@ import (
 	"harrow/internal/flow/model"
 )
 
-// completions is Chat Completions, as strict as the strictest of its servers: like a local one
-// it cannot read back broken arguments, and with reasoning it takes no max_tokens.
-type completions struct{}
+// completions is Chat Completions, with the habits of one of its servers. Like a local one, none
+// can read back broken arguments.
+type completions struct{ service Service }
 
 type completionsRequest struct {
 	Model               string
@@ -26,8 +26,14 @@ type completionsRequest struct {
 	Messages []struct {
 		Role, Content string
 		CallID        string `json:"tool_call_id"`
+		Reasoning     string `json:"reasoning_content"`
 		Calls         []struct {
 			ID, Type string
+			Extra    struct {
+				Google struct {
+					Signature string `json:"thought_signature"`
+				}
+			} `json:"extra_content"`
 			Function struct{ Name, Arguments string }
 		} `json:"tool_calls"`
 	}
@@ -42,23 +48,39 @@ type completionsRequest struct {
 
 func (completions) path() string { return "/v1/chat/completions" }
 
-func (completions) tooLong() string { return "This model's maximum context length is 128000 tokens." }
-
-func (completions) fail(w http.ResponseWriter, status int, message string) {
-	respond(w, status, object{"error": object{"type": "invalid_request_error", "message": message}})
+func (c completions) overflow(w http.ResponseWriter, r Request, window int) {
+	message := fmt.Sprintf("This model's maximum context length is %d tokens and your request has %d input tokens.", window, r.Tokens)
+	if c.service == Gemini {
+		message = fmt.Sprintf("The input token count (%d) exceeds the maximum number of tokens allowed (%d).", r.Tokens, window)
+	} else if c.service == VLLM {
+		message = fmt.Sprintf("'max_tokens' or 'max_completion_tokens' is too large: %d. %s", r.MaxTokens, message)
+	}
+	c.fail(w, http.StatusBadRequest, message)
 }
 
-func (completions) parse(_ http.Header, body []byte) (Request, error) {
+func (c completions) fail(w http.ResponseWriter, status int, message string) {
+	problem := object{"type": "invalid_request_error", "message": message}
+	switch c.service {
+	case Gemini:
+		respond(w, status, []object{{"error": problem}})
+	case VLLM:
+		respond(w, status, problem)
+	default:
+		respond(w, status, object{"error": problem})
+	}
+}
+
+func (c completions) parse(_ http.Header, body []byte) (Request, error) {
 	in, err := strictly[completionsRequest](body)
 	switch {
 	case err != nil:
 		return Request{}, err
 	case in.Model == "" || len(in.Messages) == 0 || !in.Stream || !in.StreamOptions.IncludeUsage:
 		return Request{}, errors.New("model, messages, stream and stream_options.include_usage are required")
-	case in.Effort != "" && in.MaxTokens > 0:
+	case c.service == Compatible && in.Effort != "" && in.MaxTokens > 0:
 		return Request{}, errors.New("'max_tokens' is not supported with this model; use 'max_completion_tokens' instead")
 	}
-	out := Request{MaxTokens: in.MaxTokens + in.MaxCompletionTokens, Cached: true}
+	out := Request{MaxTokens: in.MaxTokens + in.MaxCompletionTokens, Cached: true, seal: sealOf(in.Messages)}
 	for _, tool := range in.Tools {
 		if err := out.addTool(tool.Function.Name, tool.Function.Parameters); err != nil {
 			return out, err
@@ -76,6 +98,12 @@ func (completions) parse(_ http.Header, body []byte) (Request, error) {
 			return out, fmt.Errorf("messages[%d]: each of tool_calls needs one tool message, right after it", i)
 		case message.Role == "system":
 			out.System = message.Content
+		case message.Role == "assistant" && message.Content == "" && len(message.Calls) == 0:
+			return out, fmt.Errorf("messages[%d]: content or tool_calls must be set", i)
+		case message.Role == "assistant" && (message.Reasoning == thought) != (c.service == DeepSeek):
+			return out, fmt.Errorf("messages[%d]: reasoning_content must be passed back as it was sent", i)
+		case len(message.Calls) > 0 && (message.Calls[0].Extra.Google.Signature == sealOf(in.Messages[:i])) != (c.service == Gemini):
+			return out, fmt.Errorf("messages[%d]: the function call must have the thought_signature that it was sent with", i)
 		case message.Role == "assistant":
 			out.Turn, out.Last = out.Turn+1, ""
 		case out.Prompt == "":
@@ -111,29 +139,53 @@ func (completions) interrupt(w events) {
 	w.send("", encode(object{"error": object{"type": "server_error", "message": "Overloaded"}}))
 }
 
-func (completions) finish(w events, turn Turn) {
+func (c completions) finish(w events, r Request, turn Turn) {
 	field, reason := "content", "stop"
 	switch {
 	case turn.Stop == model.Refused:
 		field = "refusal"
 	case turn.Stop == model.CutOff:
 		reason = "length"
-	case len(turn.Calls) > 0:
+	case len(turn.Calls) > 0 && c.service != Gemini:
 		reason = "tool_calls"
+	}
+	if c.service == LiteLLM && reason != "length" {
+		reason = ""
+	}
+	if c.service == DeepSeek {
+		for _, part := range halves(thought) {
+			delta(w, object{"reasoning_content": part})
+		}
 	}
 	for _, part := range halves(turn.Text) {
 		delta(w, object{field: part})
 	}
 	for i, call := range turn.Calls {
-		delta(w, object{"tool_calls": []object{{"index": i, "id": call.ID, "type": "function", "function": object{"name": call.Tool}}}})
-		for _, part := range halves(call.Arguments) {
-			delta(w, object{"tool_calls": []object{{"index": i, "function": object{"arguments": part}}}})
-		}
+		c.sendCall(w, r, i, call)
 	}
 	chunk(w, object{"choices": []object{{"index": 0, "delta": object{}, "finish_reason": reason}}})
-	chunk(w, object{"choices": []object{}, "usage": object{
-		"prompt_tokens": turn.Usage.Total() - turn.Usage.Output, "completion_tokens": turn.Usage.Output,
+	usage := object{
+		"prompt_tokens": turn.Usage.Prompt(), "completion_tokens": turn.Usage.Output, "total_tokens": turn.Usage.Total(),
 		"prompt_tokens_details": object{"cached_tokens": turn.Usage.CacheRead, "cache_write_tokens": turn.Usage.CacheWrite},
-	}})
+	}
+	if c.service == Gemini { // its thoughts are billed, but show in the total only
+		usage["completion_tokens"] = turn.Usage.Output / 2
+	}
+	chunk(w, object{"choices": []object{}, "usage": usage})
 	w.send("", "[DONE]")
+}
+
+func (c completions) sendCall(w events, r Request, index int, call model.Call) {
+	if c.service == Gemini {
+		whole := object{"id": call.ID, "type": "function", "function": object{"name": call.Tool, "arguments": call.Arguments}}
+		if index == 0 {
+			whole["extra_content"] = object{"google": object{"thought_signature": r.seal}}
+		}
+		delta(w, object{"tool_calls": []object{whole}})
+		return
+	}
+	delta(w, object{"tool_calls": []object{{"index": index, "id": call.ID, "type": "function", "function": object{"name": call.Tool}}}})
+	for _, part := range halves(call.Arguments) {
+		delta(w, object{"tool_calls": []object{{"index": index, "function": object{"arguments": part}}}})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"harrow/internal/flow/model"
 )
@@ -40,11 +41,11 @@ type block struct {
 	CacheControl                              object `json:"cache_control"`
 }
 
-// Every reply opens with this thought, which must come back untouched.
-const thought, signature = "Let me think.", "c2lnbmVk"
+func (messages) path() string { return "/v1/messages" }
 
-func (messages) path() string    { return "/v1/messages" }
-func (messages) tooLong() string { return "prompt is too long: 1000001 tokens > 1000000 maximum" }
+func (m messages) overflow(w http.ResponseWriter, r Request, window int) {
+	m.fail(w, http.StatusBadRequest, fmt.Sprintf("prompt is too long: %d tokens > %d maximum", r.Tokens, window))
+}
 
 func (messages) fail(w http.ResponseWriter, status int, message string) {
 	respond(w, status, object{"type": "error", "error": object{"type": "api_error", "message": message}})
@@ -60,7 +61,7 @@ func (messages) parse(header http.Header, body []byte) (Request, error) {
 	case len(in.Messages) == 0 || in.Messages[0].Role != "user":
 		return Request{}, errors.New("the first message must be the user's")
 	}
-	out := Request{MaxTokens: in.MaxTokens}
+	out := Request{MaxTokens: in.MaxTokens, seal: sealOf(in.Messages)}
 	for _, b := range in.System {
 		out.System += b.Text
 		out.Cached = b.CacheControl["type"] == "ephemeral" && in.CacheControl["type"] == "ephemeral"
@@ -77,8 +78,8 @@ func (messages) parse(header http.Header, body []byte) (Request, error) {
 		for _, b := range slices.Concat(message.Content, nested(message.Content)) {
 			out.Last += b.Text
 			switch {
-			case b.Type == "text" && b.Text == "", b.Type == "tool_use" && b.Input == nil:
-				return out, fmt.Errorf("messages.%d: a %s block is empty", i, b.Type)
+			case b.Type == "text" && strings.TrimSpace(b.Text) == "", b.Type == "tool_use" && b.Input == nil:
+				return out, fmt.Errorf("messages.%d: a %s block is empty, or only white space", i, b.Type)
 			case b.Type == "tool_use":
 				calls = append(calls, b.ID)
 			case b.Type == "tool_result":
@@ -90,8 +91,10 @@ func (messages) parse(header http.Header, body []byte) (Request, error) {
 			return out, fmt.Errorf("messages.%d: content is empty", i)
 		case !slices.Equal(open, answered):
 			return out, fmt.Errorf("messages.%d: tool_use ids %q, but tool_result ids %q", i, open, answered)
-		case message.Role == "assistant" && (message.Content[0].Thinking != thought || message.Content[0].Signature != signature):
-			return out, fmt.Errorf("messages.%d: thinking blocks cannot be modified", i)
+		case message.Role == "assistant" && (message.Content[0].Thinking != thought || message.Content[0].Signature != sealOf(in.Messages[:i])):
+			return out, fmt.Errorf("messages.%d: thinking blocks, and the messages before them, cannot be modified", i)
+		case message.Content[len(message.Content)-1].Type == "thinking":
+			return out, fmt.Errorf("messages.%d: the final block in an assistant message cannot be thinking", i)
 		case message.Role == "assistant" && i == len(in.Messages)-1 && out.Last != paused:
 			return out, errors.New("this model does not support assistant message prefill")
 		case message.Role == "assistant":
@@ -132,7 +135,7 @@ func (messages) interrupt(w events) {
 	event(w, "error", object{"error": object{"type": "overloaded_error", "message": "Overloaded"}})
 }
 
-func (messages) finish(w events, turn Turn) {
+func (messages) finish(w events, r Request, turn Turn) {
 	index := 0
 	send := func(start object, deltas ...object) {
 		event(w, "content_block_start", object{"index": index, "content_block": start})
@@ -147,7 +150,7 @@ func (messages) finish(w events, turn Turn) {
 		return []object{{"type": kind, field: parts[0]}, {"type": kind, field: parts[1]}}
 	}
 	send(object{"type": "thinking", "thinking": "", "signature": ""},
-		object{"type": "thinking_delta", "thinking": thought}, object{"type": "signature_delta", "signature": signature})
+		object{"type": "thinking_delta", "thinking": thought}, object{"type": "signature_delta", "signature": r.seal})
 	if turn.Stop == model.Paused {
 		turn.Text = paused
 	}

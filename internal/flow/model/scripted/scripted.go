@@ -5,6 +5,7 @@ package scripted
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -25,8 +26,26 @@ const (
 	KeyEnv = "SCRIPTED_API_KEY"
 )
 
-// Providers lists the protocols.
-var Providers = []model.Provider{model.Anthropic, model.OpenAI}
+// Service is the real server that one stands in for.
+type Service string
+
+// The services. All but the first two speak Chat Completions.
+const (
+	Anthropic  Service = "anthropic"
+	OpenAI     Service = "openai"     // takes tools through the Responses API only
+	Compatible Service = "compatible" // with reasoning it takes no max_tokens
+	DeepSeek   Service = "deepseek"   // wants reasoning_content back
+	Gemini     Service = "gemini"     // wants thought_signature back, numbers no call, and wraps its errors in a list
+	LiteLLM    Service = "litellm"    // gives no finish_reason
+	Ollama     Service = "ollama"     // cuts a prompt that does not fit, without a word
+	VLLM       Service = "vllm"       // refuses a max_tokens that does not fit beside the prompt
+)
+
+// Protocols has a service for each protocol, and Services has them all.
+var (
+	Protocols = []Service{Anthropic, OpenAI, Compatible}
+	Services  = append(slices.Clone(Protocols), DeepSeek, Gemini, LiteLLM, Ollama, VLLM)
+)
 
 // Request is what the script sees of a valid request.
 type Request struct {
@@ -37,7 +56,11 @@ type Request struct {
 	Turn      int // how many replies the conversation holds
 	MaxTokens int
 	Cached    bool // it asks for prompt caching, or the protocol always caches
+	Tokens    int  // of the prompt, at four bytes each
+	Cut       bool // the model saw only a part of it
 	Body      string
+
+	seal string // with which the reply's thought is signed
 }
 
 // Turn is a reply, or a way of failing to give one.
@@ -57,7 +80,7 @@ const (
 	None       Fault = iota
 	RateLimit        // status 429, with a wait of an hour
 	Overloaded       // a status in the 500s
-	TooLong          // status 400, in the provider's words
+	TooLong          // in the provider's words
 	ErrorEvent       // in mid-stream
 	HangUp           // in mid-stream
 	Stall            // in mid-stream, until the client gives up
@@ -74,34 +97,39 @@ func Call[T any](tool string, arguments T) Turn {
 
 // Server is a running service.
 type Server struct {
-	URL      string // a base_url
-	provider model.Provider
-	protocol protocol
-	script   func(Request) Turn
-	t        testing.TB
-	mutex    sync.Mutex
-	requests []Request
+	URL    string // a base_url
+	Window int    // its context, in tokens; set it before the first request
+
+	service   Service
+	protocol  protocol
+	script    func(Request) Turn
+	t         testing.TB
+	mutex     sync.Mutex
+	requests  []Request
+	overflows int
 }
 
 type protocol interface {
 	path() string
 	parse(header http.Header, body []byte) (Request, error)
 	fail(w http.ResponseWriter, status int, message string)
-	tooLong() string
+	overflow(w http.ResponseWriter, r Request, window int)
 	begin(w events, turn Turn)
 	interrupt(w events)
-	finish(w events, turn Turn)
+	finish(w events, r Request, turn Turn)
 }
 
 // Start serves the script until the test ends. It points the vendors' own variables away from
 // their services, so that no test can reach one.
-func Start(t testing.TB, provider model.Provider, script func(Request) Turn) *Server {
-	s := &Server{provider: provider, protocol: messages{}, script: script, t: t}
+func Start(t testing.TB, service Service, script func(Request) Turn) *Server {
+	s := &Server{Window: 1_000_000, service: service, protocol: completions{service}, script: script, t: t}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
-	s.URL = server.URL
-	if provider == model.OpenAI {
-		s.protocol, s.URL = completions{}, server.URL+"/v1"
+	s.URL = server.URL + "/v1"
+	if service == Anthropic {
+		s.protocol, s.URL = messages{}, server.URL
+	} else if service == OpenAI {
+		s.protocol = responses{}
 	}
 	for _, vendor := range []string{"ANTHROPIC", "OPENAI"} {
 		t.Setenv(vendor+"_API_KEY", "")
@@ -113,8 +141,16 @@ func Start(t testing.TB, provider model.Provider, script func(Request) Turn) *Se
 
 // Config returns a model_config.yaml that gives every role to the server, with further settings.
 func (s *Server) Config(settings ...string) []byte {
+	provider := cmp.Or(map[Service]string{Anthropic: "anthropic", OpenAI: "openai, api: responses"}[s.service], "openai")
 	return fmt.Appendf(nil, "roles: {default: {provider: %s, model: scripted-1, base_url: %q, api_key_env: %s, price: {input: 2, output: 10}, %s}}",
-		s.provider, s.URL, KeyEnv, strings.Join(settings, ", "))
+		provider, s.URL, KeyEnv, strings.Join(settings, ", "))
+}
+
+// Overflows counts the requests that did not fit the window.
+func (s *Server) Overflows() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.overflows
 }
 
 // Requests returns the requests that reached the script.
@@ -127,12 +163,16 @@ func (s *Server) Requests() []Request {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	key := cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	switch route := r.Method + " " + r.URL.Path; {
+	case key != Key && s.service == Gemini:
+		s.protocol.fail(w, http.StatusBadRequest, "Please pass a valid API key")
 	case key != Key: // some services do echo it
 		s.protocol.fail(w, http.StatusUnauthorized, "invalid API key: "+key)
 	case route == "GET /v1/models":
 		respond(w, http.StatusOK, object{"data": []object{{"id": "scripted-1"}}})
 	case route == "POST "+s.protocol.path():
 		s.reply(w, r)
+	case route == "POST /v1/chat/completions" && s.service == OpenAI:
+		s.protocol.fail(w, http.StatusBadRequest, "Function tools are not supported for this model in /v1/chat/completions. Please use /v1/responses instead.")
 	default:
 		s.protocol.fail(w, http.StatusNotFound, "no such route")
 	}
@@ -151,17 +191,17 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request) {
 		s.protocol.fail(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	request.Body = string(body)
-	s.mutex.Lock()
-	s.requests = append(s.requests, request)
-	s.mutex.Unlock()
-
+	request.Body, request.Tokens = string(body), len(body)/4
+	if !s.admit(&request) {
+		s.protocol.overflow(w, request, s.Window)
+		return
+	}
 	turn := s.script(request)
 	turn.Calls = slices.Clone(turn.Calls)
 	for i := range turn.Calls {
 		turn.Calls[i].ID = fmt.Sprintf("call_%d_%d", request.Turn, i)
 	}
-	turn.Usage = cmp.Or(turn.Usage, model.Usage{Input: len(body) / 4, Output: len(encode(turn)) / 4})
+	turn.Usage = cmp.Or(turn.Usage, model.Usage{Input: request.Tokens, Output: len(encode(turn)) / 4})
 	switch turn.Fault {
 	case RateLimit:
 		w.Header().Set("Retry-After", "3600")
@@ -169,13 +209,27 @@ func (s *Server) reply(w http.ResponseWriter, r *http.Request) {
 	case Overloaded:
 		s.protocol.fail(w, http.StatusServiceUnavailable, "overloaded")
 	case TooLong:
-		s.protocol.fail(w, http.StatusBadRequest, s.protocol.tooLong())
+		s.protocol.overflow(w, request, s.Window)
 	default:
-		s.stream(w, r, turn)
+		s.stream(w, r, request, turn)
 	}
 }
 
-func (s *Server) stream(w http.ResponseWriter, r *http.Request, turn Turn) {
+// admit records a request if the service makes room for it.
+func (s *Server) admit(r *Request) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if r.Tokens > s.Window || s.service == VLLM && r.Tokens+r.MaxTokens > s.Window {
+		if s.overflows++; s.service != Ollama {
+			return false
+		}
+		r.Tokens, r.Cut = s.Window/2, true
+	}
+	s.requests = append(s.requests, *r)
+	return true
+}
+
+func (s *Server) stream(w http.ResponseWriter, r *http.Request, request Request, turn Turn) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	s.protocol.begin(events{w}, turn)
 	switch turn.Fault {
@@ -185,7 +239,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, turn Turn) {
 		<-r.Context().Done()
 	case HangUp:
 	default:
-		s.protocol.finish(events{w}, turn)
+		s.protocol.finish(events{w}, request, turn)
 	}
 }
 
@@ -202,7 +256,7 @@ func (e events) send(name, data string) {
 	_ = http.NewResponseController(e.w).Flush()
 }
 
-func respond(w http.ResponseWriter, status int, body object) {
+func respond[T any](w http.ResponseWriter, status int, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, encode(body))
@@ -214,6 +268,14 @@ func encode[T any](value T) string {
 		panic(err)
 	}
 	return string(text)
+}
+
+// Every reply opens with this thought, which must come back untouched.
+const thought = "Let me think."
+
+// sealOf signs what came before a thought, which then cannot be changed.
+func sealOf[T any](before []T) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(encode(before))))
 }
 
 // halves splits a text as a stream would, without regard to its meaning.
