@@ -16,6 +16,14 @@ type Check struct {
 	Name    string  `json:"name"`
 	Outcome Outcome `json:"outcome"`
 	Detail  string  `json:"detail"`
+	Witness Witness `json:"-"` // if an input made it fail; it is not stored
+}
+
+// Witness is an input that fails on the patched source.
+type Witness struct {
+	Harness          string
+	Payload, Trailer []byte
+	Log              string
 }
 
 // Outcome is how a check ended.

@@ -39,6 +39,13 @@ func describe(f finding.Failure) string {
 	return fmt.Sprintf("%s in `%s` (%s)", f.Crash.Title(), f.Crash.Site().Function, f.Crash.Site().Position())
 }
 
+// cite describes the failure for which a check fails, and keeps its input for the patch's author.
+func (a *attempt) cite(revision harness.Revision, input []byte, f finding.Failure) string {
+	a.witness = finding.Witness{Harness: revision.Harness, Log: f.Log}
+	a.witness.Payload, a.witness.Trailer = revision.Layout.Split(input)
+	return describe(f)
+}
+
 func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
 	variants := a.failing(a.Finding)
 	if len(variants) == 0 {
@@ -59,7 +66,8 @@ func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
 		return finding.Check{}, err
 	}
 	if len(fate.Failing) > 0 {
-		return failed("%s still fails: %s.", number(fate.Failing[0]), describe(fate.Failing[0].Failure))
+		v := fate.Failing[0]
+		return failed("%s still fails: %s.", number(v), a.cite(v.Revision, v.Input, v.Failure))
 	}
 	for _, d := range fate.Diverted {
 		if d.Variant.BuildKey != a.original.Key { // it went another way without the patch too
@@ -68,7 +76,7 @@ func (a *attempt) stopsFinding(ctx context.Context) (finding.Check, error) {
 		// A block that the input lost before too is another bug, though it has no finding yet.
 		before := slices.ContainsFunc(d.Variant.Crash.Split(), func(c sanitizer.Crash) bool { return c.Signature() == d.Failure.Crash.Signature() })
 		if owner := a.patched.Owner(d.Failure, 0); owner == 0 && (!before || d.Failure.Crash.Class != sanitizer.Leak) {
-			return failed("%s now fails in another way: %s.", number(d.Variant), describe(d.Failure))
+			return failed("%s now fails in another way: %s.", number(d.Variant), a.cite(d.Variant.Revision, d.Variant.Input, d.Failure))
 		}
 	}
 	if !fate.Gone() {
@@ -142,9 +150,9 @@ func (a *attempt) culpable(ctx context.Context, subject replay.Subject, inputs [
 			case err != nil:
 				return "", err
 			case own || owner == a.Finding.ID && !old:
-				return fmt.Sprintf("%s still happens, on another input of %d bytes: %s.", a.Finding.ID, len(inputs[i]), describe(failure)), nil
+				return fmt.Sprintf("%s still happens, on another input of %d bytes: %s.", a.Finding.ID, len(inputs[i]), a.cite(subject.Revision, inputs[i], failure)), nil
 			case !old:
-				return fmt.Sprintf("An input of %d bytes now ends in a new fault: %s.", len(inputs[i]), describe(failure)), nil
+				return fmt.Sprintf("An input of %d bytes now ends in a new fault: %s.", len(inputs[i]), a.cite(subject.Revision, inputs[i], failure)), nil
 			}
 		}
 	}

@@ -62,7 +62,8 @@ type attempt struct {
 	known     []string // the places of the other findings' undefined behaviour, as the patch numbers them
 	alsoMends []finding.ID
 
-	unchecked int // inputs of the check at hand that may have had no leak check
+	witness   finding.Witness // of the check that failed
+	unchecked int             // inputs of the check at hand that may have had no leak check
 }
 
 func passed(format string, args ...any) (finding.Check, error) {
@@ -119,7 +120,7 @@ func (a *attempt) check(ctx context.Context) (result finding.Patch, err error) {
 		if err != nil {
 			return result, fmt.Errorf("checking that the patch %s: %w", c.name, err)
 		}
-		check.Name = c.name
+		check.Name, check.Witness, a.witness = c.name, a.witness, finding.Witness{}
 		result.Checks, result.Passed = append(result.Checks, check), result.Passed && check.Outcome != finding.Failed
 	}
 	if result.Diff = a.diff; result.Passed {

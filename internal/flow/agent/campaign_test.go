@@ -115,7 +115,7 @@ func TestAScriptedCampaign(t *testing.T) {
 		},
 		"The finding is F1.": {
 			{"add_up", patchWith("if (length > 200) return -1;")},
-			{"the patch is refused", patchWith("if (length > size - 9) return -1;")},
+			{"#0 add_up crate.c:16", patchWith("if (length > size - 9) return -1;")},
 			{"The patch passes", analysis(999)},
 			{"999", analysis(26)},
 		},
@@ -197,7 +197,7 @@ func TestTheModelWorksOutABuild(t *testing.T) {
 
 func TestAHarnessWrittenBetweenRoundsIsNotAskedForAgain(t *testing.T) {
 	p := crate(t)
-	source := strings.Replace(brokenHarness, "length", "size", 1)
+	source := plainHarness
 	server := scripted.Start(t, scripted.OpenAI, play(t, map[string][]cue{"after a round of fuzzing": {
 		{"", scripted.Call("submit_harness", args{"harness": "second", "why": "Another way in.", "source": source})},
 		{"Handed in", scripted.Turn{Stop: model.Refused, Text: "No more."}},

@@ -45,21 +45,27 @@ func (a *Planner) Build(ctx context.Context, request plan.BuildRequest) (plan.Bu
 	return plan.BuildProposal{Recipe: got.Recipe}, nil
 }
 
-// Targets adds the model's targets to those of the rules.
+// Targets adds the model's targets to those of the rules. The model is asked once the rules'
+// harnesses are being fuzzed, when it can be told what they do not reach.
 func (a *Planner) Targets(ctx context.Context, request plan.TargetsRequest) (plan.TargetsProposal, error) {
 	draft, err := a.options.Rules.Targets(ctx, request)
-	if err != nil {
+	if draft.More = request.Waiting; draft.More || err != nil {
 		return draft, err
 	}
+	a.improving.Lock()
+	defer a.improving.Unlock()
 	s := step{taskflow: "choose_targets", key: a.ws.BuildKey(), opening: true}
-	s.tell("targets that the built-in planner is adding", asJSON(draft.Targets))
+	if len(draft.Targets) > 0 {
+		s.tell("targets that the built-in planner is adding", asJSON(draft.Targets))
+	}
 	got, err := a.ask(ctx, s)
 	draft.Targets = append(draft.Targets, got.Targets...)
 	return draft, err
 }
 
 // Harness leaves a harness to the rules until they give up, unless the model chose its target.
-// Theirs are revised later, when there are measurements to go by.
+// Theirs are revised later, when there are measurements to go by. While fuzzing waits, one that they
+// give up stays rejected, for the model to see when it chooses targets.
 func (a *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (plan.HarnessProposal, error) {
 	earlier, err := a.submitted(ctx)
 	if err != nil {
@@ -74,7 +80,7 @@ func (a *Planner) Harness(ctx context.Context, request plan.HarnessRequest) (pla
 	if rejection != nil {
 		own = rejection.Draft.Author != plan.Builtin
 	}
-	if len(draft.Drafts) > 0 && !own {
+	if (len(draft.Drafts) > 0 || request.Waiting) && !own {
 		return draft, stuck
 	}
 	got, err := a.ask(ctx, a.harnessStep(request, draft, stuck))

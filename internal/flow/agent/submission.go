@@ -43,7 +43,10 @@ type Harness struct {
 	Proposal plan.HarnessProposal `json:"proposal"`
 }
 
-// add takes in a later submission. Of two answers to one question, the later stands.
+// MaxCandidates is how many drafts may compete for one harness. Each takes a trial's fuzzing time.
+const MaxCandidates = 3
+
+// add takes in a later submission. Of two answers to one question the later stands, but drafts of one harness compete.
 func (s *Submission) add(later Submission) {
 	s.Recipe, s.Summary = cmp.Or(later.Recipe, s.Recipe), cmp.Or(later.Summary, s.Summary)
 	s.Targets, s.Actions = append(s.Targets, later.Targets...), append(s.Actions, later.Actions...)
@@ -51,6 +54,10 @@ func (s *Submission) add(later Submission) {
 		s.Analysis, s.Patch = later.Analysis, later.Patch
 	}
 	for _, h := range later.Harnesses {
+		if earlier, _ := s.harness(h.Target.Name); len(earlier.Corrections)+len(h.Proposal.Corrections) == 0 {
+			drafts := slices.Concat(earlier.Drafts, h.Proposal.Drafts)
+			h.Proposal.Drafts = drafts[max(0, len(drafts)-MaxCandidates):]
+		}
 		s.Harnesses = append(slices.DeleteFunc(s.Harnesses, func(earlier Harness) bool { return earlier.Target.Name == h.Target.Name }), h)
 	}
 }

@@ -49,7 +49,9 @@ type Campaign struct {
 	aim       aim
 	aside     bool // it only readies the harnesses, and leaves the stored campaign as it is
 	// unopened is set while no harness can be fuzzed, so that the first that can has a round at once.
-	unopened atomic.Bool
+	unopened  atomic.Bool
+	fuzzing   bool // the rounds have begun, so that none waits for the planner
+	postponed bool // the planner has more targets once they have
 }
 
 // Run takes a project through a whole campaign, or through the rest of an unfinished one.
@@ -85,7 +87,8 @@ func (c *Campaign) run(ctx context.Context) error {
 	if err := c.takeAim(ctx); err != nil {
 		return err
 	}
-	if err := c.fuzzAll(ctx, extendLater); err != nil {
+	c.fuzzing = true
+	if err := c.fuzzAll(ctx, extendLater || c.postponed && len(c.options.Limits.Harnesses) == 0); err != nil {
 		return err
 	}
 	return c.Conclude(ctx)

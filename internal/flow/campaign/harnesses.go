@@ -91,6 +91,8 @@ func (c *Campaign) extend(ctx context.Context) error {
 		if err := c.chooseTargets(ctx); err != nil {
 			return err
 		}
+	}
+	if !done && !c.postponed {
 		if err := c.ws.Store.FinishStep(ctx, step, c.ID); err != nil {
 			return err
 		}
@@ -123,7 +125,7 @@ func (c *Campaign) writeNew(ctx context.Context, h harness.Harness) (verdict ros
 
 func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 	defer progress.Begin(ctx, "choosing what to fuzz", 0).End()
-	var request plan.TargetsRequest
+	request := plan.TargetsRequest{Waiting: !c.fuzzing}
 	if request.Existing, err = c.ws.Store.Harnesses(ctx); err != nil {
 		return err
 	}
@@ -134,6 +136,7 @@ func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	c.postponed = proposal.More
 	for _, target := range proposal.Targets {
 		_, err := c.ws.Store.AddHarness(ctx, harness.Generated, target)
 		if err := c.tolerate(ctx, "", "adding a target", err); err != nil {
@@ -228,7 +231,7 @@ func (c *Campaign) rewrite(ctx context.Context, h harness.Harness) error {
 // repair has the planner draft and mend a harness until it is admitted, or the planner gives up.
 func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.HarnessRequest) (author string, verdict roster.Verdict, err error) {
 	defer progress.Begin(ctx, "writing the harness "+h.Name, 0).End()
-	request.Target = h.Target
+	request.Target, request.Waiting = h.Target, !c.fuzzing
 	verdict.Rejection = cmp.Or(request.Rejection, &harness.Rejection{Reason: "the planner wrote no harness for it"})
 	for range maxDrafts {
 		if request.Rejection != nil && request.Rejection.Crash != "" {

@@ -64,11 +64,13 @@ type BuildProposal struct {
 type TargetsRequest struct {
 	Existing  []harness.Harness
 	Untouched []string // public functions that nothing reaches; empty while nothing is measured
+	Waiting   bool     // fuzzing waits for the answer
 }
 
 // TargetsProposal lists new targets, best first.
 type TargetsProposal struct {
 	Targets []synth.Target
+	More    bool // ask again once nothing is waiting
 }
 
 // HarnessRequest asks for the source of one harness.
@@ -78,6 +80,7 @@ type HarnessRequest struct {
 	Rejection *harness.Rejection    // of the last proposal, if this is a repair
 	Misuses   []contract.Correction // what triage learned from the rejected draft's crashes
 	ByModel   bool                  // the misuses are a model's word instead
+	Waiting   bool                  // fuzzing waits for the answer
 }
 
 // HarnessProposal holds rival drafts. The first that is admitted is used, unless a later one

@@ -57,7 +57,7 @@ func (a *app) showReach(ctx context.Context, ws *workspace.Workspace) error {
 	for _, r := range reaches {
 		row := []string{r.Function, fmt.Sprintf("%d of %d", r.FunctionsReached, r.Functions), fmt.Sprintf("%d of %d", r.LinesReached, r.Lines), ""}
 		if !r.Entered {
-			row[3] = "untouched"
+			row[3] = fmt.Sprintf("untouched: %.160s", report.Line(r.Reason))
 		}
 		table = append(table, row)
 	}

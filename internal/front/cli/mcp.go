@@ -26,7 +26,7 @@ type serverFlags struct {
 }
 
 func (f *serverFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&f.source, "source", "", "the `SOURCE` that tools work on, unless they name a stored project")
+	command.Flags().StringVar(&f.source, "source", "", "the `SOURCE` to serve, and no other project; without it, all stored ones are served")
 	f.machine.addTo(command)
 }
 

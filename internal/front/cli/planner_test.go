@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"harrow/internal/flow/model"
 	"harrow/internal/flow/model/scripted"
 )
 

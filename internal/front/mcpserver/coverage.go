@@ -11,6 +11,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/gap"
 	"harrow/internal/library/source"
 	"harrow/internal/state/store"
 )
@@ -37,40 +38,69 @@ func (d *desk) coverageGaps(ctx context.Context, in gapsInput) error {
 		}
 	}
 	d.sayFirst(15, lines)
-	if err := d.sayGaps(ctx, in.Files); err != nil || in.Files != "" {
+	if !slices.ContainsFunc(coverage.Files, func(f cover.File) bool { return source.Match(in.Files, f.Name) }) {
+		return hint.Wrap(fmt.Errorf("no measured file matches %s", in.Files), "give a name relative to the project's root, or leave files out")
+	}
+	if err := d.sayGaps(ctx, in.Files); err != nil {
 		return err
 	}
-	return d.sayUntouched(ctx)
+	return d.sayUntouched(ctx, in.Files)
 }
 
 func (d *desk) sayGaps(ctx context.Context, files string) error {
 	gaps, err := d.ws.Gaps(ctx)
 	var lines []string
-	for _, gap := range gaps {
-		if source.Match(files, gap.File) {
-			line := fmt.Sprintf("%s in %s: %d", gap.Place, gap.Function, gap.Behind)
-			if len(gap.Unreached) > 0 {
-				line += ", through " + strings.Join(gap.Unreached[:min(4, len(gap.Unreached))], " ")
-			}
-			lines = append(lines, line)
+	starved := 0
+	for _, g := range gaps {
+		if !source.Match(files, g.File) {
+			continue
 		}
+		if g.Starved {
+			starved++
+			continue
+		}
+		line := fmt.Sprintf("%s in %s: %d", g.Place, g.Function, g.Behind)
+		if len(g.Unreached) > 0 {
+			line += ", through " + strings.Join(g.Unreached[:min(4, len(g.Unreached))], " ")
+		}
+		if g.Guard != "" {
+			line += "\n    needs: " + g.Guard
+		}
+		lines = append(lines, line)
 	}
 	d.say("\nGaps (branches never taken, in functions that run), by the unreached lines behind them:")
 	d.sayFirst(30, lines)
+	if starved > 0 {
+		d.say("Left out, since by their code only a failed allocation leads there: %d.", starved)
+	}
 	return err
 }
 
-func (d *desk) sayUntouched(ctx context.Context) error {
+func (d *desk) sayUntouched(ctx context.Context, files string) error {
 	reaches, err := d.ws.Reach(ctx)
+	slices.SortStableFunc(reaches, func(a, b gap.Reach) int { return b.Behind - a.Behind })
 	var lines []string
 	for _, reach := range reaches {
-		if !reach.Entered {
-			lines = append(lines, fmt.Sprintf("%s: %d", reach.Function, reach.Lines-reach.LinesReached))
+		if !reach.Entered && source.Match(files, reach.File) {
+			lines = append(lines, fmt.Sprintf("%s: %d (%.200s)", reach.Function, reach.Behind, reach.Reason))
 		}
 	}
-	d.say("\nPublic functions that never ran, by the unreached lines that they can lead to:")
+	d.say("\nPublic functions that never ran, by the unreached lines behind them (which may overlap), each with the reason:")
 	d.sayFirst(40, lines)
 	return err
+}
+
+// newLines lists the lines that a measurement reaches and the known coverage does not.
+func newLines(known, measured cover.Report) (places []cover.Place) {
+	for _, file := range measured.Files {
+		before, _ := known.File(file.Name)
+		for _, line := range file.Lines {
+			if old, _ := before.Line(line.Number); line.Hits > 0 && old.Hits == 0 {
+				places = append(places, cover.Place{File: file.Name, Line: line.Number})
+			}
+		}
+	}
+	return places
 }
 
 // sayNews writes what a measurement reaches that the project's stored coverage does not.
@@ -89,30 +119,23 @@ func (d *desk) sayNews(ctx context.Context, measured cover.Report) error {
 		lines    int
 	}
 	var all []news
-	total := 0
-	for _, file := range measured.Files {
-		before, _ := known.File(file.Name)
-		for _, line := range file.Lines {
-			if old, _ := before.Line(line.Number); line.Hits == 0 || old.Hits > 0 {
-				continue
-			}
-			function := file.Name
-			if definition := index.Definitions.At(file.Name, line.Number); definition != nil {
-				function = definition.Name
-			}
-			if len(all) == 0 || all[len(all)-1].function != function {
-				all = append(all, news{function: function, first: cover.Place{File: file.Name, Line: line.Number}})
-			}
-			all[len(all)-1].lines++
-			total++
+	places := newLines(known, measured)
+	for _, place := range places {
+		function := place.File
+		if definition := index.Definitions.At(place.File, place.Line); definition != nil {
+			function = definition.Name
 		}
+		if len(all) == 0 || all[len(all)-1].function != function {
+			all = append(all, news{function: function, first: place})
+		}
+		all[len(all)-1].lines++
 	}
 	slices.SortStableFunc(all, func(a, b news) int { return cmp.Compare(b.lines, a.lines) })
 	var lines []string
 	for _, n := range all {
 		lines = append(lines, fmt.Sprintf("  %d in %s, from %s", n.lines, n.function, n.first))
 	}
-	d.say("Reached: %s\nLines that are new to the project: %d", describeTotals(measured.Totals()), total)
+	d.say("Reached: %s\nLines that are new to the project: %d", describeTotals(measured.Totals()), len(places))
 	d.sayFirst(12, lines)
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"harrow/internal/flow/agent"
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/plan"
+	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
@@ -22,9 +23,16 @@ type desk struct {
 	ws      *workspace.Workspace
 	dir     sandbox.Dir       // keeps drafts and the shell's files between calls
 	outside *campaign.Options // nil for the agent planner
+	step    *step             // nil for an outside client
+	before  []report.Row      // the findings as an outside client's call found them
 
 	out        strings.Builder
 	submission *agent.Submission
+}
+
+// step is what the calls of one step of the agent planner share. They come one at a time.
+type step struct {
+	refusals int // of patches
 }
 
 func (d *desk) say(format string, args ...any) { fmt.Fprintf(&d.out, format+"\n", args...) }

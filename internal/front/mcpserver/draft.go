@@ -117,8 +117,23 @@ func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
 	case in.Source == "" && w.draft.Source == "":
 		return w, fmt.Errorf("%s has no draft or revision yet, so it needs a source", w.Name)
 	}
+	if w.draft, err = d.rewrite(ctx, w.draft, rivalInput{in.Source, in.Edits, in.Seeds}); err != nil {
+		return w, err
+	}
 	draft := &w.draft
-	if in.Source != "" {
+	language := cmp.Or(in.Language, draft.Language, index.Language)
+	if in.Flags != nil {
+		draft.Flags = in.Flags
+	} else if language != draft.Language {
+		draft.Flags = portableFlags(index.Flags, language == index.Language)
+	}
+	draft.Author, draft.Language, w.drafted = d.Author, language, true
+	return w, d.keep(w)
+}
+
+// rewrite returns a draft with another source or with edits, and with more seeds.
+func (d *desk) rewrite(ctx context.Context, draft harness.Draft, in rivalInput) (_ harness.Draft, err error) {
+	if draft.Seeds = slices.Clone(draft.Seeds); in.Source != "" {
 		for i, seed := range draft.Seeds {
 			draft.Seeds[i] = layout.Layout{}.Convert(seed, draft.Layout)
 		}
@@ -127,25 +142,16 @@ func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
 	for _, e := range in.Edits {
 		var line int
 		if draft.Source, line, err = e.apply(draft.Source); err != nil {
-			return w, err
+			return draft, err
 		}
 		draft.Layout = e.shift(draft.Layout, line)
 	}
 	if len(draft.Source) > maxHarness {
-		return w, fmt.Errorf("the source has %d bytes, and the limit is %d", len(draft.Source), maxHarness)
+		return draft, fmt.Errorf("the source has %d bytes, and the limit is %d", len(draft.Source), maxHarness)
 	}
-	language := cmp.Or(in.Language, draft.Language, index.Language)
-	if in.Flags != nil {
-		draft.Flags = in.Flags
-	} else if language != draft.Language {
-		draft.Flags = portableFlags(index.Flags, language == index.Language)
-	}
-	seeds, err := d.load(in.Seeds, draft.Layout)
-	if err != nil {
-		return w, err
-	}
-	draft.Author, draft.Language, draft.Seeds, w.drafted = d.Author, language, append(draft.Seeds, seeds...), true
-	return w, d.keep(w)
+	seeds, err := d.load(ctx, in.Seeds, draft.Layout)
+	draft.Seeds = append(draft.Seeds, seeds...)
+	return draft, err
 }
 
 func portableFlags(flags []string, sameLanguage bool) []string {
@@ -162,6 +168,8 @@ func (d *desk) keep(w work) error {
 	}
 	return d.ws.Box.WriteFile(d.draftFile(w.Name), text)
 }
+
+var errNotAdmitted = errors.New("not admitted")
 
 // examine puts a draft through admission and says what it reaches. The inputs that it returns
 // are all worth trying; close them when done.
@@ -183,8 +191,8 @@ func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) 
 	}
 	if r := candidate.Rejection; r == nil {
 		d.say("It passes admission.")
-		err = d.sayNews(ctx, candidate.Coverage)
-	} else if err = errors.New("not admitted: " + r.Reason); r.Compile != nil {
+		err = errors.Join(d.sayNews(ctx, candidate.Coverage), d.saySuspects(ctx, w, candidate))
+	} else if err = fmt.Errorf("%w: %s", errNotAdmitted, r.Reason); r.Compile != nil {
 		d.say("%s", r.Compile.Log)
 	} else if r.Crash != "" {
 		err = errors.Join(err, d.sayReplay(ctx, w, append(w.draft.Seeds, w.draft.Layout.Seed([]byte("a")))[0], true))
@@ -193,6 +201,16 @@ func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) 
 		return nil, errors.Join(err, candidate.Close())
 	}
 	return candidate, nil
+}
+
+// saySuspects shows the first of the seeds, samples and inherited inputs that fail on a candidate.
+func (d *desk) saySuspects(ctx context.Context, w work, candidate *harness.Candidate) error {
+	failing, err := corpus.Load(d.ws.Box, candidate.Suspects)
+	if len(failing) == 0 || err != nil {
+		return err
+	}
+	d.say("Inputs that fail or leak: %d. %s", len(failing), becomeFindings)
+	return d.sayReplay(ctx, w, failing[0], true)
 }
 
 type harnessInput struct {

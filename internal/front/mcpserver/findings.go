@@ -5,22 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"harrow/internal/base/hint"
-	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
 	"harrow/internal/flow/agent"
 	"harrow/internal/flow/docket"
 	"harrow/internal/flow/report"
 	"harrow/internal/library/built"
 	"harrow/internal/state/store"
-	"harrow/internal/state/workspace"
 )
 
 type findingInput struct {
@@ -46,8 +41,32 @@ func (d *desk) readFinding(ctx context.Context, in findingInput) error {
 	if err != nil {
 		return err
 	}
+	if loaded.Verdict == finding.NeedsInvestigation {
+		if err := d.sayUnknown(ctx, id); err != nil {
+			return err
+		}
+	}
 	text, err := loaded.Markdown()
 	d.say("%s", text)
+	return err
+}
+
+// sayUnknown writes the questions on which an undecided verdict hangs. The report names only the first.
+func (d *desk) sayUnknown(ctx context.Context, id finding.ID) error {
+	request, err := docket.Of(d.ws).Request(ctx, id)
+	var questions []string
+	for _, v := range request.Variants {
+		for _, fact := range cmp.Or(v.Facts, &judge.Facts{}).Facts {
+			if line := "- " + fact.String(); fact.State() == judge.Unknown && !slices.Contains(questions, line) {
+				questions = append(questions, line)
+			}
+		}
+	}
+	if len(questions) > 0 {
+		d.say("Harrow's experiments could not settle this, and the verdict hangs on it:")
+		d.sayFirst(8, questions)
+		d.say("")
+	}
 	return err
 }
 
@@ -63,77 +82,6 @@ func (d *desk) triageNow(ctx context.Context) error {
 		return err
 	}
 	return report.WriteAll(ctx, d.ws)
-}
-
-type fileEdit struct {
-	File string `json:"file"`
-	edit
-}
-
-type patchInput struct {
-	findingInput
-	Edits []fileEdit `json:"edits,omitempty" jsonschema:"the fix, as changes to the project's files as they are"`
-	Diff  string     `json:"diff,omitempty" jsonschema:"or as a unified diff against its root"`
-}
-
-// passedPatch keeps the last patch that passed for a finding, so that a model need not send it twice.
-func (d *desk) passedPatch(id finding.ID) sandbox.File {
-	return d.dir.Join("patches", d.ws.BuildKey()).File(id.String())
-}
-
-func (d *desk) tryPatch(ctx context.Context, in patchInput) error {
-	id, err := d.findingID(ctx, in.findingInput)
-	if err != nil {
-		return err
-	}
-	diff, err := d.diffOf(in.Edits)
-	if err != nil {
-		return err
-	}
-	if (diff == "") == (in.Diff == "") {
-		return errors.New("give either edits that change something, or a diff")
-	}
-	diff = cmp.Or(diff, in.Diff)
-	result, err := docket.Of(d.ws).CheckPatch(ctx, id, diff)
-	if err != nil {
-		return err
-	}
-	for _, check := range result.Checks {
-		d.say("%s: %s. %s", check.Name, check.Outcome, check.Detail)
-	}
-	if !result.Passed {
-		return errors.New("the patch is refused; the project's files are unchanged")
-	}
-	if len(result.AlsoMends) > 0 {
-		d.say("It also stops %s.", result.AlsoMends)
-	}
-	d.say("The patch passes, and will go with your analysis of %s.", id)
-	return d.ws.Box.WriteFile(d.passedPatch(id), []byte(diff))
-}
-
-func (d *desk) diffOf(edits []fileEdit) (string, error) {
-	before, after := map[string]string{}, map[string]string{}
-	for _, e := range edits {
-		name, err := inProject(e.File)
-		if err != nil {
-			return "", err
-		}
-		if _, read := before[name]; !read {
-			text, err := d.ws.Box.ReadFile(workspace.SourceDir.File(name), built.MaxSourceFile)
-			if err != nil {
-				return "", fmt.Errorf("%s is not a file of the repository", name)
-			}
-			before[name], after[name] = string(text), string(text)
-		}
-		if after[name], _, err = e.apply(after[name]); err != nil {
-			return "", fmt.Errorf("%s: %w", name, err)
-		}
-	}
-	var diff strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(before)) {
-		diff.WriteString(udiff.Unified("a/"+name, "b/"+name, before[name], after[name]))
-	}
-	return diff.String(), nil
 }
 
 type analysisInput struct {

@@ -16,6 +16,7 @@ const (
 	longestRound = time.Hour
 	// longestProbe is short because a probe's finds are not kept, and a conversation's cache does not last.
 	longestProbe = time.Minute
+	keptCrashes  = 20
 )
 
 type fuzzInput struct {
@@ -57,7 +58,7 @@ func (d *desk) round(ctx context.Context, w work, duration time.Duration) error 
 	return d.sayStanding(ctx)
 }
 
-// probe is a trial that stores nothing.
+// probe is a trial. Only a draft keeps anything of it.
 func (d *desk) probe(ctx context.Context, w work, duration time.Duration) (err error) {
 	row, err := d.ws.Store.LastCampaign(ctx)
 	if err != nil {
@@ -80,6 +81,13 @@ func (d *desk) probe(ctx context.Context, w work, duration time.Duration) (err e
 	if err != nil {
 		return err
 	}
-	d.say("\nA trial, of which nothing is kept: %d executions, %d inputs, %d crashes, %d hangs.", probed.Execs, len(probed.Queue), len(probed.Crashes), len(probed.Hangs))
+	d.say("\nA trial, whose corpus is not kept: %d executions, %d inputs, %d crashes, %d hangs.", probed.Execs, len(probed.Queue), len(probed.Crashes), len(probed.Hangs))
+	if w.drafted && len(probed.Crashes) > 0 {
+		d.say("Its first crashes stay with your draft, as seeds.")
+		w.draft.Seeds = slices.Concat(w.draft.Seeds, probed.Crashes[:min(keptCrashes, len(probed.Crashes))])
+		if err := d.keep(w); err != nil {
+			return err
+		}
+	}
 	return errors.Join(d.sayReach(ctx, w, probed.Queue), d.sayFailing(ctx, w, slices.Concat(probed.Crashes, probed.Queue)))
 }

@@ -11,7 +11,6 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/rules"
-	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/synth"
@@ -26,12 +25,13 @@ func (d *desk) compileHarness(ctx context.Context, in draftInput) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(d.sayFailing(ctx, w, w.draft.Seeds), candidate.Close())
+	return candidate.Close()
 }
 
 type submitHarnessInput struct {
 	draftInput
-	Why string `json:"why" jsonschema:"one sentence on what it is for, or on what changed"`
+	Why    string       `json:"why" jsonschema:"one sentence on what it is for, or on what changed"`
+	Rivals []rivalInput `json:"rivals,omitempty" jsonschema:"up to two more candidates for the same job; the one that measures best is kept"`
 }
 
 func (d *desk) submitHarness(ctx context.Context, in submitHarnessInput) error {
@@ -39,7 +39,11 @@ func (d *desk) submitHarness(ctx context.Context, in submitHarnessInput) error {
 	if err != nil {
 		return err
 	}
-	return d.propose(ctx, w, in.Why, nil)
+	drafts, err := d.rivalsOf(ctx, w.draft, in.Rivals)
+	if err != nil {
+		return err
+	}
+	return d.propose(ctx, w, in.Why, plan.HarnessProposal{Drafts: drafts})
 }
 
 type correctInput struct {
@@ -63,47 +67,39 @@ func (d *desk) correctContract(ctx context.Context, in correctInput) error {
 	if len(proposal.Drafts) == 0 {
 		return errors.New("with these corrections the generator writes no harness")
 	}
-	w.draft = proposal.Drafts[0]
-	w.draft.Author = d.Author // the corrections are stored under the draft's author
-	return d.propose(ctx, w, in.Why, in.Corrections)
+	draft := proposal.Drafts[0]
+	draft.Author = d.Author // the corrections are stored under the draft's author
+	return d.propose(ctx, w, in.Why, plan.HarnessProposal{Corrections: in.Corrections, Basis: contract.ByModel, Drafts: []harness.Draft{draft}})
 }
 
-// propose hands in a draft if it passes admission.
-func (d *desk) propose(ctx context.Context, w work, why string, corrections []contract.Correction) (err error) {
+// propose hands in those of the drafts that pass admission.
+func (d *desk) propose(ctx context.Context, w work, why string, proposal plan.HarnessProposal) (err error) {
 	if isNew := w.ID == 0 && d.MayAdd; !isNew {
 		if err := d.within(w.Name); err != nil {
 			return err
 		}
 	}
-	candidate, err := d.examine(ctx, w)
-	if err != nil {
+	given := proposal.Drafts
+	if proposal.Drafts, err = d.qualify(ctx, w, given); err != nil {
 		return err
-	}
-	defer func() { err = errors.Join(err, candidate.Close()) }()
-	if w.RevisionID == 0 { // the samples that proved useful
-		files, err := candidate.Inputs.Files()
-		if err != nil {
-			return err
-		}
-		useful, err := corpus.Load(d.ws.Box, files)
-		if err != nil {
-			return err
-		}
-		w.draft.Seeds = slices.Concat(w.draft.Seeds, useful)
 	}
 	target := w.Target
 	target.Name, target.Why, target.Weight = w.Name, why, max(target.Weight, defaultWeight)
-	proposal := plan.HarnessProposal{Corrections: corrections, Drafts: []harness.Draft{w.draft}}
 	return d.handIn(ctx, agent.Submission{Harnesses: []agent.Harness{{Target: target, Proposal: proposal}}}, func(c *campaign.Campaign) error {
 		rejection, err := c.Submit(ctx, target, proposal)
 		if err != nil {
 			return err
 		}
-		if rejection != nil {
-			return errors.New("not kept: " + rejection.Reason)
+		if rejection != nil { // what failed on it is a finding all the same
+			return errors.Join(d.sayStanding(ctx), errors.New("not kept: "+rejection.Reason))
 		}
-		d.say("It is in use.")
-		return errors.Join(d.ws.Box.RemoveFile(d.draftFile(w.Name)), d.sayStanding(ctx))
+		_, winner, err := d.inUse(ctx, w.Name)
+		if len(given) == 1 {
+			d.say("It is in use.")
+		} else {
+			d.say("\nCandidate %d measures best, and is in use.", 1+slices.IndexFunc(given, func(draft harness.Draft) bool { return draft.Source == winner.Source }))
+		}
+		return errors.Join(err, d.ws.Box.RemoveFile(d.draftFile(w.Name)), d.sayStanding(ctx))
 	})
 }
 
@@ -145,6 +141,15 @@ func (d *desk) submitTargets(ctx context.Context, in targetsInput) error {
 				return err
 			}
 		}
-		return d.prepare(ctx, c)
+		if err := c.Prepare(ctx); err != nil {
+			return c.End(ctx, err)
+		}
+		status, err := d.ws.Status(ctx)
+		for _, h := range status.Harnesses {
+			if slices.ContainsFunc(targets, func(t synth.Target) bool { return t.Name == h.Name }) {
+				d.sayHarness(h)
+			}
+		}
+		return errors.Join(err, d.sayStanding(ctx))
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
+	"harrow/internal/library/source"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -22,8 +24,8 @@ import (
 // Host opens a project for each call from outside, and holds its lock no longer than that.
 type Host struct {
 	Home workspace.Home
-	// Source and Name are the user's choice of project. A client can name stored projects, but
-	// cannot bring in another folder or URL.
+	// Source and Name are the user's choice of project, which is then the only one served. Without
+	// them a client can name stored projects, but cannot bring in a folder or URL.
 	Source, Name string
 	Machine      func() (workspace.Machine, error)
 
@@ -56,23 +58,64 @@ func (h *Host) lend(ctx context.Context, request *mcp.CallToolRequest, n need, u
 		if err := h.equip(ctx, d, n); err != nil {
 			return err
 		}
+		if d.before, err = report.Findings(ctx, ws); err != nil {
+			return err
+		}
 	}
 	return use(d)
 }
 
 func (h *Host) open(ctx context.Context, named string, n need) (*workspace.Workspace, error) {
+	if h.Source == "" && h.Name == "" {
+		return h.openStored(ctx, named)
+	}
+	if named != "" {
+		ws, err := h.openChosen(ctx)
+		if err != nil || named == ws.Name || named == ws.ID || named == h.Source {
+			return ws, err
+		}
+		// The answer is the same whether or not another project has that name.
+		return nil, errors.Join(hint.Wrap(fmt.Errorf("%w: %s", workspace.ErrUnknown, named), "only %s is served here; leave project out", ws.Name), ws.Close())
+	}
+	if h.Source != "" && n == newSnapshot {
+		return h.Home.Start(ctx, h.Source, h.Name)
+	}
+	return h.openChosen(ctx)
+}
+
+const needsSource = "a new project needs the user to pass --source SOURCE to `harrow mcp` or `harrow tool`"
+
+// openChosen opens the user's project.
+func (h *Host) openChosen(ctx context.Context) (*workspace.Workspace, error) {
+	ws, err := h.Home.Find(ctx, cmp.Or(h.Source, h.Name), h.Name)
+	if err == nil && h.Name == "" && isAnotherFolder(h.Source, ws) {
+		ws, err = nil, errors.Join(fmt.Errorf("%w: %s", workspace.ErrUnknown, h.Source), ws.Close())
+	}
+	switch {
+	case !errors.Is(err, workspace.ErrUnknown):
+		return ws, err
+	case h.Source == "":
+		return nil, hint.Wrap(err, needsSource)
+	}
+	return nil, hint.Wrap(err, "start_campaign, without a project, begins one on the user's source")
+}
+
+// isAnotherFolder reports whether a folder only shares its name with a stored project.
+func isAnotherFolder(spelling string, ws *workspace.Workspace) bool {
+	folder, err := source.Folder(spelling)
+	info, missing := os.Stat(spelling)
+	return err == nil && missing == nil && info.IsDir() && folder.Location != ws.Origin.Location
+}
+
+func (h *Host) openStored(ctx context.Context, named string) (*workspace.Workspace, error) {
 	ids, err := h.Home.IDs()
 	if err != nil {
 		return nil, err
 	}
 	var ws *workspace.Workspace
 	switch {
-	case named == "" && h.Source != "" && n == newSnapshot:
-		return h.Home.Start(ctx, h.Source, h.Name)
 	case named != "":
 		ws, err = h.Home.Find(ctx, named, "")
-	case h.Source != "" || h.Name != "":
-		ws, err = h.Home.Find(ctx, cmp.Or(h.Source, h.Name), h.Name)
 	case len(ids) == 1:
 		ws, err = h.Home.Open(ctx, ids[0])
 	case len(ids) > 1:
@@ -83,11 +126,7 @@ func (h *Host) open(ctx context.Context, named string, n need) (*workspace.Works
 	if !errors.Is(err, workspace.ErrUnknown) {
 		return ws, err
 	}
-	cure := "a new project needs the user to pass --source SOURCE to `harrow mcp` or `harrow tool`"
-	if h.Source != "" {
-		cure = "start_campaign, without a project, begins one on the user's source"
-	}
-	return nil, hint.Wrap(err, "stored projects: %s; %s", cmp.Or(strings.Join(ids, ", "), "none"), cure)
+	return nil, hint.Wrap(err, "stored projects: %s; %s", cmp.Or(strings.Join(ids, ", "), "none"), needsSource)
 }
 
 func (h *Host) equip(ctx context.Context, d *desk, n need) error {
@@ -124,7 +163,7 @@ func (d *desk) startCampaign(ctx context.Context, _ struct{}) error {
 	return d.prepare(ctx, c)
 }
 
-// prepare has the rules do what is left before fuzzing.
+// prepare has the rules do what is left before fuzzing, and writes the status.
 func (d *desk) prepare(ctx context.Context, c *campaign.Campaign) error {
 	if err := c.Prepare(ctx); err != nil {
 		d.sayBuildLog(err)

@@ -24,10 +24,11 @@ import (
 
 // input is a payload, or a set of them, in whichever form suits the model.
 type input struct {
-	Text    string `json:"text,omitempty" jsonschema:"the payload as text"`
-	Hex     string `json:"hex,omitempty" jsonschema:"or in hexadecimal"`
-	Files   string `json:"files,omitempty" jsonschema:"or a glob of files that run_shell wrote, or else of the project's"`
-	Trailer string `json:"trailer,omitempty" jsonschema:"for a harness with a trailer, its first bytes in hexadecimal; the rest are zero"`
+	Text      string `json:"text,omitempty" jsonschema:"the payload as text"`
+	Hex       string `json:"hex,omitempty" jsonschema:"or in hexadecimal"`
+	Files     string `json:"files,omitempty" jsonschema:"or a glob of files that run_shell wrote, or else of the project's"`
+	Generator string `json:"generator,omitempty" jsonschema:"or a program that writes one file for each input into its working folder: a script that begins with #!, or source with a main, which is linked with the library"`
+	Trailer   string `json:"trailer,omitempty" jsonschema:"for a harness with a trailer, its first bytes in hexadecimal; the rest are zero"`
 }
 
 const (
@@ -36,14 +37,14 @@ const (
 )
 
 // load turns payloads into whole inputs of the layout.
-func (d *desk) load(given []input, l layout.Layout) (inputs [][]byte, err error) {
+func (d *desk) load(ctx context.Context, given []input, l layout.Layout) (inputs [][]byte, err error) {
 	size := 0
 	for _, in := range given {
 		trailer, err := fromHex(in.Trailer)
 		if err != nil || len(trailer) > l.TrailerSize() {
 			return nil, fmt.Errorf("the trailer must be hexadecimal, and this harness's has %d bytes", l.TrailerSize())
 		}
-		payloads, err := d.payloads(in)
+		payloads, err := d.payloads(ctx, in)
 		if err != nil {
 			return nil, err
 		}
@@ -66,30 +67,36 @@ func fromHex(text string) ([]byte, error) {
 	return hex.DecodeString(strings.Join(strings.Fields(text), ""))
 }
 
-func (d *desk) payloads(in input) ([][]byte, error) {
+func (d *desk) payloads(ctx context.Context, in input) ([][]byte, error) {
 	switch {
-	case len(slices.DeleteFunc([]string{in.Text, in.Hex, in.Files}, func(s string) bool { return s == "" })) > 1:
-		return nil, errors.New("an input has only one of text, hex and files")
+	case len(slices.DeleteFunc([]string{in.Text, in.Hex, in.Files, in.Generator}, func(s string) bool { return s == "" })) > 1:
+		return nil, errors.New("an input has only one of text, hex, files and generator")
+	case in.Generator != "":
+		return d.generate(ctx, in.Generator)
 	case in.Files == "":
 		raw, err := fromHex(in.Hex)
 		return [][]byte{append(raw, in.Text...)}, err
 	}
 	for _, dir := range []sandbox.Dir{d.shellDir(), workspace.SourceDir} {
-		entries, err := source.Glob(d.ws.Box, dir, []string{in.Files})
-		if err != nil {
-			return nil, err
-		}
-		size := int64(0)
-		for _, entry := range entries {
-			if size += entry.Size; entry.Size > corpus.MaxInput || size > maxInputBytes {
-				return nil, errTooMuch
-			}
-		}
-		if len(entries) > 0 {
-			return corpus.Load(d.ws.Box, sandbox.FilesOf(entries))
+		if payloads, err := d.readFiles(dir, in.Files); len(payloads) > 0 || err != nil {
+			return payloads, err
 		}
 	}
 	return nil, fmt.Errorf("%s matches no file in the shell's folder or the project; give it relative to either", in.Files)
+}
+
+func (d *desk) readFiles(dir sandbox.Dir, glob string) ([][]byte, error) {
+	entries, err := source.Glob(d.ws.Box, dir, []string{glob})
+	if err != nil {
+		return nil, err
+	}
+	size := int64(0)
+	for _, entry := range entries {
+		if size += entry.Size; entry.Size > corpus.MaxInput || size > maxInputBytes || len(entries) > maxInputs {
+			return nil, errTooMuch
+		}
+	}
+	return corpus.Load(d.ws.Box, sandbox.FilesOf(entries))
 }
 
 // withFiles lends use the inputs as files.
@@ -125,6 +132,8 @@ func (d *desk) sayReach(ctx context.Context, w work, inputs [][]byte) error {
 	})
 }
 
+const becomeFindings = "If the harness is at fault, mend it; otherwise they become findings once they are handed in, alone or with the harness."
+
 // sayFailing writes how many inputs fail, and the report of the first.
 func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 	program, err := d.program(ctx, w)
@@ -146,7 +155,7 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 		if err != nil {
 			return err
 		}
-		d.say("%d of the %d inputs given fail. If the harness is at fault, mend it; otherwise seeds that fail become findings once handed in, and a trial's crashes when a round meets them again.", len(failed), len(files))
+		d.say("%d of the %d inputs given fail. %s", len(failed), len(files), becomeFindings)
 		return d.sayReplay(ctx, w, first, true)
 	})
 }
@@ -164,6 +173,11 @@ func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.ws.Box, Tool
 // noise is what a sanitizer's log spends tokens on: addresses of code, and the frames below a harness.
 var noise = regexp.MustCompile(`(?m) 0x[[:xdigit:]]+ in\b| \(BuildId: \w+\)|^ +#\d+ .*(/work/driver/|__libc_start| _start ).*\n`)
 
+func briefLog(log string) string {
+	log, _, _ = strings.Cut(log, "Shadow bytes around")
+	return fmt.Sprintf("%.6000s", noise.ReplaceAllString(log, ""))
+}
+
 func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bool) error {
 	program, err := d.program(ctx, w)
 	if err != nil {
@@ -178,9 +192,7 @@ func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bo
 	}
 	ending := "runs clean."
 	if outcome.Failed() {
-		log, _, _ := strings.Cut(outcome.Log, "Shadow bytes around")
-		log = noise.ReplaceAllString(log, "")
-		ending = fmt.Sprintf("fails with status %d:\n%.6000s", outcome.Status, log)
+		ending = fmt.Sprintf("fails with status %d:\n%s", outcome.Status, briefLog(outcome.Log))
 	}
 	d.say("The input of %d bytes that begins %.48x %s", len(whole), whole, ending)
 	return nil
@@ -196,7 +208,7 @@ func (d *desk) replayInput(ctx context.Context, in replayInput) error {
 	if err != nil {
 		return err
 	}
-	inputs, err := d.load([]input{in.input}, w.draft.Layout)
+	inputs, err := d.load(ctx, []input{in.input}, w.draft.Layout)
 	if err != nil {
 		return err
 	}
@@ -232,7 +244,7 @@ func (d *desk) submitInputs(ctx context.Context, in inputsInput) error {
 	if tokens.Tokens, err = parseTokens(in.Tokens); err != nil {
 		return err
 	}
-	if seeds.Seeds, err = d.load(in.Seeds, current.Layout); err != nil {
+	if seeds.Seeds, err = d.load(ctx, in.Seeds, current.Layout); err != nil {
 		return err
 	}
 	actions := slices.DeleteFunc([]plan.Action{seeds, tokens}, func(a plan.Action) bool { return len(a.Seeds)+len(a.Tokens) == 0 })

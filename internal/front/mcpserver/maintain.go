@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"harrow/internal/crash/finding"
@@ -21,7 +22,10 @@ type importInput struct {
 }
 
 func (d *desk) importInputs(ctx context.Context, in importInput) error {
-	files, err := d.load(in.Inputs, layout.Layout{})
+	if slices.ContainsFunc(in.Inputs, func(given input) bool { return given.Generator != "" }) { // the library may not be built yet
+		return errors.New("a generator's files go in through submit_inputs")
+	}
+	files, err := d.load(ctx, in.Inputs, layout.Layout{})
 	if err != nil {
 		return err
 	}
@@ -44,7 +48,7 @@ func (d *desk) importInputs(ctx context.Context, in importInput) error {
 			d.say("Input %d passes (kept in a corpus: %t).", i+1, reception.Kept)
 		}
 	}
-	return d.sayFindings(ctx)
+	return d.sayChanges(ctx)
 }
 
 type bisectInput struct {
@@ -90,7 +94,7 @@ func (d *desk) acceptFinding(ctx context.Context, in acceptInput) error {
 		}
 		d.say("To accept it for everyone, the user adds this to %s:\n%s", config.FileName, lines)
 	}
-	return errors.Join(report.WriteAll(ctx, d.ws), d.sayFindings(ctx))
+	return errors.Join(report.WriteAll(ctx, d.ws), d.sayChanges(ctx))
 }
 
 type markInput struct {
@@ -112,5 +116,5 @@ func (d *desk) markFinding(ctx context.Context, in markInput) error {
 	if err := docket.Of(d.ws).Mark(ctx, id, mark); err != nil {
 		return err
 	}
-	return errors.Join(report.WriteAll(ctx, d.ws), d.sayFindings(ctx))
+	return errors.Join(report.WriteAll(ctx, d.ws), d.sayChanges(ctx))
 }

@@ -26,11 +26,11 @@ func ForPlanner(ws *workspace.Workspace) agent.Connector {
 		if err != nil {
 			return nil, nil, err
 		}
-		server := mcp.NewServer(&mcp.Implementation{Name: "harrow"}, nil)
+		server, shared := mcp.NewServer(&mcp.Implementation{Name: "harrow"}, nil), &step{}
 		for _, t := range tools() {
 			if !t.outside {
 				t.addTo(server, false, func(_ context.Context, _ *mcp.CallToolRequest, _ need, use func(*desk) error) error {
-					return use(&desk{ws: ws, dir: dir, Assignment: assignment})
+					return use(&desk{ws: ws, dir: dir, step: shared, Assignment: assignment})
 				})
 			}
 		}

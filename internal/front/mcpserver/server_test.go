@@ -38,11 +38,15 @@ func connect(t *testing.T, files testbed.Files) *client {
 	for name, text := range files {
 		staged.Must(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
 	}
+	return serve(t, workspace.Home(filepath.Join(root, "home")), folder)
+}
+
+func serve(t *testing.T, home workspace.Home, source string) *client {
 	flows, err := agent.LoadTaskflows(t.TempDir(), mcpserver.PlannerTools())
 	staged.Must(t, err)
-	c := &client{t: t, home: workspace.Home(filepath.Join(root, "home"))}
+	c := &client{t: t, home: home}
 	machine := workspace.Machine{Tools: testbed.Tools(t), Jobs: 2}
-	host := &mcpserver.Host{Home: c.home, Source: folder, Machine: func() (workspace.Machine, error) { return machine, nil }}
+	host := &mcpserver.Host{Home: c.home, Source: source, Machine: func() (workspace.Machine, error) { return machine, nil }}
 	session, hangUp, err := mcpserver.Dial(t.Context(), mcpserver.New(host, flows, "test"), "tester", &mcp.ClientOptions{
 		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { c.progress.Add(1) },
 	})
@@ -123,7 +127,8 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.ok("search_source", args{"pattern": `add_up\(data`, "files": "*.c"}, `^crate.c:27: return add_up`)
 	c.refused("search_source", args{"pattern": "("}, "missing closing")
 	c.ok("describe_api", args{"functions": []string{"crate_parse", "nope"}}, `(?s)crate.c:21-30.*calls: .*add_up!.*nope: the library has no such`)
-	c.ok("coverage_gaps", nil, `crate.c:26 in crate_parse: \d+, through add_up`)
+	c.ok("coverage_gaps", nil, `crate.c:26 in crate_parse: \d+, through add_up\n    needs: if \(unlocks\(data\)\)`)
+	c.refused("coverage_gaps", args{"files": "src"}, "no measured file matches src")
 	c.ok("run_shell", args{"command": `! touch "$SRC/x" && ! ls "$HARNESSES/../fuzz_context.db" && printf 'sesame42\001a' > valid && seq 100000`}, `100000$`)
 	c.refused("run_shell", args{"command": "echo no; exit 4"}, `(?s)^no\n.*4`)
 	if text := c.ok("run_shell", args{"command": "seq 1000000"}, ""); len(text) > 25<<10 {
@@ -136,7 +141,7 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.refused("compile_harness", args{"harness": "raw", "edits": []args{{"old": "data", "new": "x"}}}, "occurs 2 times")
 	c.ok("compile_harness", args{"harness": "raw", "edits": []args{{"old": "data, 0", "new": "data, size"}}}, "passes admission")
 	c.ok("replay_input", args{"harness": "raw", "files": "valid"}, `(?s)runs clean.*in add_up`)
-	c.ok("run_afl_for", args{"harness": "raw", "seconds": 1}, "nothing is kept: [1-9]")
+	c.ok("run_afl_for", args{"harness": "raw", "seconds": 1}, "is not kept: [1-9]")
 	c.ok("submit_harness", args{"harness": "raw", "why": "A plain one."}, "It is in use")
 	c.refused("compile_harness", args{"harness": "raw", "source": "broken"}, "error")
 	c.ok("compile_harness", args{"harness": "raw", "restart": true}, "passes admission")
@@ -148,7 +153,7 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.refused("submit_inputs", args{"harness": "raw", "why": "x", "seeds": []args{{"hex": "xyz"}}}, "hex")
 	c.ok("submit_inputs", args{"harness": "raw", "why": "The password.", "seeds": []args{{"files": "valid"}, {"hex": "736573616d653432 7e"}}},
 		`(?s)1 of the 2 inputs given fail.*heap-buffer-overflow.*add_seeds.*\+[1-9] branches.*F1 \(open`)
-	c.ok("run_afl_for", args{"harness": "raw", "seconds": 3}, `(?s)^Round 1: .*F1 \(open.*add_up`)
+	c.ok("run_afl_for", args{"harness": "raw", "seconds": 3}, `(?s)^Round 1: .*No finding is new or changed \(1 in all\)`)
 	if c.progress.Load() == 0 {
 		t.Error("a round reported no progress")
 	}
@@ -167,7 +172,7 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.ok("import_inputs", args{"inputs": []args{{"hex": "736573616d653432 7e"}, {"text": "x"}}, "harnesses": []string{"raw"}}, `^Input 1 fails as F1 \(new: false\).\nInput 2 passes`)
 	c.refused("bisect_finding", args{"finding": "F1"}, "not a git checkout")
 	c.ok("accept_finding", args{"finding": "F1", "reason": "Known."}, `(?s)accepted:\n  - signature: .*add_up.*F1 \(accepted`)
-	c.ok("mark_finding", args{"finding": "F1", "verdict": "harness_bug"}, `F1 \(accepted, low, harness_bug`)
+	c.ok("mark_finding", args{"finding": "F1", "verdict": "harness_bug"}, `F1 \(accepted, low, harness_bug by the user`)
 
 	ws := c.project()
 	status, err := ws.Status(t.Context())

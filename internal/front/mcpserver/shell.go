@@ -18,19 +18,26 @@ import (
 // shellDir is the only folder that the shell can write.
 func (d *desk) shellDir() sandbox.Dir { return d.dir.Join("shell") }
 
+// sourceRoot is the project as a command sees it: with the generated files too, once it is built.
+func (d *desk) sourceRoot(ctx context.Context) (sandbox.Dir, error) {
+	if current, err := d.ws.Built(ctx); !current || err != nil {
+		return workspace.SourceDir, err
+	}
+	return workspace.Tree.Root(), nil
+}
+
 type shellInput struct {
 	Command string `json:"command" jsonschema:"a script for sh"`
 }
 
 func (d *desk) runShell(ctx context.Context, in shellInput) error {
-	box, root := d.ws.Box, workspace.SourceDir
+	box := d.ws.Box
 	if !box.Protects() {
 		return errors.New("there is no shell with --no-sandbox")
 	}
-	if current, err := d.ws.Built(ctx); err != nil {
+	root, err := d.sourceRoot(ctx)
+	if err != nil {
 		return err
-	} else if current { // it has the generated files too
-		root = workspace.Tree.Root()
 	}
 	harnesses, findings := harness.Dir(""), finding.ID(0).Dir().Join("..")
 	if err := errors.Join(box.Make(harnesses), box.Make(findings)); err != nil {

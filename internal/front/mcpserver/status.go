@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"harrow/internal/flow/agent"
@@ -12,6 +13,7 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
@@ -26,8 +28,7 @@ func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
 	d.say("%s: campaign %d is %s, after %.0f core-seconds of fuzzing. %s", status.Name, status.Campaign, state, status.Progress.Seconds, status.Failure)
 	d.say("Coverage: %s\n\nHarnesses (%d):", describeTotals(status.Coverage), len(status.Harnesses))
 	for _, h := range status.Harnesses {
-		d.say("%s (%s, %s): %.1f%% of lines, %d inputs, %d rounds. %s",
-			h.Name, h.State, h.Origin, h.Coverage.LinePercent(), h.CorpusSize, len(h.Rounds), cmp.Or(h.Reason, h.Why))
+		d.sayHarness(h)
 	}
 	for _, lost := range status.Lost {
 		d.say("Coverage dropped: %s in %s is no longer reached.", lost.Function, lost.File)
@@ -35,7 +36,17 @@ func (d *desk) getStatus(ctx context.Context, _ struct{}) error {
 	for _, shortfall := range status.Incomplete {
 		d.say("Incomplete: %s", shortfall.Detail)
 	}
-	return d.sayFindings(ctx)
+	rows, err := report.Findings(ctx, d.ws)
+	if err != nil {
+		return err
+	}
+	d.say("\nFindings (%d):", len(rows))
+	return d.sayFindings(ctx, rows)
+}
+
+func (d *desk) sayHarness(h workspace.HarnessStatus) {
+	d.say("%s (%s, %s): %.1f%% of lines, %d inputs, %d rounds. %s",
+		h.Name, h.State, h.Origin, h.Coverage.LinePercent(), h.CorpusSize, len(h.Rounds), cmp.Or(h.Reason, h.Why))
 }
 
 // sayStanding follows a change by an outside client.
@@ -48,20 +59,44 @@ func (d *desk) sayStanding(ctx context.Context) error {
 		return err
 	}
 	d.say("The project's coverage is now %s.", describeTotals(row.Coverage.V))
-	return d.sayFindings(ctx)
+	return d.sayChanges(ctx)
 }
 
-func (d *desk) sayFindings(ctx context.Context) error {
+// sayChanges writes the findings that this call has made or changed.
+func (d *desk) sayChanges(ctx context.Context) error {
 	rows, err := report.Findings(ctx, d.ws)
 	if err != nil {
 		return err
 	}
+	total := len(rows)
+	rows = slices.DeleteFunc(rows, func(r report.Row) bool {
+		return slices.ContainsFunc(d.before, func(old report.Row) bool { return describeFinding(old) == describeFinding(r) })
+	})
+	if len(rows) == 0 {
+		d.say("No finding is new or changed (%d in all).", total)
+	} else {
+		d.say("\nFindings that are new or changed (%d of %d):", len(rows), total)
+	}
+	return d.sayFindings(ctx, rows)
+}
+
+func describeFinding(r report.Row) string {
+	return fmt.Sprintf("%s (%s, %s, %s by %s): %s at %s, through %s",
+		r.ID, r.Standing(), r.Severity, r.Verdict, judgeOf(r), r.Title, r.Position(), r.Harness)
+}
+
+func judgeOf(r report.Row) string {
+	if r.Overruled {
+		return "the user"
+	}
+	return cmp.Or(r.Author, "the rules")
+}
+
+func (d *desk) sayFindings(ctx context.Context, rows []report.Row) error {
 	var lines []string
 	for _, r := range rows {
-		lines = append(lines, fmt.Sprintf("%s (%s, %s, %s by %s): %s at %s, through %s",
-			r.ID, r.Standing(), r.Severity, r.Verdict, cmp.Or(r.Author, "the rules"), r.Title, r.Position(), r.Harness))
+		lines = append(lines, describeFinding(r))
 	}
-	d.say("\nFindings (%d):", len(rows))
 	d.sayFirst(40, lines)
 	pending, err := d.ws.Store.CountPendingSuspects(ctx)
 	if pending > 0 {
@@ -100,6 +135,6 @@ func (d *desk) submitSummary(ctx context.Context, in summaryInput) error {
 			return err
 		}
 		d.say("The campaign is finished and its reports are written. The user finds them with `harrow findings %s`.", d.ws.ID)
-		return d.sayFindings(ctx)
+		return d.sayChanges(ctx)
 	})
 }

@@ -50,6 +50,7 @@ var tools = sync.OnceValue(func() []tool {
 		define("compile_harness", library, (*desk).compileHarness),
 		define("run_afl_for", library, (*desk).runAFLFor),
 		define("replay_input", library, (*desk).replayInput),
+		define("trace_calls", library, (*desk).traceCalls),
 		define("try_patch", library, (*desk).tryPatch),
 		define("submit_targets", library, (*desk).submitTargets),
 		define("submit_harness", library, (*desk).submitHarness),
@@ -126,7 +127,7 @@ func (d *desk) result(err error) *mcp.CallToolResult {
 	if cut := len(text) - maxOutput; cut > 0 {
 		text = fmt.Sprintf("%s\n[%d bytes left out; ask for less at a time]\n%s", text[:maxOutput*3/4], cut, text[len(text)-maxOutput/4:])
 	}
-	if text == "" {
+	if strings.TrimSpace(text) == "" {
 		text = "(nothing)"
 	}
 	result.Content = []mcp.Content{&mcp.TextContent{Text: report.Printable(strings.ToValidUTF8(text, "\uFFFD"))}}
@@ -171,7 +172,7 @@ func schemaOf[In any](takesProject bool) *jsonschema.Schema {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
 	if takesProject {
-		schema.Properties["project"] = &jsonschema.Schema{Type: "string", Description: "a stored project's name; needed only to choose among several"}
+		schema.Properties["project"] = &jsonschema.Schema{Type: "string", Description: "a stored project's name; needed only if the server has no --source, to choose among several"}
 	}
 	return schema
 }

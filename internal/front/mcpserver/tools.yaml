@@ -26,8 +26,8 @@ describe_api:
 coverage_gaps:
   title: Rank the unreached code
   description: |
-    Where the most unreached code lies: by file, behind branches never taken, and behind public
-    functions that never ran.
+    Where the most unreached code lies: by file, behind branches never taken (each with the condition
+    that it needs), and behind public functions that never ran (each with the reason).
 read_harness:
   title: Read a harness and its history
   description: |
@@ -66,18 +66,27 @@ run_afl_for:
   description: |
     Fuzzes a harness with AFL++. For a harness in use this is a round of the campaign: the corpus
     grows, and crashes become findings. For a new one, and always inside Harrow's own agent, it is
-    a trial of your draft, which shows speed, reach and crashes and keeps nothing.
+    a trial of your draft, which shows speed, reach and crashes. Only the crashes are kept, as the
+    draft's seeds.
 replay_input:
   title: Run inputs through a harness
   description: |
     Runs inputs through a harness. Returns the sanitizer's report if one fails, and the lines
     reached that are new to the project. Nothing is handed in.
+trace_calls:
+  title: Trace an input's calls, or try a change to them
+  description: |
+    Runs a finding's input, or any input of a harness, and lists the calls into the library and its
+    callbacks: their arguments and results, the true size of what each pointer points to, and which
+    call (#N) made or freed it. With changes it is an experiment: the run has another argument or
+    field, or one more call, and you see whether it still fails. Nothing is handed in.
 try_patch:
   title: Put a fix through the patch checks
   description: |
     Applies a fix to a copy of the project and runs the patch checks: it must build, stop the
     finding's inputs, keep the project's tests and the corpus working, and withstand fresh fuzzing.
-    Takes about a minute. The last patch that passes goes with your analysis.
+    Takes about a minute. A failed check comes with its evidence. Each patch is against the project's
+    files as they are, not against your last. The last patch that passes goes with your analysis.
 submit_targets:
   title: Add targets
   description: |
@@ -87,7 +96,8 @@ submit_harness:
   description: |
     Hands in a harness if it passes admission; see compile_harness for the rules. With no source or
     edits it takes your draft. A revision of a harness in use is fuzzed briefly, and kept only if
-    the project's coverage is then higher.
+    the project's coverage is then higher. Rivals compete in the same way. Seeds that crash become
+    findings, whichever is kept.
 correct_contract:
   title: Correct a contract and generate again
   description: |

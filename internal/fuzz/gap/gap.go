@@ -3,9 +3,8 @@
 package gap
 
 import (
-	"bytes"
 	"cmp"
-	"regexp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +18,12 @@ type Gap struct {
 	Function  string   `json:"function"`
 	Behind    int      `json:"behind"`              // unreached lines behind it, in its function and in those it calls
 	Unreached []string `json:"unreached,omitempty"` // unreached functions that it calls
+	Guard     string   `json:"guard,omitempty"`     // the condition that it needs, in the source's words
+	Starved   bool     `json:"starved,omitempty"`   // by its code, only a failed allocation leads there
 }
+
+// maxGuard cuts a long condition.
+const maxGuard = 200
 
 // Map is a call graph with the coverage of each function.
 type Map struct {
@@ -50,6 +54,7 @@ func (m Map) Gaps(read func(file string) []byte) []Gap {
 	var gaps []Gap
 	for _, d := range m.doors(read) {
 		gap := Gap{Place: d.Place, Function: d.function, Behind: d.lines + m.claim(d.leadsTo, make([]bool, len(m.lines)))}
+		gap.Guard, gap.Starved = fmt.Sprintf("%.*s", maxGuard, d.guard.text), d.starved
 		for _, callee := range d.leadsTo {
 			gap.Unreached = append(gap.Unreached, m.index.Definitions[callee].Name)
 		}
@@ -67,21 +72,30 @@ type door struct {
 	function string
 	lines    int   // of its own
 	leadsTo  []int // definitions that never ran
+	code     code
+	guard    guard
+	starved  bool
 }
 
 // doors lists the runs of unreached lines in the functions that ran.
 func (m Map) doors(read func(file string) []byte) (doors []door) {
-	texts := map[string][][]byte{}
+	texts := map[string]code{}
 	for i, d := range m.index.Definitions {
 		if !m.reached(i) {
 			continue
 		}
 		if _, ok := texts[d.File]; !ok {
-			texts[d.File] = bytes.Split(read(d.File), []byte("\n"))
+			texts[d.File] = codeOf(read(d.File))
 		}
+		function, first := texts[d.File].lines(d.FirstLine, d.LastLine), len(doors)
 		for _, run := range unreachedRuns(m.lines[i]) {
-			doors = append(doors, door{cover.Place{File: d.File, Line: run[0].Number}, d.Name, len(run), m.calledIn(d, run, texts[d.File])})
+			behind, guard := function.lines(run[0].Number, run[len(run)-1].Number), function.guardOf(run, m.lines[i])
+			doors = append(doors, door{
+				Place: cover.Place{File: d.File, Line: run[0].Number}, function: d.Name, lines: len(run), leadsTo: m.calledIn(d, behind),
+				code: behind, guard: guard, starved: function.starves(guard.condition, guard.at, behind),
+			})
 		}
+		function.starveLabels(doors[first:])
 	}
 	return doors
 }
@@ -100,15 +114,11 @@ func unreachedRuns(lines []cover.Line) (runs [][]cover.Line) {
 	return runs
 }
 
-var identifier = regexp.MustCompile(`\w+`)
-
-// calledIn returns the unreached callees of a function that a run of its lines names.
-func (m Map) calledIn(in api.Definition, run []cover.Line, text [][]byte) []int {
+// calledIn returns the unreached callees of a function that a part of it names.
+func (m Map) calledIn(in api.Definition, part code) []int {
 	named := map[string]bool{}
-	for _, line := range text[min(len(text), run[0].Number-1):min(len(text), run[len(run)-1].Number)] {
-		for _, word := range identifier.FindAll(line, -1) {
-			named[string(word)] = true
-		}
+	for _, token := range part {
+		named[token.Text] = true
 	}
 	return slices.DeleteFunc(slices.Clone(in.Calls), func(callee int) bool {
 		name := m.index.Definitions[callee].Name

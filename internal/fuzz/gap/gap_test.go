@@ -38,8 +38,8 @@ func measured() gap.Map {
 
 func TestGapsRankByTheCodeBehindThem(t *testing.T) {
 	want := []gap.Gap{
-		{Place: cover.Place{File: "a.c", Line: 5}, Function: "parse", Behind: 5, Unreached: []string{"extended"}},
-		{Place: cover.Place{File: "a.c", Line: 3}, Function: "parse", Behind: 1},
+		{Place: cover.Place{File: "a.c", Line: 5}, Function: "parse", Behind: 5, Unreached: []string{"extended"}, Guard: "if (c == 'x')"},
+		{Place: cover.Place{File: "a.c", Line: 3}, Function: "parse", Behind: 1, Guard: "if (c == 'e')"},
 	}
 	if diff := cmp.Diff(want, measured().Gaps(func(string) []byte { return []byte(text) })); diff != "" {
 		t.Error(diff)
@@ -51,8 +51,8 @@ func TestGapsRankByTheCodeBehindThem(t *testing.T) {
 
 func TestReach(t *testing.T) {
 	want := []gap.Reach{
-		{Function: "parse", Entered: true, Functions: 3, FunctionsReached: 1, Lines: 10, LinesReached: 4},
-		{Function: "print", Functions: 2, Lines: 3},
+		{Function: "parse", File: "a.c", Entered: true, Functions: 3, FunctionsReached: 1, Lines: 10, LinesReached: 4},
+		{Function: "print", File: "a.c", Functions: 2, Lines: 3, Behind: 3},
 	}
 	if diff := cmp.Diff(want, measured().Reach()); diff != "" {
 		t.Error(diff)

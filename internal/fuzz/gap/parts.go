@@ -16,9 +16,9 @@ type Part struct {
 }
 
 // Parts returns the largest parts, up to most. Code that several lead to counts for the first.
-// read is as for Gaps.
+// What only a failed allocation leads to is none. read is as for Gaps.
 func (m Map) Parts(read func(file string) []byte, most int) (parts []Part) {
-	doors := slices.Concat(m.doors(read), m.uncalled())
+	doors := slices.Concat(slices.DeleteFunc(m.doors(read), func(d door) bool { return d.starved }), m.uncalled())
 	marked := make([]bool, len(m.lines))
 	for len(parts) < most {
 		best, lines := -1, 0

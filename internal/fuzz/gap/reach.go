@@ -9,12 +9,15 @@ import (
 
 // Reach compares what a public function can lead to with how much of that ran, by any way.
 type Reach struct {
-	Function         string `json:"function"` // its ID
+	Function         string `json:"function"`         // its ID
+	File             string `json:"file"`             // that defines it
+	Reason           string `json:"reason,omitempty"` // why it was never entered; a Map does not know
 	Entered          bool   `json:"entered"`
 	Functions        int    `json:"functions"`
 	FunctionsReached int    `json:"functions_reached"`
 	Lines            int    `json:"lines"`
 	LinesReached     int    `json:"lines_reached"`
+	Behind           int    `json:"behind,omitempty"` // its lines and those of its callees, as far as none of them ever ran
 }
 
 // Reach covers the public functions whose code is measured, most unreached lines first.
@@ -36,7 +39,8 @@ func (m Map) Reach() []Reach {
 		if len(reachable) == 0 || len(m.lines[position[reachable[0]]]) == 0 {
 			continue
 		}
-		r := Reach{Function: function.ID, Entered: hit[position[reachable[0]]] > 0}
+		r := Reach{Function: function.ID, File: reachable[0].File, Entered: hit[position[reachable[0]]] > 0}
+		r.Behind = m.claim([]int{position[reachable[0]]}, make([]bool, len(graph)))
 		for _, definition := range reachable {
 			i := position[definition]
 			r.Functions += min(1, len(m.lines[i]))

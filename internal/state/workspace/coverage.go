@@ -68,15 +68,6 @@ func (ws *Workspace) textOf(file string) []byte {
 	return text
 }
 
-// Reach says what each public function can lead to, and how much of that ran.
-func (ws *Workspace) Reach(ctx context.Context) ([]gap.Reach, error) {
-	m, err := ws.gapMap(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return m.Reach(), nil
-}
-
 // Untouched lists the public functions that never ran. It is empty while nothing is measured.
 func (ws *Workspace) Untouched(ctx context.Context) ([]string, error) {
 	m, err := ws.gapMap(ctx)

@@ -1,7 +1,7 @@
 description: Write or repair one harness.
 role: coder
 subject: harness
-tools: [describe_api, read_source, search_source, read_harness, run_shell, compile_harness, replay_input, run_afl_for, correct_contract, submit_harness]
+tools: [describe_api, read_source, search_source, read_harness, run_shell, compile_harness, replay_input, trace_calls, run_afl_for, correct_contract, submit_harness]
 opens_with: [read_harness]
 ends_with: [submit_harness, correct_contract]
 max_turns: 20
@@ -15,8 +15,9 @@ prompt: |
      If it needs a small change, send edits. Otherwise write your own, by the rules in
      compile_harness's description.
   3. Call compile_harness until it is admitted, and look at what it reaches. Give it a few valid
-     seeds: the fuzzer cannot guess a format. run_shell can generate them.
-  4. Call submit_harness. With no source it takes your last draft.
+     seeds: the fuzzer cannot guess a format. A seed can be a generator of many.
+  4. Call submit_harness. With no source it takes your last draft. Where you cannot tell which
+     of two designs reaches more, give both, as rivals.
 
   Never silence a crash by dropping a correct call. If the harness keeps the library's rules and
   a seed still crashes, that is a finding: keep the seed.
