@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +42,7 @@ func newLine(m model.Model, b *breaker) *line {
 	}
 	silence := func() time.Duration { return b.silence(m.StallTimeout) }
 	l := &line{model: m, client: connect(m, m.HTTPClient(silence)), breaker: b}
-	l.window.Store(int64(m.Window))
+	l.window.Store(int64(cmp.Or(m.Window, usualWindow)))
 	return l
 }
 

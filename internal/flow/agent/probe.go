@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -26,7 +27,8 @@ func Probe(ctx context.Context, m model.Model) (string, error) {
 	}
 	l, tools, prompt := newLine(m, newBreaker(m.StallTimeout)), []model.Tool{pingTool}, probePrompt
 	if m.Free() { // as long as a step's first message, to see whether the server keeps it all
-		prompt = facts{{"padding, to be ignored", strings.Repeat("one two three four five six seven eight\n", 1000)}}.String() + prompt
+		padding := rand.Text() + strings.Repeat("\none two three four five six seven eight", 1000) // no cache has it
+		prompt = facts{{"padding, to be ignored", padding}}.String() + prompt
 	}
 	conversation, length := l.client.Open(probePrompt, tools), gaugeOf(probePrompt+prompt, tools)
 	conversation.Say(prompt)

@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// usualWindow is the tokens that a conversation may take, until the user or the server says otherwise.
+	usualWindow = 128000
 	// leastRoom is the bytes that a step's facts and tool output need to be of any use.
 	leastRoom = 8000
 
@@ -37,9 +39,9 @@ func (t *talk) next(ctx context.Context, turns int) (model.Reply, error) {
 			return reply, err
 		case reply.Stop == model.OutOfSpace:
 			t.narrow(reply.Usage.Total(), 0)
-		case t.gauge.cut(reply.Usage): // the reply is to a question that was not asked
+		case t.line.model.Window == 0 && t.gauge.cut(reply.Usage): // a server may also just count badly, so the user's word stands
 			t.narrow(max(reply.Usage.Prompt(), t.gauge.last.Total()), 0)
-			if err := t.tellOnce(ctx, t.line.model.Host()+" cut a prompt without saying so, and is sent shorter ones; "+raiseContext); err != nil {
+			if err := t.tellOnce(ctx, t.line.model.Host()+" cut a prompt without saying so, and is sent shorter ones; "+raiseContext+", and set context_window in "+model.ConfigName); err != nil {
 				return reply, err
 			}
 		default:

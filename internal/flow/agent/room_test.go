@@ -72,6 +72,13 @@ func TestAFullContext(t *testing.T) {
 			t.Errorf("%s took the step, with %d overflows", author, s.server.Overflows())
 		}
 	})
+	t.Run("is not read into a low count if it is configured", func(t *testing.T) {
+		turn := summary
+		turn.Usage = model.Usage{Input: 10, Output: 10}
+		if s := sit(t, p.Workspace, scripted.Compatible, always(turn), "context_window: 32000"); s.step(1) != "scripted-1" {
+			t.Error(s.notes())
+		}
+	})
 	for _, service := range []scripted.Service{scripted.OpenAI, scripted.Ollama, scripted.VLLM} {
 		t.Run("that holds no step is explained/"+string(service), func(t *testing.T) {
 			s := reading(t, service, 2000)

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -83,7 +84,7 @@ func (a *Planner) ask(ctx context.Context, s step) (got Submission, err error) {
 	if err != nil {
 		return got, err
 	}
-	t := &talk{Planner: a, flow: flow, line: a.lines[m], campaign: campaign.ID, transcript: id, window: m.Window, repeats: map[exchange]int{}}
+	t := &talk{Planner: a, flow: flow, line: a.lines[m], campaign: campaign.ID, transcript: id, window: math.MaxInt, repeats: map[exchange]int{}}
 	err = a.conclude(ctx, s, t, t.hold(ctx, s))
 	return t.got, err
 }

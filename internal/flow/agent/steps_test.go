@@ -11,12 +11,15 @@ import (
 	"harrow/internal/flow/agent"
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/docket"
+	"harrow/internal/flow/model"
 	"harrow/internal/flow/model/scripted"
 	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/testbed/staged"
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/synth"
 )
 
 var plainHarness = strings.Replace(brokenHarness, "length", "size", 1)
@@ -51,6 +54,18 @@ func TestTheModelStartsFromWhatTheFirstRoundLeft(t *testing.T) {
 	findings := get(p.Store.FindingHeadings(t.Context()))(t)
 	if !slices.ContainsFunc(findings, func(f finding.Heading) bool { return f.Harness == "mine" && f.Function == "add_up" }) {
 		t.Errorf("the seed that came with the harness is no finding: %+v", findings)
+	}
+}
+
+func TestAHarnessThatTheRulesGiveUpHoldsNoRoundUp(t *testing.T) {
+	s := sit(t, crate(t).Workspace, scripted.Anthropic, always(scripted.Turn{Stop: model.Refused}))
+	request := plan.HarnessRequest{Target: synth.Target{Name: "h", Entry: []string{"crate_parse"}}, Rejection: &harness.Rejection{Reason: "it is shallow"}}
+	request.Rejection.Draft.Author = plan.Builtin
+	for asked, waiting := range []bool{true, false} {
+		request.Waiting = waiting
+		if drafts := get(s.planner.Harness(t.Context(), request))(t).Drafts; len(drafts) > 0 || len(s.server.Requests()) != asked {
+			t.Errorf("waiting is %t: %d drafts after %d requests", waiting, len(drafts), len(s.server.Requests()))
+		}
 	}
 }
 

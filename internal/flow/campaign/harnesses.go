@@ -136,7 +136,7 @@ func (c *Campaign) chooseTargets(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.postponed = proposal.More
+	c.postponed = proposal.More && !c.aside
 	for _, target := range proposal.Targets {
 		_, err := c.ws.Store.AddHarness(ctx, harness.Generated, target)
 		if err := c.tolerate(ctx, "", "adding a target", err); err != nil {

@@ -69,7 +69,7 @@ type Model struct {
 	KeyEnv       string        `yaml:"api_key_env"` // empty for an endpoint that takes no key
 	Price        *Price        `yaml:"price"`
 	MaxTokens    int           `yaml:"max_tokens"`     // of one reply
-	Window       int           `yaml:"context_window"` // the tokens that a conversation may take
+	Window       int           `yaml:"context_window"` // in tokens; 0 if it is not known
 	Effort       string        `yaml:"effort"`
 	StallTimeout time.Duration `yaml:"stall_timeout"`
 }
@@ -106,7 +106,7 @@ func (m Model) complete(standard Model) (Model, error) {
 	if m.BaseURL == "" { // the vendor's key goes to another endpoint only if the user says so
 		m.BaseURL, m.KeyEnv = cmp.Or(os.Getenv(vendor.baseURLEnv), vendor.baseURL), cmp.Or(m.KeyEnv, vendor.keyEnv)
 	}
-	m.MaxTokens, m.Window, m.StallTimeout = cmp.Or(m.MaxTokens, 16000), cmp.Or(m.Window, 128000), cmp.Or(m.StallTimeout, 50*time.Second)
+	m.MaxTokens, m.StallTimeout = cmp.Or(m.MaxTokens, 16000), cmp.Or(m.StallTimeout, 50*time.Second)
 	price := *cmp.Or(m.Price, &Price{})
 	price.CacheRead = cmp.Or(price.CacheRead, price.Input*vendor.cacheRead)
 	price.CacheWrite = cmp.Or(price.CacheWrite, price.Input*vendor.cacheWrite)

@@ -24,7 +24,7 @@ func TestDefaultIsSonnetAtTheEnvironmentsEndpoint(t *testing.T) {
 	t.Setenv("ANTHROPIC_BASE_URL", "http://user:secret@127.0.0.1:9")
 	want := model.Model{
 		Provider: model.Anthropic, ID: "claude-sonnet-5", BaseURL: "http://user:secret@127.0.0.1:9", KeyEnv: "ANTHROPIC_API_KEY",
-		Price: &model.Price{Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5}, MaxTokens: 16000, Window: 128000, StallTimeout: 50 * time.Second,
+		Price: &model.Price{Input: 2, Output: 10, CacheRead: 0.2, CacheWrite: 2.5}, MaxTokens: 16000, StallTimeout: 50 * time.Second,
 	}
 	got := parse(t, "").For("coder")
 	if diff := cmp.Diff(want, got); diff != "" {
