@@ -71,8 +71,9 @@ func (c code) caseGuard(at int) guard {
 
 // lastUntaken is for code that follows a branch which always leaves, and for the rest of a condition.
 func (c code) lastUntaken(before int, lines []cover.Line) guard {
-	for _, line := range slices.Backward(lines) {
-		if line.Number >= before || line.Taken == line.Branches {
+	for i, line := range slices.Backward(lines) {
+		// A branch that has a gap of its own is not what keeps this one shut.
+		if line.Number >= before || line.Taken == line.Branches || !ran(lines[i+1]) && lines[i+1].Number < before {
 			continue
 		}
 		if head := c.branchOn(line.Number); len(head) > 0 && int(head[len(head)-1].Line) < before && !head.is(0, "switch") {

@@ -84,3 +84,10 @@ func TestAnyTextHasItsGaps(t *testing.T) {
 		}
 	})
 }
+
+func TestAGapIsNotLaidToAnothersGuard(t *testing.T) {
+	m, read := marked("?if (a)\n!return 0;\nstop();\n!x();")
+	if gaps := m.Gaps(read); len(gaps) != 2 || gaps[0].Guard != "if (a)" || gaps[1].Guard != "" {
+		t.Errorf("the gaps are %+v", gaps)
+	}
+}

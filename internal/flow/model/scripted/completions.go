@@ -50,10 +50,12 @@ func (completions) path() string { return "/v1/chat/completions" }
 
 func (c completions) overflow(w http.ResponseWriter, r Request, window int) {
 	message := fmt.Sprintf("This model's maximum context length is %d tokens and your request has %d input tokens.", window, r.Tokens)
-	if c.service == Gemini {
+	switch c.service {
+	case Gemini:
 		message = fmt.Sprintf("The input token count (%d) exceeds the maximum number of tokens allowed (%d).", r.Tokens, window)
-	} else if c.service == VLLM {
+	case VLLM:
 		message = fmt.Sprintf("'max_tokens' or 'max_completion_tokens' is too large: %d. %s", r.MaxTokens, message)
+	default:
 	}
 	c.fail(w, http.StatusBadRequest, message)
 }

@@ -122,14 +122,17 @@ type protocol interface {
 // Start serves the script until the test ends. It points the vendors' own variables away from
 // their services, so that no test can reach one.
 func Start(t testing.TB, service Service, script func(Request) Turn) *Server {
-	s := &Server{Window: 1_000_000, service: service, protocol: completions{service}, script: script, t: t}
+	s := &Server{Window: 1_000_000, service: service, script: script, t: t}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.URL = server.URL + "/v1"
-	if service == Anthropic {
+	switch service {
+	case Anthropic:
 		s.protocol, s.URL = messages{}, server.URL
-	} else if service == OpenAI {
+	case OpenAI:
 		s.protocol = responses{}
+	default:
+		s.protocol = completions{service}
 	}
 	for _, vendor := range []string{"ANTHROPIC", "OPENAI"} {
 		t.Setenv(vendor+"_API_KEY", "")
