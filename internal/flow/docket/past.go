@@ -50,7 +50,9 @@ func (d Docket) Bisect(ctx context.Context, id finding.ID, good string) (answer 
 		return answer, err
 	}
 	return answer, d.change(ctx, id, func(_ *triage.Ledger, f finding.Finding) finding.Finding {
-		f.Past, f.Past.FailsAt = answer, f.Past.FailsAt
+		past := answer
+		past.FailsAt = f.Past.FailsAt
+		f.Past = past
 		return f
 	})
 }

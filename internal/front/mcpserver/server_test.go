@@ -150,7 +150,7 @@ func TestAnOutsideClientDrivesACampaign(t *testing.T) {
 	c.ok("coverage_gaps", nil, "behind them:\n\n")
 	c.refused("correct_contract", args{"harness": name, "why": "x", "corrections": []args{{"function": "nope", "never": "x"}}}, "nope")
 	c.ok("correct_contract", args{"harness": name, "why": "x", "corrections": []args{{"function": "crate_parse", "params": []args{{"name": "size", "max": 64}}}}}, "It is in use")
-	c.ok("describe_api", args{"functions": []string{"crate_parse"}}, `(?m)size.*64.*model`)
+	c.ok("describe_api", args{"functions": []string{"crate_parse"}}, "(?s)max 64.*sources: model \\(`size`")
 	c.refused("submit_inputs", args{"harness": "raw", "why": "x", "seeds": []args{{"hex": "xyz"}}}, "hex")
 	c.ok("submit_inputs", args{"harness": "raw", "why": "The password.", "seeds": []args{{"files": "valid"}, {"hex": "736573616d653432 7e"}}},
 		`(?s)1 of the 2 inputs given fail.*heap-buffer-overflow.*add_seeds.*\+[1-9] branches.*F1 \(open`)
