@@ -61,6 +61,7 @@ func (r *lcovRecord) add(key, value string) {
 			r.Lines[i].Branches++
 			if count(rest[strings.LastIndexByte(rest, ',')+1:]) > 0 {
 				r.Lines[i].Taken++
+				r.Taken = append(r.Taken, Outcome{int(n), r.Lines[i].Branches})
 			}
 		}
 	case "LH":

@@ -36,6 +36,7 @@ func TestParseLCOV(t *testing.T) {
 		Name: "b.cc", Totals: Totals{1, 2, 1, 2, 1, 1},
 		Lines:     []Line{{Number: 3, Hits: 7, Branches: 2, Taken: 1}, {Number: 4}},
 		Functions: []Function{{"ns::parse", 3, 7}},
+		Taken:     []Outcome{{3, 1}},
 	}}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(err, diff)
@@ -61,8 +62,22 @@ func TestATracefileReadsBackWithEachFunctionOnce(t *testing.T) {
 	lines := []Line{{Number: 3, Hits: 7, Branches: 4, Taken: 3}, {Number: 9}}
 	written := Report{Files: []File{{Name: "b.h", Lines: lines, Functions: []Function{{"get", 9, 0}, {"get", 3, 5}, {"get", 3, 2}}}}}
 	got, err := parseLCOV(strings.NewReader(written.Tracefile()), func(path string) (string, bool) { return path, true })
-	want := Report{Files: []File{{Name: "b.h", Totals: Totals{1, 2, 3, 4, 1, 2}, Lines: lines, Functions: []Function{{"get", 3, 7}, {"get@9", 9, 0}}}}}
+	want := Report{Files: []File{{Name: "b.h", Totals: Totals{1, 2, 3, 4, 1, 2}, Lines: lines, Functions: []Function{{"get", 3, 7}, {"get@9", 9, 0}}, Taken: []Outcome{{3, 1}, {3, 2}, {3, 3}}}}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(err, diff)
+	}
+}
+
+func TestTwoWaysOutOfOneConditionAreTwoBranches(t *testing.T) {
+	taken := func(text string) Branches {
+		report, err := parseLCOV(strings.NewReader(text), belowRoot)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return report.Taken()
+	}
+	first, second := taken(export), taken(strings.NewReplacer("0,0,7", "0,0,0", "0,1,-", "0,1,2").Replace(export))
+	if got := Sole([]Branches{first, second, first, {}}); !slices.Equal(got, []int{0, 1, 0, 0}) {
+		t.Errorf("got %v", got)
 	}
 }

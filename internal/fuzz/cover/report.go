@@ -40,6 +40,7 @@ type File struct {
 	Totals    Totals     `json:"totals"`
 	Lines     []Line     `json:"lines"` // those with code, in order
 	Functions []Function `json:"functions"`
+	Taken     []Outcome  `json:"-"`
 }
 
 // Line is a line with code.
