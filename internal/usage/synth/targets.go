@@ -119,7 +119,7 @@ func (p *plan) why(lines, total int) string {
 	if !p.readsPayload() {
 		reason = p.subject() + " is built up by sequences of calls"
 	}
-	return fmt.Sprintf("%s. With %d calls around that, it can reach %d of the library's %d lines that no earlier target can.", reason, len(p.calls), lines, total)
+	return fmt.Sprintf("%s. With %d calls around that, it can reach %.1f%% of the library's code that no earlier target can.", reason, len(p.calls), 100*float64(lines)/float64(max(1, total)))
 }
 
 // candidates returns a plan for each side of each object, and one for the parsers of no object.
