@@ -97,7 +97,7 @@ func (c *Campaign) run(ctx context.Context) error {
 // Begin picks up what a killed process left and fetches the source. Then it resumes the last
 // campaign if that is unfinished and has the same source and limits, or else starts the next.
 func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Campaign, error) {
-	if err := roster.Of(ws).Recover(ctx); err != nil {
+	if err := errors.Join(ws.Attend(ctx), roster.Of(ws).Recover(ctx)); err != nil {
 		return nil, err
 	}
 	if err := ws.Fetch(ctx); err != nil {

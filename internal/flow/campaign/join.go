@@ -22,7 +22,7 @@ func Join(ctx context.Context, ws *workspace.Workspace, options Options) (*Campa
 	if last.ID == 0 || last.State == store.Finished || last.Snapshot.V.Digest != ws.Snapshot.Digest {
 		return nil, ErrFinished
 	}
-	if err := roster.Of(ws).Recover(ctx); err != nil {
+	if err := errors.Join(ws.Attend(ctx), roster.Of(ws).Recover(ctx)); err != nil {
 		return nil, err
 	}
 	if _, err := ws.Store.ResumeCampaign(ctx, options.Planner.Name(), last.ID); err != nil {

@@ -16,16 +16,17 @@ import (
 	"harrow/internal/library/api"
 	"harrow/internal/library/build"
 	"harrow/internal/library/source"
+	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
 // Review says, after a campaign, which of the lines that changed since a ref have run, and which findings the change brings.
-func Review(ctx context.Context, ws *workspace.Workspace, ref string) (*report.Review, error) {
+func Review(ctx context.Context, ws *workspace.Workspace, ref string) (*store.Review, error) {
 	change, err := ws.Change(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	review := &report.Review{Ref: ref, Base: change.Base, Files: []report.ChangedFile{}, Unbuilt: []string{}, Brought: []finding.ID{}, Older: []finding.ID{}, Undecided: []finding.ID{}}
+	review := &store.Review{Ref: ref, Base: change.Base, Files: []store.ChangedFile{}, Unbuilt: []string{}, Brought: []finding.ID{}, Older: []finding.ID{}, Undecided: []finding.ID{}}
 	findings, err := ws.Store.Findings(ctx)
 	if err != nil {
 		return nil, err
@@ -34,9 +35,13 @@ func Review(ctx context.Context, ws *workspace.Workspace, ref string) (*report.R
 	if err != nil {
 		return nil, err
 	}
+	failing, err := ws.FailingLines(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, changed := range change.Files {
 		if file, measured := coverage.File(changed.Name); measured {
-			review.Add(linesRun(changed, file, failingLines(findings, ws.BuildKey())))
+			review.Add(linesRun(changed, file, failing))
 		} else if source.IsCode(changed.Name) && !source.IsExercise(changed.Name) {
 			review.Unbuilt = append(review.Unbuilt, changed.Name)
 		}
@@ -51,26 +56,13 @@ func Review(ctx context.Context, ws *workspace.Workspace, ref string) (*report.R
 	if len(review.Brought) > 0 {
 		err = docket.Of(ws).WriteTests(ctx, 0, review.Brought...)
 	}
-	return review, errors.Join(err, report.WriteAll(ctx, ws))
+	return review, errors.Join(err, ws.Store.SaveReview(ctx, store.AsJSON(review)), report.WriteAll(ctx, ws))
 }
 
-// failingLines holds what only failing inputs run, since no corpus has those.
-func failingLines(findings []finding.Finding, buildKey string) map[cover.Place]bool {
-	places := map[cover.Place]bool{}
-	for _, f := range findings {
-		for _, v := range f.On(buildKey) {
-			for _, frame := range v.Crash.Stack.Of(sanitizer.Project) {
-				places[cover.Place{File: frame.File, Line: frame.Line}] = true
-			}
-		}
-	}
-	return places
-}
-
-func linesRun(changed source.ChangedFile, file cover.File, failing map[cover.Place]bool) report.ChangedFile {
-	lines := report.ChangedFile{File: changed.Name, Ran: []int{}, NotRun: []int{}}
+func linesRun(changed source.ChangedFile, file cover.File, failing map[cover.Place]workspace.FailingLine) store.ChangedFile {
+	lines := store.ChangedFile{File: changed.Name, Ran: []int{}, NotRun: []int{}}
 	for _, n := range changed.Lines {
-		if line, isCode := file.Line(n); line.Hits > 0 || failing[cover.Place{File: changed.Name, Line: n}] {
+		if line, isCode := file.Line(n); line.Hits > 0 || failing[cover.Place{File: changed.Name, Line: n}].Finding != 0 {
 			lines.Ran = append(lines.Ran, n)
 		} else if isCode {
 			lines.NotRun = append(lines.NotRun, n)
@@ -81,7 +73,7 @@ func linesRun(changed source.ChangedFile, file cover.File, failing map[cover.Pla
 
 // blame runs the findings on the source before the change. One that this does not decide is the
 // change's only if it has touched a function on that finding's stacks.
-func blame(ctx context.Context, ws *workspace.Workspace, change *source.Change, findings []finding.Finding, review *report.Review) error {
+func blame(ctx context.Context, ws *workspace.Workspace, change *source.Change, findings []finding.Finding, review *store.Review) error {
 	results, err := docket.Of(ws).LookBefore(ctx, change, findings)
 	if _, unbuilt := errors.AsType[*build.Error](err); unbuilt {
 		return hint.Wrap(fmt.Errorf("%s does not build, so nobody can tell which findings it has: %w", review.Ref, err), "give --since a commit that builds")

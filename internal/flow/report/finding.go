@@ -29,8 +29,8 @@ type Finding struct {
 	Reliability Prose              `json:"reliability"`
 	Reproducer  Reproducer         `json:"reproducer"`
 	Variants    []Variant          `json:"variants"` // the leading one first
-	Patches     []finding.Patch    `json:"patches"`  // newest first; each needs human review
-	Related     []finding.ID       `json:"related"`  // likely duplicates: one patch mends them and this
+	Patches     []Patch            `json:"patches"`  // newest first; each needs human review
+	Related     []finding.ID       `json:"related"`  // likely duplicates: one edit mends them and this
 	Regression  finding.Regression `json:"regression_test"`
 	Log         string             `json:"log"`
 
@@ -94,7 +94,7 @@ func (p project) finding(f finding.Finding, patches []finding.Patch) *Finding {
 		Row: p.row(f), Project: p.ws.Name, State: state(f, p.accepted), History: History(f.Past), Rules: analysis(f.ByRules), Stored: f, kind: lead.Crash.Kind(),
 		Excerpts: shown(lead), Path: path(lead), Reliability: reliability(lead),
 		Reproducer: reproducer(lead.Revision.Layout, lead.Input), Regression: f.Regression, Log: lead.Log,
-		Patches: []finding.Patch{}, Related: []finding.ID{},
+		Patches: []Patch{}, Related: []finding.ID{},
 	}
 	if f.Judgement.Author != "" {
 		r.Model = new(analysis(f.Judgement))
@@ -124,19 +124,6 @@ func variantFile(f finding.Finding, v finding.Variant, name string) string {
 		return name
 	}
 	return fmt.Sprintf("%s%d-%s", VariantPrefix, v.ID, name)
-}
-
-func (r *Finding) addPatches(all []finding.Patch) {
-	for _, p := range slices.Backward(all) {
-		if p.Finding == r.ID {
-			r.Patches = append(r.Patches, p)
-		}
-		if mended := append([]finding.ID{p.Finding}, p.AlsoMends...); p.Passed && slices.Contains(mended, r.ID) {
-			r.Related = append(r.Related, slices.DeleteFunc(mended, func(id finding.ID) bool { return id == r.ID })...)
-		}
-	}
-	slices.Sort(r.Related)
-	r.Related = slices.Compact(r.Related)
 }
 
 func analysis(a finding.Analysis) Analysis {
@@ -232,6 +219,3 @@ func path(v finding.Variant) []Call {
 	}
 	return calls
 }
-
-// PatchNumber counts patches from the oldest, as their files do.
-func (r *Finding) PatchNumber(index int) int { return len(r.Patches) - index }

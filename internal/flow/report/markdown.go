@@ -31,6 +31,7 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"inc":     func(i int) int { return i + 1 },
 	"lines":   func(lines []string) string { return strings.Join(lines, "\n") },
 	"ranges":  ranges,
+	"outlook": Outlook,
 	"explain": workspace.Explain,
 	"asProse": func(text string) Prose { return Prose(text) },
 }).ParseFS(templateFiles, "templates/*"))

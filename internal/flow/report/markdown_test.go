@@ -63,7 +63,7 @@ func filled(text func() string) *Finding {
 		Path:       []Call{{Frame: sanitizer.Frame{Function: text(), File: text()}, Code: text()}},
 		Reproducer: Reproducer{PayloadSize: 1, TrailerSize: 1, Text: text(), Dump: text(), Steps: []Step{{Function: text()}}},
 		Variants:   []Variant{variant, variant},
-		Patches:    []finding.Patch{{Author: text(), Diff: text(), Checks: []finding.Check{{Name: "builds", Outcome: finding.Failed, Detail: text() + "\nlog" + text()}}}},
+		Patches:    []Patch{{Patch: finding.Patch{Author: text(), Diff: text(), Checks: []finding.Check{{Name: "builds", Outcome: finding.Failed, Detail: text() + "\nlog" + text()}}}}},
 		Regression: finding.Regression{Author: text(), Name: "regression.c", Source: text(), Calls: []string{text()}},
 	}
 }

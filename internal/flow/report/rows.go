@@ -107,15 +107,23 @@ func Failing(rows []Row, least sanitizer.Severity, onlyNew bool) []Row {
 	})
 }
 
+// Title names a finding by its leading crash, and the function in which that happens if there is one.
+func Title(crash *sanitizer.Crash, function string) string {
+	title := crash.Title()
+	if function != "" {
+		title += " in " + function
+	}
+	return strings.ToUpper(title[:1]) + title[1:]
+}
+
+// CWE names a crash's weakness, as in "CWE-125".
+func CWE(crash *sanitizer.Crash) string { return fmt.Sprint("CWE-", crash.Kind().CWE) }
+
 func (p project) row(f finding.Finding) Row {
 	ws, crash := p.ws, new(f.Lead().Crash)
-	title := crash.Title()
-	if f.Function != "" {
-		title += " in " + f.Function
-	}
 	row := Row{
-		ID: f.ID, Title: strings.ToUpper(title[:1]) + title[1:], Signature: f.Identity.String(),
-		Class: f.Class, CWE: fmt.Sprint("CWE-", crash.Kind().CWE), Severity: f.Severity,
+		ID: f.ID, Title: Title(crash, f.Function), Signature: f.Identity.String(),
+		Class: f.Class, CWE: CWE(crash), Severity: f.Severity,
 		Function: f.Function, File: f.File, Line: f.Line, Harness: f.Harness,
 		Verdict: f.Verdict, Confidence: f.Judgement.Confidence, Author: f.Judgement.Author,
 		Status: f.Status, DuplicateOf: f.DuplicateOf, New: f.OpenedIn >= p.campaign.ID,

@@ -8,6 +8,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/round"
 )
 
 func TestFailingCountsWhatNobodyHasCleared(t *testing.T) {
@@ -41,15 +42,38 @@ func TestFailingCountsWhatNobodyHasCleared(t *testing.T) {
 	}
 }
 
-func TestFindingsThatOnePatchMendsAreRelated(t *testing.T) {
+func TestFindingsThatOneEditMendsAreRelated(t *testing.T) {
+	const (
+		fix      = "--- a/a.c\n+++ b/a.c\n@@ -1,3 +1,4 @@\n+#include <limits.h>\n int a;\n-old();\n+new();\n int b;\n"
+		itsTest  = "--- /dev/null\n+++ b/tests/a_test.c\n@@ -0,0 +1 @@\n+int main;\n--- a/NEWS\n+++ b/NEWS\n@@ -1 +1 @@\n-a\n+b\n"
+		otherFix = "@@ -40 +41 @@\n-worse();\n+better();\n"
+	)
 	patches := []finding.Patch{
-		{Finding: 1, Passed: true, AlsoMends: []finding.ID{2, 3}},
-		{Finding: 4, Passed: false, AlsoMends: []finding.ID{2}},
+		{Finding: 1, Passed: true, AlsoMends: []finding.ID{2, 3}, Diff: fix + itsTest},
+		{Finding: 4, Passed: false, AlsoMends: []finding.ID{2}, Diff: fix},
+		{Finding: 5, Passed: true, AlsoMends: []finding.ID{1}, Diff: fix + otherFix},
+		{Finding: 6, Passed: true, AlsoMends: []finding.ID{1}, Diff: fix + "+check();\n"},
 	}
-	for id, want := range map[finding.ID][]finding.ID{1: {2, 3}, 2: {1, 3}, 4: nil} {
+	for id, want := range map[finding.ID][]finding.ID{1: {2, 3}, 2: {1, 3}, 4: nil, 5: nil, 6: nil} {
 		f := Finding{Row: Row{ID: id}}
 		if f.addPatches(patches); !slices.Equal(f.Related, want) {
 			t.Errorf("%s is related to %v, want %v", id, f.Related, want)
+		}
+	}
+}
+
+func TestOutlookSaysHowMuchItKnows(t *testing.T) {
+	for want, o := range map[string]round.Outlook{
+		"The last 20s of fuzzing reached 492 new branches, 1,500 a minute. Another hour on one core might reach 1,200 more, a rough guess from so short a run.": {
+			Seconds: 31, RecentSeconds: 20, RecentBranches: 492, NextHour: 1220,
+		},
+		"The last 30m0s of fuzzing reached 1 new branch, 0.033 a minute. Another hour on one core might reach about 1 more.": {
+			Seconds: 3600, RecentSeconds: 1800, RecentBranches: 1, NextHour: 1,
+		},
+		"The last 5s of fuzzing reached no new branch. That is too short to rule out more.": {Seconds: 10, RecentSeconds: 5},
+	} {
+		if got := Outlook(o); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

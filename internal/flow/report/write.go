@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"context"
-	"fmt"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
@@ -68,16 +67,19 @@ func (f *Finding) Files() (map[string]string, error) {
 	if f.Regression.Script != "" {
 		files[finding.ScriptName] = f.Regression.Script
 	}
-	for i, patch := range f.Patches {
-		files[fmt.Sprintf("patch-%d.diff", f.PatchNumber(i))] = patch.Diff
+	for _, patch := range f.Patches {
+		files[patch.File()] = patch.Diff
 	}
 	return files, err
 }
 
+// TestCommandElsewhere runs a regression test on a machine whose paths are not known.
+const TestCommandElsewhere = "bash PATH/TO/" + finding.ScriptName
+
 // ForOthers is Files for a reader who has no Harrow and none of this machine's paths, with a draft
 // advisory. needsTools says that the test's script runs the project's own build.
 func (f Finding) ForOthers(needsTools bool) (map[string]string, error) {
-	f.TestCommand = "bash PATH/TO/" + finding.ScriptName
+	f.TestCommand = TestCommandElsewhere
 	files, err := f.Files()
 	if err != nil {
 		return nil, err

@@ -51,7 +51,7 @@ func (r Roster) record(ctx context.Context, h harness.Harness, rig harness.Rig, 
 		Coverage: own.Totals(), ProjectCoverage: whole.Totals(), CorpusSize: len(inputs),
 		LineGain: own.Totals().LinePercent() - h.Coverage.LinePercent(), ProjectGain: whole.Totals().Branches - before.Branches,
 	}
-	if err := r.ws.SaveCoverage(ctx, whole); err != nil {
+	if err := errors.Join(r.ws.SaveCoverage(ctx, whole), r.ws.Store.SaveTaken(ctx, h.ID, rig.Library.Key, own.Taken())); err != nil {
 		return m, err
 	}
 	return m, r.ws.Store.SetHarnessCoverage(ctx, store.AsJSON(m.Coverage), m.CorpusSize, h.ID)

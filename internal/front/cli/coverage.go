@@ -46,6 +46,13 @@ func (a *app) showCoverage(ctx context.Context, ws *workspace.Workspace, lcov bo
 	if len(measured.Files) == 0 {
 		return hint.Wrap(errors.New("no coverage has been measured on this build"), "`harrow run` measures it")
 	}
+	outdated, err := ws.Outdated(ctx)
+	if err != nil {
+		return err
+	}
+	if len(outdated) > 0 {
+		a.warn("warning: the source has changed since this was measured, in %s such as %s; `harrow run` measures it again", count(len(outdated), "file"), report.Line(outdated[0]))
+	}
 	if lcov {
 		a.say("%s", strings.TrimSuffix(report.Printable(measured.Tracefile()), "\n"))
 		return nil

@@ -35,7 +35,7 @@ type listenFlags struct {
 func (f *listenFlags) addTo(command *cobra.Command) {
 	f.port = dashboard.DefaultPort
 	command.Flags().Var(&f.port, "port", "the dashboard's port; the next free one if it is busy, any for 0")
-	command.Flags().StringVar(&f.host, "listen", dashboard.DefaultHost, "the dashboard's `address`; it has no login, so whoever reaches it can read the findings")
+	command.Flags().StringVar(&f.host, "listen", dashboard.DefaultHost, "the dashboard's `address`; other machines and users need the token in the printed link")
 }
 
 type dashboardFlags struct {
@@ -65,10 +65,12 @@ func (a *app) dashboardCommand() *cobra.Command {
 			}
 			if a.json {
 				a.writeError = printJSON(a, struct {
-					URL string `json:"url"`
-				}{server.URL()})
+					URL   string `json:"url"`
+					Token string `json:"token"`
+					Link  string `json:"link"` // the URL with the token
+				}{server.URL(), server.Token, server.WithToken(server.URL())})
 			} else {
-				a.say("Dashboard: %s (Ctrl-C stops it)", server.URL())
+				a.say("Dashboard: %s (Ctrl-C stops it)", server.WithToken(server.URL()))
 			}
 			<-command.Context().Done()
 			return server.Close()
@@ -87,7 +89,7 @@ func (a *app) serve(home workspace.Home, f listenFlags) (*dashboard.Server, erro
 		a.warn("note: port %d is busy, so the dashboard uses %d", f.port, server.Port)
 	}
 	if server.Exposed {
-		a.warn("warning: the dashboard has no login; whoever can reach %s can read the findings and the source", f.host)
+		a.warn("warning: the dashboard on %s is not encrypted; whoever has its link, or can read the network, can read the findings and the source", f.host)
 	}
 	return server, nil
 }
@@ -102,7 +104,7 @@ func (a *app) startDashboard(home workspace.Home, ws *workspace.Workspace, f das
 		a.warn("warning: %v; the campaign goes on without it", err)
 		return func() {}
 	}
-	a.warn("Dashboard: %s", server.ProjectURL(ws.ID))
+	a.warn("Dashboard: %s", server.WithToken(server.ProjectURL(ws.ID)))
 	return func() {
 		if err := server.Close(); err != nil {
 			a.warn("warning: the dashboard failed: %v", err)

@@ -10,7 +10,6 @@ import (
 	"harrow/internal/flow/campaign"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/rules"
-	"harrow/internal/front/dashboard"
 	"harrow/internal/front/export"
 	"harrow/internal/state/workspace"
 )
@@ -28,7 +27,7 @@ func (a *app) exportCommand() *cobra.Command {
 			write, ok := map[string]func(context.Context, *workspace.Workspace, string) error{
 				"plain":    a.exporting(export.Plain),
 				"oss-fuzz": a.exporting(export.OSSFuzz),
-				"html":     dashboard.Export,
+				"html":     a.exporting(export.Pages),
 			}[format]
 			if !ok {
 				return usageError("--format is %q, but must be plain, oss-fuzz or html", format)
@@ -87,6 +86,9 @@ func (a *app) exporting(write func(context.Context, *workspace.Workspace, string
 		}
 		for _, name := range result.Kept {
 			a.warn("warning: %s is kept, since it is not as an earlier export left it; delete it to get Harrow's", report.Line(name))
+		}
+		for _, name := range result.Left {
+			a.warn("warning: %s is from an earlier export, and stays since it has been edited; delete it before you share the folder", report.Line(name))
 		}
 		if result.Stoppers > 0 {
 			a.warn("Left out of the seeds: %s at which libFuzzer would stop. Export again once the open findings are mended.", count(result.Stoppers, "input"))

@@ -223,6 +223,10 @@ func (a *app) printChecks(result finding.Patch) {
 		a.say("\nThe patch passed. It still needs human review.")
 	}
 	for _, id := range result.AlsoMends {
-		a.say("It also stops %s, which is likely a duplicate.", id)
+		if result.OneEdit() {
+			a.say("It also stops %s, which is likely a duplicate.", id)
+		} else {
+			a.say("It also stops %s, perhaps by another of its edits.", id)
+		}
 	}
 }

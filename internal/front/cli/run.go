@@ -12,7 +12,6 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/flow/campaign"
-	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/config"
 	"harrow/internal/state/store"
@@ -132,6 +131,9 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) error {
 		stopDashboard = a.startDashboard(home, ws, f.dashboard)
 		review, err := a.campaign(ctx, ws, f)
 		if err != nil {
+			if ws.Snapshot.Digest != "" && !f.dashboard.off {
+				a.warn(browseHint)
+			}
 			return err
 		}
 		return a.conclude(ctx, ws, review, spelling, f)
@@ -139,7 +141,7 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) error {
 }
 
 // campaign returns a review if the run is about a change.
-func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags) (*report.Review, error) {
+func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags) (*store.Review, error) {
 	options := campaign.Options{Limits: f.limits, Jobs: f.machine.jobs}
 	for _, name := range f.without {
 		options.Without = append(options.Without, round.Aid(name))

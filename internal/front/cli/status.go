@@ -43,6 +43,9 @@ func (a *app) showStatus(s workspace.Status) {
 	if s.State != store.Finished {
 		state += fmt.Sprintf(", in the %s stage", s.Stage)
 	}
+	if s.Busy {
+		state += "; another command is at work"
+	}
 	source := s.Source
 	if s.Commit != "" {
 		source += fmt.Sprintf(" at %.12s", s.Commit)
@@ -56,6 +59,9 @@ func (a *app) showStatus(s workspace.Status) {
 		{"Planner", fmt.Sprintf("%s, $%.2f", s.Planner, s.CostUSD)},
 		{"Fuzzing", fmt.Sprintf("%s, %s", seconds(s.Progress.Seconds), count(int(s.Progress.Execs), "execution"))},
 		{"Coverage", coverageText(s.Coverage)},
+	}
+	if s.Outlook != nil {
+		facts = append(facts, []string{"Outlook", report.Outlook(*s.Outlook)})
 	}
 	if s.Failure != "" {
 		facts = append(facts, []string{"Failure", fmt.Sprintf("%.300s", s.Failure)})

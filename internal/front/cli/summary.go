@@ -23,8 +23,11 @@ const maxListed = 10
 // maxParts is how many unreached parts it lists.
 const maxParts = 3
 
+// browseHint follows every run, whose own dashboard ends with it.
+const browseHint = "Browse it all: harrow dashboard"
+
 // conclude prints the summary and applies --fail-on.
-func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, review *report.Review, spelling string, f runFlags) error {
+func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, review *store.Review, spelling string, f runFlags) error {
 	status, err := ws.Status(ctx)
 	if err != nil {
 		return err
@@ -38,15 +41,16 @@ func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, review *rep
 	case a.json:
 		err = printJSON(a, struct {
 			workspace.Status
-			Findings []report.Row   `json:"findings"`
-			Report   string         `json:"report"`
-			Since    *report.Review `json:"since,omitempty"`
+			Findings []report.Row  `json:"findings"`
+			Report   string        `json:"report"`
+			Since    *store.Review `json:"since,omitempty"`
 		}{status, rows, report.CampaignFile(ws), review})
 	case review != nil:
 		var page string
-		page, err = review.Markdown(ctx, ws, status)
+		page, err = report.Review(ctx, ws, review, status)
 		a.say("%s", strings.TrimSpace(page))
 		a.warn("All findings: harrow findings %s", a.reference(spelling))
+		a.warn(browseHint)
 	default:
 		err = a.summarize(ctx, ws, status, rows, a.reference(spelling))
 		a.say("Campaign report: %s", report.CampaignFile(ws))
@@ -81,6 +85,9 @@ func (a *app) summarize(ctx context.Context, ws *workspace.Workspace, status wor
 	}
 	a.say("\n%s: %s in %s of fuzzing.", report.Line(status.Name), count(int(status.Progress.Execs), "execution"), seconds(status.Progress.Seconds))
 	a.say("Coverage: %s", coverageText(status.Coverage))
+	if status.Outlook != nil {
+		a.say("%s", report.Outlook(*status.Outlook))
+	}
 	if status.CostUSD > 0 {
 		a.say("Cost: $%.2f", status.CostUSD)
 	}
@@ -106,7 +113,10 @@ func (a *app) summarize(ctx context.Context, ws *workspace.Workspace, status wor
 	if len(open) > 0 {
 		a.say("Read the first: harrow findings %s %s", reference, open[0].ID)
 	}
-	a.say("Browse it all: harrow dashboard")
+	if o := status.Outlook; o != nil && o.NextHour > 0 {
+		a.say("Fuzz on: %s", report.Line(report.FuzzOn(ws)))
+	}
+	a.say(browseHint)
 	return nil
 }
 

@@ -16,7 +16,9 @@ func (s *site) apiRoutes(mux *http.ServeMux) {
 	mux.HandleFunc("GET /api/projects/{project}/findings", answer(about(s, func(r *http.Request, ws *workspace.Workspace) ([]report.Row, error) {
 		return report.Findings(r.Context(), ws)
 	})))
-	mux.HandleFunc("GET /api/projects/{project}/findings/{finding}", answer(about(s, requestedFinding)))
+	mux.HandleFunc("GET /api/projects/{project}/findings/{finding}", answer(about(s, func(r *http.Request, ws *workspace.Workspace) (*report.Finding, error) {
+		return loadFinding(r.Context(), ws, r.PathValue("finding"))
+	})))
 	mux.HandleFunc("GET /api/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, store.ErrNotFound) })
 }
 

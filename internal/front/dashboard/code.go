@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"harrow/internal/fuzz/cover"
-	"harrow/internal/fuzz/gap"
 	"harrow/internal/library/api"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 // memo keeps the last value computed for each project, so that a page which updates every
@@ -48,16 +48,17 @@ type code struct {
 }
 
 type codeKey struct {
-	build string
-	lines int // that are measured; they may bring files that the index lacks
+	build   string
+	lines   int // that are measured; they may bring files that the index lacks
+	indexed bool
 }
 
 // fileID stands for a file in addresses, so that no request names a path.
 func fileID(name string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(name))) }
 
 func (v *visit) codeKey() (codeKey, error) {
-	build, err := store.OrZero(v.ws.Store.BuildKey(v.ctx))
-	return codeKey{build, v.summary.Campaign.Coverage.V.LinesTotal}, err
+	row, err := store.OrZero(v.ws.Store.BuildState(v.ctx))
+	return codeKey{row.BuildKey, v.summary.Campaign.Coverage.V.LinesTotal, row.HasIndex}, err
 }
 
 func (v *visit) code() (*code, error) {
@@ -106,39 +107,53 @@ func (c *code) place(file string, line int) place {
 	return p
 }
 
-// leads say where more coverage is to be had.
-type leads struct {
-	gaps   []gap.Gap
-	reach  []gap.Reach
-	report cover.Report
+// maxParts is how many of the largest unreached parts are explained.
+const maxParts = 5
+
+// failingKey changes with the findings of the current build.
+type failingKey struct {
+	build    string
+	variants int64
 }
 
-type leadsKey struct {
-	codeKey
+func (v *visit) failingKey() (key failingKey, err error) {
+	if key.build, err = store.OrZero(v.ws.Store.BuildKey(v.ctx)); err != nil {
+		return key, err
+	}
+	key.variants, err = v.ws.Store.CountVariants(v.ctx)
+	return key, err
+}
+
+func (v *visit) failingLines() (map[cover.Place]workspace.FailingLine, error) {
+	key, err := v.failingKey()
+	if err != nil {
+		return nil, err
+	}
+	return v.site.failing.get(v.ws.ID, key, func() (map[cover.Place]workspace.FailingLine, error) { return v.ws.FailingLines(v.ctx) })
+}
+
+type terrainKey struct {
+	failingKey
+	source   string
 	campaign int
+	stage    store.Stage // the contract comes with one
 	totals   cover.Totals
-	actions  int64 // any of them may give up a gap
+	actions  int64 // any of them may give up a gap, or correct the contract
 }
 
-func (v *visit) leads() (*code, *leads, error) {
+func (v *visit) terrain() (*code, *workspace.Terrain, error) {
 	c, err := v.code()
 	if err != nil || len(c.index.Definitions) == 0 {
-		return c, &leads{}, err
+		return c, &workspace.Terrain{}, err
 	}
-	key := leadsKey{campaign: v.summary.Campaign.ID, totals: v.summary.Campaign.Coverage.V}
-	if key.codeKey, err = v.codeKey(); err != nil {
+	last := v.summary.Campaign
+	key := terrainKey{source: v.ws.Snapshot.Digest, campaign: last.ID, stage: last.Stage, totals: last.Coverage.V}
+	if key.failingKey, err = v.failingKey(); err != nil {
 		return nil, nil, err
 	}
 	if key.actions, err = v.ws.Store.CountActions(v.ctx); err != nil {
 		return nil, nil, err
 	}
-	l, err := v.site.leads.get(v.ws.ID, key, func() (*leads, error) {
-		report, err := v.ws.Coverage(v.ctx)
-		if err != nil {
-			return nil, err
-		}
-		gaps, err := v.ws.Gaps(v.ctx)
-		return &leads{gaps, gap.New(c.index, report).Reach(), report}, err
-	})
-	return c, l, err
+	t, err := v.site.terrain.get(v.ws.ID, key, func() (*workspace.Terrain, error) { return v.ws.Terrain(v.ctx, maxParts) })
+	return c, t, err
 }

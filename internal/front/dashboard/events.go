@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
@@ -40,7 +43,7 @@ func (a *audience) dismiss() {
 func (s *site) events(w http.ResponseWriter, r *http.Request) {
 	s.live.count.Add(1)
 	defer s.live.count.Add(-1)
-	watch := watcher{home: s.home, only: r.PathValue("project"), open: map[string]*workspace.Workspace{}}
+	watch := watcher{home: s.home, only: r.PathValue("project"), open: map[string]*watched{}}
 	defer watch.keep(nil)
 
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -72,8 +75,25 @@ func (s *site) events(w http.ResponseWriter, r *http.Request) {
 type watcher struct {
 	home workspace.Home
 	only string
-	open map[string]*workspace.Workspace
+	open map[string]*watched
 }
+
+type watched struct {
+	*workspace.Workspace
+	file  os.FileInfo // its database
+	since int64       // when it was opened, since another database counts its changes anew
+}
+
+func (w watcher) watch(ctx context.Context, id string) (*watched, error) {
+	file, err := os.Stat(w.database(id))
+	if err != nil {
+		return nil, err
+	}
+	ws, err := w.home.Open(ctx, id)
+	return &watched{ws, file, time.Now().UnixNano()}, err
+}
+
+func (w watcher) database(id string) string { return filepath.Join(string(w.home), id, store.FileName) }
 
 // state returns a text that differs after any change. Errors are part of it: the page that is
 // fetched next explains them.
@@ -85,24 +105,24 @@ func (w watcher) state(ctx context.Context) string {
 	w.keep(ids)
 	for _, id := range ids {
 		if w.open[id] == nil {
-			ws, err := w.home.Open(ctx, id)
+			ws, err := w.watch(ctx, id)
 			if err != nil {
 				fmt.Fprintln(&state, id, err)
 				continue
 			}
 			w.open[id] = ws
 		}
-		busy, busyErr := w.open[id].Busy()
+		activity, lockErr := w.open[id].Activity()
 		version, err := w.open[id].Store.DataVersion(ctx)
-		fmt.Fprintln(&state, id, busy, busyErr, version, err)
+		fmt.Fprintln(&state, id, w.open[id].since, activity, lockErr, version, err)
 	}
 	return state.String()
 }
 
-// keep closes all projects but these.
+// keep closes all projects but these, and any that has been deleted and begun again.
 func (w watcher) keep(ids []string) {
 	for id, ws := range w.open {
-		if !slices.Contains(ids, id) {
+		if now, err := os.Stat(w.database(id)); !slices.Contains(ids, id) || err != nil || !os.SameFile(now, ws.file) {
 			_ = ws.Close() // nothing was written
 			delete(w.open, id)
 		}

@@ -1,15 +1,15 @@
 package dashboard
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"html"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,26 +18,31 @@ import (
 	"harrow/internal/state/workspace"
 )
 
-// Export writes a project's pages and downloads into dir, starting at index.html. They need no server.
-func Export(ctx context.Context, ws *workspace.Workspace, dir string) (err error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, root.Close()) }()
+// Copy hands put a project's pages and downloads, starting at index.html. They need no server.
+func Copy(ctx context.Context, ws *workspace.Workspace, put func(name string, content []byte) error) error {
 	s := newSite(workspace.Home(filepath.Dir(ws.Dir)))
 	s.static = true
-	c := crawler{site: s.routes(), base: &url.URL{Path: "/projects/" + ws.ID + "/"}, names: map[string]bool{}}
+	c := crawler{site: s.routes(), base: &url.URL{Path: "/projects/" + ws.ID + "/"}, names: map[string]bool{}, paths: machinePaths(ws), put: put}
 	c.follow(overviewTab.Link)
 	for ; len(c.queue) > 0; c.queue = c.queue[1:] {
-		if err := c.copy(ctx, c.queue[0], root); err != nil {
+		if err := c.copy(ctx, c.queue[0]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Copied reports whether a page is from a static copy, of any release, and returns the files that it links to.
+func Copied(page []byte) (links []string, ok bool) {
+	if !bytes.Contains(page, []byte("<footer><span>A static copy. It does not update.</span>")) {
+		return nil, false
+	}
+	for _, parts := range linkAttribute.FindAllSubmatch(page, -1) {
+		if address, err := url.Parse(html.UnescapeString(string(parts[2]))); err == nil && !address.IsAbs() {
+			links = append(links, address.Path)
+		}
+	}
+	return links, true
 }
 
 // crawler copies whatever the pages link to, so the copy cannot fall behind the live site.
@@ -46,12 +51,14 @@ type crawler struct {
 	base  *url.URL
 	names map[string]bool // of the files that are written or queued
 	queue []*url.URL
+	paths aliases
+	put   func(name string, content []byte) error
 }
 
 // linkAttribute matches only real attributes: in text, the pages escape every quote.
 var linkAttribute = regexp.MustCompile(` (href|src)="([^"#][^"]*)"`)
 
-func (c *crawler) copy(ctx context.Context, address *url.URL, root *os.Root) error {
+func (c *crawler) copy(ctx context.Context, address *url.URL) error {
 	response := httptest.NewRecorder()
 	c.site.ServeHTTP(response, httptest.NewRequestWithContext(ctx, http.MethodGet, c.base.ResolveReference(address).RequestURI(), nil))
 	if err := ctx.Err(); err != nil {
@@ -67,10 +74,10 @@ func (c *crawler) copy(ctx context.Context, address *url.URL, root *os.Root) err
 			return fmt.Appendf(nil, ` %s="%s"`, parts[1], html.EscapeString(c.follow(html.UnescapeString(string(parts[2])))))
 		})
 	}
-	if err := root.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
+	if slices.Contains([]string{".html", ".md", ".log"}, path.Ext(name)) { // the others must stay exact, to be run or applied
+		body = c.paths.replace(body)
 	}
-	return root.WriteFile(name, body, 0o644)
+	return c.put(name, body)
 }
 
 // follow queues what a link leads to, and returns the link to its copy.

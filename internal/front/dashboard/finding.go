@@ -1,10 +1,9 @@
 package dashboard
 
 import (
+	"context"
 	"fmt"
 	"maps"
-	"mime"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -20,15 +19,17 @@ const maxFrames = 24
 
 type findingPage struct {
 	*report.Finding
-	FoundBy   harnessRef
-	Site      place
-	Moved     bool // the source has changed since it last failed, so links to lines may be off
-	Analyses  []analysisView
-	Scenes    []scene
-	Stacks    []stackView
-	Payload   hexDump
-	Ways      []wayView // the other variants
-	Downloads []string
+	FoundBy      harnessRef
+	Site         place
+	Moved        bool // the source has changed since it last failed, so links to lines may be off
+	Analyses     []analysisView
+	Scenes       []scene
+	Stacks       []stackView
+	Payload      hexDump
+	Ways         []wayView // the other variants
+	Downloads    []string
+	Commands     []nextStep
+	BroughtSince string // the ref that does not have it, if the last campaign was about a change
 }
 
 type wayView struct {
@@ -66,21 +67,18 @@ type frameView struct {
 	Times int // more than 1 in a recursion, which is listed once
 }
 
-func parseFindingID(text string) (id finding.ID, err error) {
-	if id.UnmarshalText([]byte(text)) != nil {
-		return 0, store.ErrNoFinding
-	}
-	return id, nil
-}
-
 func (v *visit) finding() (p findingPage, err error) {
-	id, err := parseFindingID(v.query.Get("id"))
+	if p.Finding, err = v.load(v.query.Get("id")); err != nil {
+		return p, err
+	}
+	review, err := v.review()
 	if err != nil {
 		return p, err
 	}
-	if p.Finding, err = report.Load(v.ctx, v.ws, id); err != nil {
-		return p, err
+	if review != nil && slices.Contains(review.Brought, p.ID) {
+		p.BroughtSince = review.Ref
 	}
+	p.Commands = v.summary.steps(p.Finding)
 	c, err := v.code()
 	if err != nil {
 		return p, err
@@ -89,7 +87,7 @@ func (v *visit) finding() (p findingPage, err error) {
 	if err != nil {
 		return p, err
 	}
-	v.title = fmt.Sprintf("%v %s", id, p.Title)
+	v.title = fmt.Sprintf("%v %s", p.ID, p.Title)
 	files, err := p.Files()
 	if err != nil {
 		return p, err
@@ -168,32 +166,32 @@ func (c *code) stack(title string, stack sanitizer.Stack, v finding.Variant) sta
 // CallsText returns the calls of the regression test.
 func (p findingPage) CallsText() string { return strings.Join(p.Regression.Calls, "\n") }
 
-func (s *site) download(w http.ResponseWriter, r *http.Request) {
-	name := r.PathValue("name")
-	content, err := read(r.Context(), s.home, r.PathValue("project"), func(ws *workspace.Workspace) (string, error) {
-		f, err := requestedFinding(r, ws)
-		if err != nil {
-			return "", err
-		}
-		files, err := f.Files() // made from the database, never read from a path
-		if content, ok := files[name]; ok || err != nil {
-			return content, err
-		}
-		return "", store.ErrNotFound
-	})
+// findingFile returns one of a finding's files, under the name that its commands use.
+func (v *visit) findingFile() (attachment, error) {
+	f, err := v.load(v.part("finding"))
 	if err != nil {
-		s.fail(w, err)
-		return
+		return attachment{}, err
 	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": r.PathValue("finding") + "-" + name}))
-	_, _ = w.Write([]byte(content)) // it fails only if the reader has left
+	files, err := f.Files() // made from the database, never read from a path
+	name := v.part("name")
+	if content, ok := files[name]; ok || err != nil {
+		return attachment{name, content}, err
+	}
+	return attachment{}, store.ErrNotFound
 }
 
-func requestedFinding(r *http.Request, ws *workspace.Workspace) (*report.Finding, error) {
-	id, err := parseFindingID(r.PathValue("finding"))
-	if err != nil {
-		return nil, err
+func (v *visit) load(id string) (*report.Finding, error) {
+	f, err := loadFinding(v.ctx, v.ws, id)
+	if err == nil && v.site.static && f.TestCommand != "" {
+		f.TestCommand = report.TestCommandElsewhere
 	}
-	return report.Load(r.Context(), ws, id)
+	return f, err
+}
+
+func loadFinding(ctx context.Context, ws *workspace.Workspace, spelling string) (*report.Finding, error) {
+	var id finding.ID
+	if id.UnmarshalText([]byte(spelling)) != nil {
+		return nil, store.ErrNoFinding
+	}
+	return report.Load(ctx, ws, id)
 }

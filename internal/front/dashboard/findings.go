@@ -7,28 +7,63 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/flow/report"
+	"harrow/internal/state/store"
 )
 
 var statuses = []finding.Status{finding.Open, finding.Duplicate, finding.Fixed}
 
 type findingRow struct {
-	finding.Heading
+	store.Listed
 	New bool // the last campaign found or reopened it, and was not the first
 }
+
+func (f findingRow) Title() string { return report.Title(&f.Crash, f.Function) }
+func (f findingRow) CWE() string   { return report.CWE(&f.Crash) }
 
 func (f findingRow) NeedsReading() bool {
 	return f.Status == finding.Open && !f.Verdict.ClearsLibrary()
 }
 
+// matches reports whether each of the words, in lower case, is found in the row.
+func (f findingRow) matches(words []string) bool {
+	text := strings.ToLower(fmt.Sprintf("%v %s %s %s %s:%d %s %s", f.ID, f.Title(), f.Class, f.CWE(), f.File, f.Line, f.Harness, f.Verdict))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+}
+
 // findingRows lists all findings, worst first.
 func (v *visit) findingRows() ([]findingRow, error) {
-	headings, err := v.ws.Store.FindingHeadings(v.ctx)
-	rows := make([]findingRow, len(headings))
-	for i, h := range headings {
-		rows[i] = findingRow{h, h.OpenedIn >= v.summary.Campaign.ID && h.OpenedIn > 1 && h.Status == finding.Open}
+	listed, err := v.ws.Store.FindingListing(v.ctx)
+	slices.SortStableFunc(listed, func(a, b store.Listed) int { return a.Compare(b.Heading) })
+	rows := make([]findingRow, len(listed))
+	for i, f := range listed {
+		rows[i] = findingRow{f, f.OpenedIn >= v.summary.Campaign.ID && f.OpenedIn > 1 && f.Status == finding.Open}
 	}
-	slices.SortStableFunc(rows, func(a, b findingRow) int { return a.Compare(b.Heading) })
 	return rows, err
+}
+
+// accept adds what the configuration accepts. That takes whole findings, so it is for the rows that are shown.
+func (v *visit) accept(rows []findingRow) error {
+	entries := v.ws.Accepted()
+	for i := 0; i < len(rows) && len(entries) > 0; i++ {
+		f, err := v.ws.Store.Finding(v.ctx, rows[i].ID)
+		if err != nil {
+			return err
+		}
+		rows[i].Accepted = f.AcceptedBy(entries)
+	}
+	return nil
+}
+
+// worst returns the first few of the findings that are wanted.
+func (v *visit) worst(wanted func(findingRow) bool) ([]findingRow, error) {
+	rows, err := v.findingRows()
+	if err != nil {
+		return nil, err
+	}
+	rows = slices.DeleteFunc(rows, func(f findingRow) bool { return !wanted(f) })
+	rows = rows[:min(overviewRows, len(rows))]
+	return rows, v.accept(rows)
 }
 
 type findingsPage struct {
@@ -71,17 +106,13 @@ func (v *visit) findings() (p findingsPage, err error) {
 		return p, err
 	}
 	p.Unfiltered, p.Search = len(rows), strings.TrimSpace(v.query.Get("q"))
-	if p.Search != "" {
-		rows = slices.DeleteFunc(rows, func(f findingRow) bool {
-			text := fmt.Sprintf("%v %s %s %s:%d %s", f.ID, f.Class, f.Function, f.File, f.Line, f.Harness)
-			return !strings.Contains(strings.ToLower(text), strings.ToLower(p.Search))
-		})
+	if words := strings.Fields(strings.ToLower(p.Search)); len(words) > 0 {
+		rows = slices.DeleteFunc(rows, func(f findingRow) bool { return !f.matches(words) })
 	}
 	number := v.query.Get("page")
 	v.query.Del("page") // another filter starts at the top
 	p.Facets = []facet{
-		newFacet(v, "severity", []sanitizer.Severity{sanitizer.Critical, sanitizer.High, sanitizer.Medium, sanitizer.Low},
-			func(f findingRow) sanitizer.Severity { return f.Severity }),
+		newFacet(v, "severity", severities, func(f findingRow) sanitizer.Severity { return f.Severity }),
 		newFacet(v, "verdict", finding.Verdicts, func(f findingRow) finding.Verdict { return f.Verdict }),
 		newFacet(v, "status", statuses, func(f findingRow) finding.Status { return f.Status }),
 	}
@@ -97,7 +128,7 @@ func (v *visit) findings() (p findingsPage, err error) {
 		}
 	}
 	p.paged = pageOf(v, "findings", filter(rows, p.Facets))
-	return p, nil
+	return p, v.accept(p.Rows)
 }
 
 func filter(rows []findingRow, facets []facet) []findingRow {

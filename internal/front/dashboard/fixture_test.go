@@ -2,7 +2,10 @@ package dashboard
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +20,7 @@ import (
 	"harrow/internal/library/source"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
+	"harrow/internal/usage/contract"
 	"harrow/internal/usage/synth"
 )
 
@@ -83,6 +87,7 @@ func newFixture(t testing.TB, s size) fixture {
 			f.addFinding(q, finding.ID(i+1), i)
 		}
 		f.addTranscript(q)
+		f.addDecisions(q)
 		return nil
 	}))
 	f.check(f.SaveCoverage(f.ctx, fixtureCoverage()))
@@ -90,15 +95,23 @@ func newFixture(t testing.TB, s size) fixture {
 }
 
 func (f fixture) addCampaign(q *store.Queries) {
-	f.Origin.Location = markup
+	f.Origin.Location, f.Origin.Remote, f.Snapshot = markup, true, source.Snapshot{Digest: "fetched"}
 	f.check(q.SaveProject(f.ctx, store.SaveProjectParams{
-		Name: f.Workspace.Name, Origin: store.AsJSON(f.Origin), Snapshot: store.AsJSON(source.Snapshot{Digest: "fetched"}),
+		Name: f.Workspace.Name, Origin: store.AsJSON(f.Origin), Snapshot: store.AsJSON(f.Snapshot),
 	}))
-	limits := store.Limits{Rungs: round.Rungs{Plateau: 1, Rounds: []time.Duration{time.Second, time.Second, time.Second, time.Second}}}
-	c := must(q.StartCampaign(f.ctx, store.StartCampaignParams{Planner: "agent", Limits: store.AsJSON(limits), StartedAt: time.Now()}))
+	limits := store.Limits{Since: markup, Rungs: round.Rungs{Plateau: 1, Rounds: []time.Duration{time.Second, time.Second, time.Second, time.Second}}}
+	c := must(q.StartCampaign(f.ctx, store.StartCampaignParams{Planner: "agent", Snapshot: store.AsJSON(f.Snapshot), Limits: store.AsJSON(limits), StartedAt: time.Now()}))
 	f.check(q.SetStage(f.ctx, store.StageFuzz, c.ID))
 	f.check(q.SetSummary(f.ctx, markup, c.ID))
-	f.check(q.SaveBuild(f.ctx, "key", store.AsJSON(&build.Library{}), store.RefusedJSON{}))
+	f.check(q.SaveBuild(f.ctx, "key", store.AsJSON(&build.Library{Omissions: []build.Omission{
+		{Kind: build.UnbuiltSource, File: "src/other.c", Reason: "is for another system"},
+		{Kind: build.FailedUnit, File: "src/broken.c", Reason: "does not compile: " + markup, Cure: "set `build.flags`"},
+	}}), store.RefusedJSON{}))
+	f.check(q.SaveModel(f.ctx, store.AsJSON(&contract.Model{Functions: []*contract.Function{{ID: "print" + markup, Never: "it ends the process"}}})))
+	f.check(q.SaveReview(f.ctx, store.AsJSON(&store.Review{
+		Ref: markup, Base: "0123456789abcdef", Ran: 3, Lines: 4, Brought: []finding.ID{3}, Older: []finding.ID{2},
+		Files: []store.ChangedFile{{File: fixtureFile, Ran: []int{3, 4, 5}, NotRun: []int{800}}},
+	})))
 	f.check(q.SaveIndex(f.ctx, store.AsJSON(&api.Index{
 		Functions: []api.Function{
 			{ID: "parse" + markup, Symbol: "parse", File: fixtureFile, Line: 1},
@@ -133,7 +146,12 @@ func (f fixture) addHarness(q *store.Queries, id int) {
 		must(q.AddRevision(f.ctx, id, harness.Code{Author: markup, Source: "// " + markup + "\n" + text + "\n"}))
 	}
 	f.check(q.SetRejection(f.ctx, "it does not compile: "+markup, 2*id-1))
-	f.check(q.SaveStanding(f.ctx, harness.Harness{ID: id, State: harness.Admitted, RevisionID: 2 * id}))
+	f.check(q.SaveStanding(f.ctx, harness.Harness{ID: id, State: harness.Admitted, RevisionID: 2 * id, BuildKey: "key"}))
+	var taken []cover.Outcome // a hundred that all take, and id that are its own
+	for i := range 100 + id {
+		taken = append(taken, cover.Outcome{Line: i, Nth: id * (i / 100)})
+	}
+	f.check(q.SaveTaken(f.ctx, id, "key", cover.Report{Files: []cover.File{{Taken: taken}}}.Taken()))
 	f.check(q.SetHarnessCoverage(f.ctx, store.AsJSON(totals(600)), 40, id))
 }
 
@@ -145,7 +163,7 @@ func (f fixture) addRound(q *store.Queries, harness, earlier, lines int) {
 	}))
 	r.State, r.Seconds, r.Note = round.Done, 1, markup
 	r.Execs, r.NewInputs, r.Crashes, r.Credits = int64(9000+r.ID*37%4000), 7, r.ID%3, map[string]int{"havoc": 5, markup: 2}
-	r.Measurement = round.Measurement{CorpusSize: 40, LineGain: float64(max(0, 1-earlier) * 5), Coverage: totals(600), ProjectCoverage: totals(lines)}
+	r.Measurement = round.Measurement{CorpusSize: 40, ProjectGain: 3, LineGain: float64(max(0, 1-earlier) * 5), Coverage: totals(600), ProjectCoverage: totals(lines)}
 	f.check(q.SaveRound(f.ctx, r))
 	f.check(q.AddAction(f.ctx, store.AddActionParams{
 		Harness: fmt.Sprint("harness_", harness), Author: markup, Kind: store.AddTokens, Reason: "`" + markup + "`", Outcome: markup,
@@ -165,8 +183,9 @@ func (f fixture) addFinding(q *store.Queries, id finding.ID, turn int) {
 	variant := finding.Variant{
 		ID: 2*turn + 1, Revision: harness.Revision{ID: 2}, Input: []byte(fixtureInput), Trials: finding.Trials{Runs: 3, Failures: 3},
 		Failure: finding.Failure{
-			Log:   strings.Repeat("log "+markup+"\n", 60),
-			Crash: sanitizer.Crash{Class: sanitizer.HeapOverflow, Message: markup, Stack: stack, Allocated: stack},
+			BuildKey: "key",
+			Log:      strings.Repeat("log "+markup+"\n", 60),
+			Crash:    sanitizer.Crash{Class: sanitizer.HeapOverflow, Access: []sanitizer.Access{sanitizer.Read, sanitizer.Write}[turn%3/2], Message: markup, Stack: stack, Allocated: stack},
 			Excerpts: []finding.Excerpt{
 				{Role: finding.Faults, Function: function, File: fixtureFile, First: faultLine, Mark: faultLine, Lines: []string{"line " + markup}},
 			},
@@ -203,15 +222,47 @@ func (f fixture) addTranscript(q *store.Queries) {
 	}
 }
 
+// addDecisions adds one that gives a gap up, one that gained, and one that did not.
+func (f fixture) addDecisions(q *store.Queries) {
+	for _, action := range []store.AddActionParams{
+		{Kind: store.GiveUp, Reason: "it needs a full disk", Outcome: "given up", Gaps: store.AsJSON([]cover.Place{{File: fixtureFile, Line: 701}})},
+		{Kind: store.ReviseHarness, Outcome: "kept", Gain: 9},
+		{Kind: store.AddSeeds, Outcome: "7 new inputs were tried"},
+	} {
+		action.Harness, action.CreatedAt = "harness_1", time.Unix(1e9+500, 0) // between its first two rounds
+		f.check(q.AddAction(f.ctx, action))
+	}
+}
+
+// copyTo writes a static copy of the pages.
+func (f fixture) copyTo(dir string) {
+	f.check(Copy(f.ctx, f.Workspace, func(name string, content []byte) error {
+		file := filepath.Join(dir, name)
+		return errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, content, 0o600))
+	}))
+}
+
+// writer opens the project as another Harrow would, to run a campaign or only to hold the lock.
+func (f fixture) writer(campaign bool) *workspace.Workspace {
+	ws := must(f.home.Open(f.ctx, f.ID))
+	if f.check(ws.Lock(f.ctx)); campaign {
+		f.check(ws.Attend(f.ctx))
+	}
+	return ws
+}
+
 // fixturePages has one address of each kind of page.
 var fixturePages = []string{
-	"", "harnesses", "harness?id=1", "revision?id=2", "coverage", "source?id=" + fileID(fixtureFile), "gaps", "untouched", "entries",
+	"", "harnesses", "harness?id=1", "revision?id=2", "coverage", "source?id=" + fileID(fixtureFile), "gaps", "untouched", "entries", "unbuilt", "change",
 	graphLink("parse"), "findings", "finding?id=F3", "timeline", "transcripts", "transcript?id=1",
 }
 
 // serve starts a dashboard on a free port of this machine's loopback.
-func serve(t testing.TB, home workspace.Home) *Server {
-	server := must(Start(home, "", 0))
+func serve(t testing.TB, home workspace.Home) *Server { return serveFor(t, home, os.Geteuid()) }
+
+// serveFor starts one that belongs to a user. If that is not the test's, the test is a stranger to it.
+func serveFor(t testing.TB, home workspace.Home, user int) *Server {
+	server := must(start(home, "", 0, user))
 	t.Cleanup(func() { _ = server.http.Close() })
 	return server
 }

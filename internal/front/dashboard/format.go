@@ -28,6 +28,9 @@ func parse(name string) func() *template.Template {
 			"clock":   func(t time.Time) string { return t.Local().Format("Jan 2, 15:04:05") },
 			"instant": func(t time.Time) string { return t.Format(time.RFC3339) },
 			"plural":  plural,
+			"signed":  func(n int) string { return strings.Replace(fmt.Sprintf("%+d", n), "-", "−", 1) },
+			"gain":    gain,
+			"outlook": report.Outlook,
 			"words":   words,
 			"prose":   prose,
 			"diff":    diffLines,
@@ -73,6 +76,17 @@ func span(seconds float64) string {
 }
 
 func share(part, whole int) float64 { return 100 * float64(part) / float64(max(1, whole)) }
+
+// gain writes a change in the project's branches.
+func gain(branches int) string {
+	switch {
+	case branches > 0:
+		return "+" + plural(branches, "branch")
+	case branches < 0:
+		return "−" + plural(-branches, "branch")
+	}
+	return "no new branch"
+}
 
 func plural(n int, noun string) string {
 	switch {

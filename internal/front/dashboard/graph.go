@@ -26,7 +26,7 @@ const (
 
 // graphPage draws each function once, beside the caller that is nearest to the root.
 type graphPage struct {
-	Root          string
+	Root, ID      string
 	Nodes         []*node
 	Width, Height int
 	Hidden        int // functions that did not fit
@@ -65,27 +65,30 @@ func (n *node) Class() string {
 
 func graphLink(symbol string) string { return "graph?id=" + fileID(symbol) }
 
-func (v *visit) graph() (p graphPage, err error) {
-	c, l, err := v.leads()
+func (v *visit) graph() (graphPage, error) { return v.draw(v.query.Get("id")) }
+
+// draw lays out the graph of the function with an ID.
+func (v *visit) draw(id string) (p graphPage, err error) {
+	c, t, err := v.terrain()
 	if err != nil {
 		return p, err
 	}
 	graph := c.index.Definitions
-	root := slices.IndexFunc(graph, func(d api.Definition) bool { return fileID(d.Symbol) == v.query.Get("id") })
+	root := c.definition(id)
 	if root < 0 {
 		return p, store.ErrNotFound
 	}
-	p.Root = graph[root].Name
+	p.Root, p.ID = graph[root].Name, id
 	v.title = "Calls from " + p.Root
 
 	order, drawn := []int{root}, map[int]bool{root: true}
-	p.Nodes = []*node{newNode(c, l.report, graph[root])}
+	p.Nodes = []*node{newNode(c, t.Report, graph[root])}
 	for i := 0; i < len(order); i++ {
 		for _, callee := range graph[order[i]].Calls {
 			switch caller := p.Nodes[i]; {
 			case drawn[callee]:
 			case len(order) < maxNodes || i == 0:
-				n := newNode(c, l.report, graph[callee])
+				n := newNode(c, t.Report, graph[callee])
 				order, p.Nodes, caller.callees, drawn[callee] = append(order, callee), append(p.Nodes, n), append(caller.callees, n), true
 			case !v.site.static: // which would need a page for every function
 				caller.Deeper = graphLink(graph[order[i]].Symbol)
@@ -96,6 +99,11 @@ func (v *visit) graph() (p graphPage, err error) {
 	p.measure(p.Nodes[0], 0)
 	p.arrange(p.Nodes[0], 0, 1)
 	return p, nil
+}
+
+// definition returns the place in the call graph of the function with an ID, or -1.
+func (c *code) definition(id string) int {
+	return slices.IndexFunc(c.index.Definitions, func(d api.Definition) bool { return fileID(d.Symbol) == id })
 }
 
 func newNode(c *code, report cover.Report, d api.Definition) *node {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 )
@@ -36,6 +37,11 @@ func (v *visit) harnessRefs() (func(name string) harnessRef, error) {
 type harnessRow struct {
 	harness.Harness
 	Rounds, Crashes int
+	Gain            int     // branches that its rounds added to the project
+	Share           float64 // of all harnesses' time, in percent
+	Sole            *int    // branches that no other takes; nil if that is not known
+	Findings        int     // that it found first, and that may be the library's
+	Cleared         int     // those that are not
 	Seconds         float64
 	Execs           int64
 	Fuzzing         bool
@@ -45,18 +51,49 @@ type harnessRow struct {
 
 func (h harnessRow) Speed() float64 { return float64(h.Execs) / max(0.1, h.Seconds) }
 
-func (v *visit) harnessRow(h harness.Harness, rounds []round.Round) harnessRow {
-	row := harnessRow{Harness: h, Rounds: len(rounds), Sparkline: sparkline(rounds)}
+// earnings is what all harnesses have to show for their time.
+type earnings struct {
+	seconds           float64
+	sole              map[int]int
+	findings, cleared map[string]int
+}
+
+func (v *visit) earnings() (e earnings, err error) {
+	if e.seconds, err = v.ws.Store.FuzzedSeconds(v.ctx); err != nil {
+		return e, err
+	}
+	if e.sole, err = v.ws.SoleBranches(v.ctx); err != nil {
+		return e, err
+	}
+	groups, err := v.ws.Store.CountFindingsByHarness(v.ctx)
+	e.findings, e.cleared = map[string]int{}, map[string]int{}
+	for _, group := range groups {
+		if group.Verdict.ClearsLibrary() {
+			e.cleared[group.Harness] += int(group.Total)
+		} else {
+			e.findings[group.Harness] += int(group.Total)
+		}
+	}
+	return e, err
+}
+
+func (v *visit) harnessRow(h harness.Harness, rounds []round.Round, e earnings) harnessRow {
+	row := harnessRow{Harness: h, Rounds: len(rounds), Sparkline: sparkline(rounds), Findings: e.findings[h.Name], Cleared: e.cleared[h.Name]}
+	if sole, known := e.sole[h.ID]; known {
+		row.Sole = &sole
+	}
 	var ladder round.Ladder
 	for _, r := range rounds {
 		row.Crashes += r.Crashes + r.Hangs
 		row.Seconds += r.Seconds
 		row.Execs += r.Execs
+		row.Gain += r.ProjectGain
 		if r.CampaignID == v.summary.Campaign.ID {
 			ladder = append(ladder, r)
 			row.Fuzzing = row.Fuzzing || v.summary.Running() && r.State != round.Done
 		}
 	}
+	row.Share = 100 * row.Seconds / max(0.1, e.seconds)
 	row.Plateaued = ladder.Plateaued(v.summary.Campaign.Limits.V.Rungs)
 	return row
 }
@@ -70,6 +107,10 @@ func (v *visit) harnesses() (rows paged[harnessRow], err error) {
 	slices.SortStableFunc(all, func(a, b harness.Harness) int {
 		return trueFirst(a.State == harness.Admitted, b.State == harness.Admitted)
 	})
+	earned, err := v.earnings()
+	if err != nil {
+		return rows, err
+	}
 	shown := pageOf(v, "harnesses", all)
 	rows.Pager = shown.Pager
 	for _, h := range shown.Rows {
@@ -77,7 +118,7 @@ func (v *visit) harnesses() (rows paged[harnessRow], err error) {
 		if err != nil {
 			return rows, err
 		}
-		rows.Rows = append(rows.Rows, v.harnessRow(h, rounds))
+		rows.Rows = append(rows.Rows, v.harnessRow(h, rounds, earned))
 	}
 	return rows, nil
 }
@@ -92,6 +133,7 @@ type harnessPage struct {
 	Revisions                 []harness.Revision // newest first
 	Current                   harness.Revision   // the one in use, or else the last one tried
 	Actions                   []actionRow
+	Worst                     []findingRow
 }
 
 // credit is how many new inputs one kind of mutation found.
@@ -116,8 +158,15 @@ func (v *visit) harness() (p harnessPage, err error) {
 	if err != nil {
 		return p, err
 	}
+	earned, err := v.earnings()
+	if err != nil {
+		return p, err
+	}
+	if p.Worst, err = v.worst(func(f findingRow) bool { return f.Harness == h.Name && f.Status != finding.Duplicate }); err != nil {
+		return p, err
+	}
 	history := newHistory(rounds, map[int]string{h.ID: h.Name}, campaigns)
-	p.harnessRow, p.Credits = v.harnessRow(h, rounds), credits(rounds)
+	p.harnessRow, p.Credits = v.harnessRow(h, rounds, earned), credits(rounds)
 	p.CoverageChart, p.SpeedChart = history.coverage(ofHarness), history.speed()
 	p.Steps = pageOf(v, "harness", slices.SortedFunc(slices.Values(history.steps), func(a, b step) int { return b.Number - a.Number }))
 

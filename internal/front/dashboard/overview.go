@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
@@ -22,9 +23,12 @@ type overviewPage struct {
 	Cores    int // that the campaign fuzzes on; 0 before its first round
 	Admitted int
 
-	Incomplete []workspace.Shortfall // once the campaign has ended
-	Lost       []workspace.LostFunction
-	LeftOut    []string
+	omitted
+	Lost     []workspace.LostFunction
+	Outlook  *round.Outlook
+	Review   *store.Review
+	Outdated []string
+	FuzzOn   string // the command for another hour
 
 	Coverage, Speed *chart
 	Crashes         *crashGrid
@@ -52,12 +56,8 @@ func (o overviewPage) Percent() float64 {
 // TimeLeft is by the wall clock once it is known how many cores fuzz, and core time before.
 func (o overviewPage) TimeLeft() float64 { return o.Progress.SecondsLeft / float64(max(1, o.Cores)) }
 
-func (o overviewPage) Took() float64 {
-	return o.Campaign.EndedAt.Time.Sub(o.Campaign.StartedAt).Seconds()
-}
-
 func (v *visit) overview() (o overviewPage, err error) {
-	o.summary, o.Stages = v.summary, stages(v.summary.Campaign)
+	o.summary, o.Stages = v.summary, stages(v.summary.Campaign.Campaign)
 	db := v.ws.Store
 	harnesses, err := db.Harnesses(v.ctx)
 	if err != nil {
@@ -71,20 +71,20 @@ func (v *visit) overview() (o overviewPage, err error) {
 	if err != nil {
 		return o, err
 	}
-	if o.CostUSD, err = db.CampaignCost(v.ctx, o.Campaign.ID); err != nil {
-		return o, err
-	}
-	o.Progress = workspace.ProgressOf(o.Campaign, harnesses, rounds)
-
-	status, err := v.ws.Status(v.ctx)
+	status, err := v.ws.StatusOf(v.ctx, o.Campaign, harnesses, rounds)
 	if err != nil {
 		return o, err
 	}
+	o.FuzzOn = report.FuzzOn(v.ws)
+	o.CostUSD, o.Progress, o.Outlook, o.omitted = status.CostUSD, status.Progress, status.Outlook, v.omissions(status)
 	if !o.Running() {
-		o.Incomplete, o.Lost = status.Incomplete, status.Lost
+		o.Lost = status.Lost
+		if o.Outdated, err = v.ws.Outdated(v.ctx); err != nil {
+			return o, err
+		}
 	}
-	for _, omission := range status.LeftOut {
-		o.LeftOut = append(o.LeftOut, workspace.Explain(omission))
+	if o.Review, err = v.review(); err != nil {
+		return o, err
 	}
 
 	names := map[int]string{}
@@ -103,12 +103,9 @@ func (v *visit) overview() (o overviewPage, err error) {
 	history := newHistory(rounds, names, campaigns)
 	o.Coverage, o.Speed, o.Crashes = history.coverage(ofProject), history.speed(), newCrashGrid(rounds, names)
 
-	findings, err := v.findingRows()
-	if err != nil {
+	if o.Findings, err = v.worst(findingRow.NeedsReading); err != nil {
 		return o, err
 	}
-	o.Findings = slices.DeleteFunc(findings, func(f findingRow) bool { return !f.NeedsReading() })
-	o.Findings = o.Findings[:min(overviewRows, len(o.Findings))]
 	o.Actions, err = v.actionRows(db.LatestActions(v.ctx, overviewRows, 0))
 	return o, err
 }

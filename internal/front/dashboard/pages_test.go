@@ -1,8 +1,11 @@
 package dashboard
 
 import (
+	"database/sql"
+	"fmt"
 	"html"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"regexp"
@@ -14,7 +17,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"harrow/internal/flow/report"
+	"harrow/internal/library/source"
 	"harrow/internal/state/store"
+	"harrow/internal/state/workspace"
 )
 
 func wantAll(t testing.TB, text string, parts ...string) {
@@ -45,13 +51,13 @@ func TestPagesShowWhatIsStored(t *testing.T) {
 		"revision?id=1":    {"Why it was rejected"},
 		"revision?id=2":    {`"removed"><td class="text">-old();`, `"added"><td class="text">&#43;new();`},
 		"coverage":         {"700 of 1,200", source},
-		source:             {`id="L9" class="hit"`, `id="L10" class="partial"`, ">1/2<", `id="L701" class="missed"`, "1–1,000 of 1,200"},
+		source:             {`id="L9" class="hit"`, `id="L10" class="partial"`, ">1/2<", `id="L701" class="missed"`, "700 of 1,200 lines of code ran", "Line numbers 1–1,000<"},
 		source + "&page=2": {`id="L1001"`, `id="L1200"`},
 		"gaps":             {source + "#L701"},
 		"untouched":        {"1 public function never ran", graphLink("print")},
 		graphLink("parse"): {`class="partial" data-stop`, "700 of 1,000 lines", `class="missed" data-stop`},
 		"finding?id=F3":    {source + "&amp;page=2#L1100", "revision?id=2#L2", "00 ff 0d 0a", "needs human review", "written by the model", "by the built-in rules"},
-		"timeline":         {"+1 branch<"},
+		"timeline":         {"1 gap reached<"},
 		"transcripts":      {"interrupted", "$0.420"},
 	} {
 		t.Run(page, func(t *testing.T) { wantAll(t, get(t, base+page), parts...) })
@@ -61,9 +67,8 @@ func TestPagesShowWhatIsStored(t *testing.T) {
 func TestOverviewFollowsTheCampaignsState(t *testing.T) {
 	f := newFixture(t, size{harnesses: 4, rounds: 4})
 	overview := serve(t, f.home).ProjectURL(f.ID)
-	writer := must(f.home.Open(f.ctx, f.ID))
-	f.check(writer.Lock(f.ctx))
-	wantAll(t, get(t, overview), `"state running"`, `aria-current="step"><span>fuzz`, "at most</small> 6s") // 12 s on two cores
+	writer := f.writer(true)
+	wantAll(t, get(t, overview), `"state running online"`, `aria-current="step"><span>fuzz`, "at most</small> 6s") // 12 s on two cores
 	f.check(writer.Store.EndCampaign(f.ctx, store.EndCampaignParams{ID: 1, State: store.Failed, Failure: "no room"}))
 	f.check(writer.Close())
 	wantAll(t, get(t, overview), "failed at the fuzz stage", "no room")
@@ -73,7 +78,7 @@ func TestEmptyPagesSayWhatWillAppear(t *testing.T) {
 	f := emptyFixture(t)
 	base := serve(t, f.home).ProjectURL(f.ID)
 	wantAll(t, get(t, base), "not measured yet", "The chart starts when the first round ends")
-	for _, page := range []string{"harnesses", "coverage", "gaps", "untouched", "entries", "findings", "timeline", "transcripts"} {
+	for _, page := range []string{"harnesses", "coverage", "gaps", "untouched", "entries", "unbuilt", "change", "findings", "timeline", "transcripts"} {
 		wantAll(t, get(t, base+page), `class="empty"`)
 	}
 }
@@ -94,7 +99,7 @@ func TestFindingsComeWorstFirstFilteredAndPaged(t *testing.T) {
 	}
 	for query, want := range map[string]int{
 		"verdict=vulnerability": 60, "verdict=vulnerability&severity=low": 30, "status=fixed": 0, "severity=x": 0,
-		"q=+STEP1": 11, "page=99": 40, "page=-1": 90, "page=x": 90,
+		"q=+STEP1": 11, "q=cwe-122": 30, "q=125": 60, "q=heap+buffer+overflow+(write)": 30, "q=read+harness_bug": 30, "page=99": 40, "page=-1": 90, "page=x": 90,
 	} {
 		if ids, _ := list("findings?" + query); len(ids) != want {
 			t.Errorf("%s lists %d findings, want %d", query, len(ids), want)
@@ -107,7 +112,7 @@ func TestFindingsComeWorstFirstFilteredAndPaged(t *testing.T) {
 func TestStaticCopyHasEveryFileThatItLinksTo(t *testing.T) {
 	f := newFixture(t, small)
 	dir := t.TempDir()
-	f.check(Export(f.ctx, f.Workspace, dir))
+	f.copyTo(dir)
 	copied := os.DirFS(dir)
 	pages := must(fs.Glob(copied, "*.html"))
 	for _, page := range fixturePages {
@@ -128,6 +133,60 @@ func TestStaticCopyHasEveryFileThatItLinksTo(t *testing.T) {
 	}
 	if input := must(fs.ReadFile(copied, "files/F1/input")); string(input) != fixtureInput {
 		t.Errorf("the input became %q", input)
+	}
+}
+
+func TestStaticCopyNamesNoFolderOfThisMachine(t *testing.T) {
+	f := newFixture(t, small)
+	f.Origin = source.Origin{Location: "/checkouts/R&D/c++ lib"}
+	f.check(f.Store.SaveProject(f.ctx, store.SaveProjectParams{Name: "lib", Origin: store.AsJSON(f.Origin), Snapshot: store.AsJSON(f.Snapshot)}))
+	f.check(f.Note(f.ctx, "", "whole log: "+f.Dir+"/work/build.log, with -I"+f.Origin.Location+"/include and lib"+f.Origin.Location))
+	copied := map[string]string{}
+	f.check(Copy(f.ctx, f.Workspace, func(name string, content []byte) error {
+		copied[name] = html.UnescapeString(string(content))
+		return nil
+	}))
+	for name, text := range copied {
+		if strings.Contains(text, string(f.home)) || strings.Count(text, "/checkouts") != strings.Count(text, "lib/checkouts") {
+			t.Errorf("%s names a folder", name)
+		}
+	}
+	wantAll(t, copied["timeline.html"], "whole log: WORKSPACE/work/build.log, with -ISOURCE/include and lib/checkouts")
+	wantAll(t, copied["files/F3/report.md"], report.TestCommandElsewhere)
+}
+
+func TestProjectsAreSortedAcrossPages(t *testing.T) {
+	home := workspace.Home(t.TempDir())
+	for i := range rowsPerPage + 1 { // the last by name has the latest campaign
+		ws := must(home.Start(t.Context(), t.TempDir(), fmt.Sprintf("p%02d", i)))
+		must(ws.Store.StartCampaign(t.Context(), store.StartCampaignParams{StartedAt: time.Unix(int64(1e9+i), 0)}))
+		if err := ws.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	list := serve(t, home).URL()
+	first, second := matches(`id="project-(\w+)"`, get(t, list)), matches(`id="project-(\w+)"`, get(t, list+"?page=2"))
+	if first[0] != "p50" || !slices.Equal(second, []string{"p00"}) {
+		t.Errorf("the pages hold %v and %v", first, second)
+	}
+}
+
+func TestACampaignsTimeLeavesOutItsPauses(t *testing.T) {
+	f := emptyFixture(t)
+	must(f.Store.StartCampaign(f.ctx, store.StartCampaignParams{StartedAt: time.Now().Add(-48 * time.Hour)}))
+	f.check(f.Store.AddCampaignTime(f.ctx, 2*3600))
+	f.check(f.writer(true).Close())
+	f.check(f.Store.EndCampaign(f.ctx, store.EndCampaignParams{ID: 1, State: store.Finished, EndedAt: sql.NullTime{Time: time.Now(), Valid: true}}))
+	if seconds := must(f.LastCampaign(f.ctx)).Seconds; seconds <= 2*3600 {
+		t.Errorf("attending it left its time at %v", seconds)
+	}
+	wantAll(t, get(t, serve(t, f.home).ProjectURL(f.ID)), "<dt>At work for</dt><dd>2h")
+}
+
+func TestMacrosAreNoLinesOfCode(t *testing.T) {
+	got := macroLines("a\n # define B \\\r\n  c\nd\n#define E\n#defined\n")
+	if lines := slices.Sorted(maps.Keys(got)); !slices.Equal(lines, []int{2, 3, 5}) {
+		t.Errorf("got %v", lines)
 	}
 }
 

@@ -12,6 +12,7 @@ const rowsPerPage = 50
 type pager struct {
 	First, Last, Total int // rows, counted from 1
 	Previous, Next     string
+	Unit               string // what is counted; the total is then left out, lest it be taken for another
 }
 
 // pager reads the page's number from the query. One outside the list gives the nearest page.

@@ -3,9 +3,12 @@ package dashboard
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
+
+	"github.com/kballard/go-shellquote"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
@@ -16,12 +19,20 @@ import (
 // summary is what is cheap to know of a project, and shown on all its pages.
 type summary struct {
 	ID, Name, Source string
-	Campaign         store.Campaign // the last one
-	Open             int            // findings that a maintainer should read
-	Worst            sanitizer.Severity
-	ByVerdict        []verdictCount // of those
-	Cleared          int            // open findings that are not the library's
-	Problem          *problem       // why the project cannot be read
+	Remote           bool               // the source is no path of this machine
+	Campaign         workspace.Campaign // the last one
+	Open             int                // findings that a maintainer should read
+	BySeverity       []severityCount    // of those, worst first
+	ByVerdict        []verdictCount
+	Cleared          int      // open findings that are not the library's
+	Problem          *problem // why the project cannot be read
+}
+
+var severities = []sanitizer.Severity{sanitizer.Critical, sanitizer.High, sanitizer.Medium, sanitizer.Low}
+
+type severityCount struct {
+	Severity sanitizer.Severity
+	Count    int
 }
 
 type verdictCount struct {
@@ -43,14 +54,19 @@ func (c verdictCount) String() string {
 func (s summary) Link() string  { return projectPath(s.ID) }
 func (s summary) Running() bool { return s.Campaign.State == store.Running }
 
+// Command spells a command of Harrow's on the project, for pasting into a shell.
+func (s summary) Command(verb string, arguments ...string) string {
+	return shellquote.Join(append([]string{"harrow", verb, s.ID}, arguments...)...)
+}
+
 func summarize(ctx context.Context, ws *workspace.Workspace) (summary, error) {
-	s := summary{ID: ws.ID, Name: ws.Name, Source: ws.Origin.Location}
+	s := summary{ID: ws.ID, Name: ws.Name, Source: ws.Origin.Location, Remote: ws.Origin.Remote}
 	var err error
 	if s.Campaign, err = ws.LastCampaign(ctx); err != nil {
 		return s, err
 	}
 	groups, err := ws.Store.OpenFindingCounts(ctx)
-	counts := map[finding.Verdict]int{}
+	counts, graded := map[finding.Verdict]int{}, map[sanitizer.Severity]int{}
 	for _, group := range groups {
 		if group.Verdict.ClearsLibrary() {
 			s.Cleared += int(group.Total)
@@ -58,8 +74,11 @@ func summarize(ctx context.Context, ws *workspace.Workspace) (summary, error) {
 		}
 		s.Open += int(group.Total)
 		counts[group.Verdict] += int(group.Total)
-		if group.Severity.Rank() > s.Worst.Rank() {
-			s.Worst = group.Severity
+		graded[group.Severity] += int(group.Total)
+	}
+	for _, severity := range severities {
+		if graded[severity] > 0 {
+			s.BySeverity = append(s.BySeverity, severityCount{severity, graded[severity]})
 		}
 	}
 	for _, verdict := range finding.Verdicts {
@@ -79,17 +98,20 @@ func (s *site) projectsPage() http.HandlerFunc {
 			s.fail(w, err)
 			return
 		}
-		projects := convert(pageOf(v, "/", ids), func(id string) summary {
+		var projects []summary
+		for _, id := range ids {
 			row, err := read(v.ctx, s.home, id, func(ws *workspace.Workspace) (summary, error) { return summarize(v.ctx, ws) })
-			if err != nil { // one broken project must not hide the others
-				return summary{ID: id, Name: id, Problem: new(explain(err))}
+			if errors.Is(err, workspace.ErrUnknown) { // it has just been deleted
+				continue
+			} else if err != nil { // one broken project must not hide the others
+				row = summary{ID: id, Name: id, Problem: new(explain(err))}
 			}
-			return row
-		})
-		slices.SortStableFunc(projects.Rows, func(a, b summary) int {
+			projects = append(projects, row)
+		}
+		slices.SortStableFunc(projects, func(a, b summary) int {
 			return cmp.Or(trueFirst(a.Running(), b.Running()), b.Campaign.StartedAt.Compare(a.Campaign.StartedAt))
 		})
-		render(w, http.StatusOK, layout(), page[paged[summary]]{frame{Title: "Projects"}, projects})
+		render(w, http.StatusOK, layout(), page[paged[summary]]{frame{Title: "Projects", Live: true}, pageOf(v, "/", projects)})
 	}
 }
 

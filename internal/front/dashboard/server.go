@@ -4,6 +4,7 @@ package dashboard
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -32,6 +33,8 @@ type Server struct {
 	Port int
 	// Exposed says that other machines may be able to connect.
 	Exposed bool
+	// Token lets in other machines, and other users of this one.
+	Token string
 
 	origin string
 	site   *site
@@ -41,13 +44,18 @@ type Server struct {
 
 // Start serves the projects of home on the port, or on the next free one. Port 0 takes any.
 func Start(home workspace.Home, host string, port int) (*Server, error) {
+	return start(home, host, port, os.Geteuid())
+}
+
+// start takes the user who needs no token.
+func start(home workspace.Home, host string, port, user int) (*Server, error) {
 	host = cmp.Or(host, DefaultHost)
 	listener, err := listen(host, port)
 	if err != nil {
 		return nil, err
 	}
 	address := listener.Addr().(*net.TCPAddr)
-	s := &Server{Port: address.Port, Exposed: !address.IP.IsLoopback(), site: newSite(home), ended: make(chan error, 1)}
+	s := &Server{Port: address.Port, Exposed: !address.IP.IsLoopback(), Token: rand.Text(), site: newSite(home), ended: make(chan error, 1)}
 	allowed := hosts{names: []string{"localhost", host}, anyAddress: s.Exposed}
 	if name, err := os.Hostname(); err == nil && s.Exposed {
 		allowed.names = append(allowed.names, name)
@@ -60,7 +68,8 @@ func Start(home workspace.Home, host string, port int) (*Server, error) {
 		allowed.names = append(allowed.names, name)
 		s.origin = "https://" + name
 	}
-	s.http = &http.Server{Handler: allowed.guard(s.site.routes()), ReadHeaderTimeout: 10 * time.Second}
+	entry := door{user, s.Token, fmt.Sprint("harrow-", s.Port)}
+	s.http = &http.Server{Handler: allowed.guard(entry.guard(s.site)), ConnContext: entry.meet, ReadHeaderTimeout: 10 * time.Second}
 	go func() { s.ended <- s.http.Serve(listener) }()
 	return s, nil
 }
@@ -91,6 +100,11 @@ func (s *Server) URL() string { return s.origin + "/" }
 
 // ProjectURL returns the address of a project's overview.
 func (s *Server) ProjectURL(id string) string { return s.origin + projectPath(id) }
+
+// WithToken turns one of those addresses into a link that works for anyone who can reach it.
+func (s *Server) WithToken(address string) string {
+	return address + "?" + tokenParameter + "=" + s.Token
+}
 
 // Close tells the open pages to fetch their last state, gives them a moment for it, and stops.
 func (s *Server) Close() error {

@@ -2,11 +2,14 @@ package dashboard
 
 import (
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"io"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -28,6 +31,11 @@ func request(t testing.TB, method, address, host string) reply {
 	t.Helper()
 	r := must(http.NewRequestWithContext(t.Context(), method, address, nil))
 	r.Host = host
+	return send(t, r)
+}
+
+func send(t testing.TB, r *http.Request) reply {
+	t.Helper()
 	response, err := http.DefaultClient.Do(r)
 	if err != nil {
 		t.Fatal(err)
@@ -73,6 +81,68 @@ func TestExposedServerTakesAddressesButNoForeignNames(t *testing.T) {
 	}
 }
 
+func TestOthersNeedTheToken(t *testing.T) {
+	f := newFixture(t, small)
+	server := serveFor(t, f.home, os.Geteuid()+1)
+	base := server.ProjectURL(f.ID)
+	for _, address := range []string{
+		server.URL(), server.URL() + "events", server.URL() + "api/projects", base + "finding?id=F3", base + "files/F1/input", base + "graphs/all.dot",
+		server.URL() + "assets/../api/projects",
+	} {
+		separator := map[bool]string{false: "?", true: "&"}[strings.Contains(address, "?")]
+		for _, token := range []string{"", separator + "token=", separator + "token=" + server.Token[1:]} {
+			if r := request(t, http.MethodGet, address+token, ""); r.status != http.StatusUnauthorized || !strings.Contains(r.body, "link that Harrow printed") || strings.Contains(r.body, "café") {
+				t.Errorf("%s: status %d\n%s", address+token, r.status, r.body)
+			}
+		}
+	}
+	if page := get(t, server.WithToken(base+"findings")); !strings.Contains(page, "F3") || strings.Contains(page, server.Token) {
+		t.Errorf("with the token, the page reads:\n%s", page)
+	}
+	r := must(http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL()+"api/projects", nil))
+	r.Header.Set("Authorization", "Bearer "+server.Token)
+	if reply := send(t, r); reply.status != http.StatusOK {
+		t.Errorf("with a header, the status is %d", reply.status)
+	}
+	if other := serve(t, f.home); other.Token == server.Token {
+		t.Error("two servers have one token")
+	}
+}
+
+func TestTheUsersOwnProgramsNeedNoToken(t *testing.T) {
+	home := workspace.Home(t.TempDir())
+	server := serve(t, home)
+	for _, address := range []string{server.URL(), server.URL() + "?token=old", server.WithToken(server.URL())} {
+		if r := request(t, http.MethodGet, address, ""); r.status != http.StatusOK || r.header.Get("Set-Cookie") != "" {
+			t.Errorf("%s: status %d, with %v", address, r.status, r.header)
+		}
+	}
+	if runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64" { // as the kernel writes them there
+		for address, want := range map[string]string{
+			"[::1]:8765": "00000000000000000000000001000000:223D", "127.0.0.1:80": "0000000000000000FFFF00000100007F:0050",
+		} {
+			if got := spell(netip.MustParseAddrPort(address), 16); got != want {
+				t.Errorf("%s is spelled %s", address, got)
+			}
+		}
+	}
+}
+
+func TestGraphsAreFilesOfTheirFormats(t *testing.T) {
+	f := newFixture(t, small)
+	graphs := serve(t, f.home).ProjectURL(f.ID) + "graphs/"
+	var drawn struct {
+		Labels []string `xml:"g>text"`
+	}
+	f.check(xml.Unmarshal([]byte(get(t, graphs+fileID("parse")+".svg")), &drawn))
+	if len(drawn.Labels) != 4 || !strings.HasSuffix(drawn.Labels[0], "onerror=alert(1)>") || drawn.Labels[1] != "70%" {
+		t.Errorf("the drawing's labels are %q", drawn.Labels)
+	}
+	for _, name := range []string{"all.dot", fileID("print") + ".dot"} {
+		wantAll(t, get(t, graphs+name), `f0 [label="parse\"'>`, `\n700 of 1000 lines", class="partial"`, "f0 -> f0;", "f0 -> f1;", "f1 -> f0;")
+	}
+}
+
 func TestBusyPortGivesALaterOne(t *testing.T) {
 	home := workspace.Home(t.TempDir())
 	first := serve(t, home)
@@ -96,7 +166,8 @@ func TestServesNothingByPathAndChangesNothing(t *testing.T) {
 	for _, address := range []string{
 		base + "source?id=secret.txt", base + "source?id=" + fileID("secret.txt"), base + "source?id=../" + store.FileName,
 		base + "files/F1/..%2F..%2F" + store.FileName, base + "files/F9/input", base + store.FileName,
-		base + "finding?id=F9", base + "finding?id=x", base + "harness?id=x", base + "revision?id=99", base + "graph", base + "transcript",
+		base + "finding?id=F9", base + "finding?id=x", base + "harness?id=x", base + "revision?id=99", base + "graph",
+		base + "graphs/all.svg", base + "graphs/x.dot", base + "graphs/all.png", base + "transcript",
 		server.URL() + "projects/..%2F" + f.ID + "/", server.URL() + "projects/absent/", server.URL() + "api/projects/absent",
 	} {
 		if r := request(t, http.MethodGet, address, ""); r.status != http.StatusNotFound {
@@ -144,7 +215,7 @@ func TestDownloadsAreExactAndNeverShown(t *testing.T) {
 	f := newFixture(t, small)
 	files := serve(t, f.home).ProjectURL(f.ID) + "files/F1/"
 	r := request(t, http.MethodGet, files+"input", "")
-	if r.body != fixtureInput || r.header.Get("Content-Disposition") != "attachment; filename=F1-input" {
+	if r.body != fixtureInput || r.header.Get("Content-Disposition") != "attachment; filename=input" {
 		t.Errorf("got %q as %v", r.body, r.header)
 	}
 	wantAll(t, get(t, files+"patch-1.diff"), "-old\n+"+markup)

@@ -1,11 +1,13 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
 	"html/template"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/report"
+	"harrow/internal/fuzz/cover"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -26,8 +29,9 @@ type site struct {
 	static bool // it is being copied to files, where nothing can filter or update
 	live   *audience
 
-	code  memo[codeKey, *code]
-	leads memo[leadsKey, *leads]
+	code    memo[codeKey, *code]
+	terrain memo[terrainKey, *workspace.Terrain]
+	failing memo[failingKey, map[cover.Place]workspace.FailingLine]
 }
 
 func newSite(home workspace.Home) *site { return &site{home: home, live: newAudience()} }
@@ -48,18 +52,21 @@ func (s *site) routes() http.Handler {
 		"harnesses":              projectPage(s, "harnesses", harnessesTab, (*visit).harnesses),
 		"harness":                projectPage(s, "harness", harnessesTab, (*visit).harness),
 		"revision":               projectPage(s, "revision", harnessesTab, (*visit).revision),
-		"coverage":               projectPage(s, "coverage", coverageTab, (*visit).coverage),
+		"coverage":               projectPage(s, "coverage", coverageTab, qualified((*visit).coverage)),
 		"source":                 projectPage(s, "source", coverageTab, (*visit).source),
-		"gaps":                   projectPage(s, "gaps", coverageTab, (*visit).gaps),
-		"untouched":              projectPage(s, "untouched", coverageTab, (*visit).untouched),
-		"entries":                projectPage(s, "entries", coverageTab, (*visit).entries),
-		"graph":                  projectPage(s, "graph", coverageTab, (*visit).graph),
+		"gaps":                   projectPage(s, "gaps", coverageTab, qualified((*visit).gaps)),
+		"untouched":              projectPage(s, "untouched", coverageTab, qualified((*visit).untouched)),
+		"entries":                projectPage(s, "entries", coverageTab, qualified((*visit).entries)),
+		"unbuilt":                projectPage(s, "unbuilt", coverageTab, (*visit).unbuilt),
+		"change":                 projectPage(s, "change", coverageTab, (*visit).change),
+		"graphs/{name}":          download(s, (*visit).graphFile),
+		"graph":                  projectPage(s, "graph", coverageTab, qualified((*visit).graph)),
 		"findings":               projectPage(s, "findings", findingsTab, (*visit).findings),
 		"finding":                projectPage(s, "finding", findingsTab, (*visit).finding),
 		"timeline":               projectPage(s, "timeline", timelineTab, (*visit).timeline),
 		"transcripts":            projectPage(s, "transcripts", timelineTab, (*visit).transcripts),
 		"transcript":             projectPage(s, "transcript", timelineTab, (*visit).transcript),
-		"files/{finding}/{name}": s.download,
+		"files/{finding}/{name}": download(s, (*visit).findingFile),
 		"events":                 s.events,
 	} {
 		mux.HandleFunc("GET /projects/{project}/"+path, handler)
@@ -87,6 +94,7 @@ type frame struct {
 	Tab     tab
 	Project *summary // nil outside a project
 	Static  bool
+	Live    bool // it updates itself
 }
 
 func (frame) Tabs() []tab {
@@ -105,9 +113,10 @@ type visit struct {
 	site    *site
 	ctx     context.Context
 	query   url.Values
+	part    func(name string) string // of the path
 	ws      *workspace.Workspace
 	summary summary
-	title   string // the page may replace it
+	title   string // if it is not the section's
 }
 
 // id returns the row that the page is about. No row has the 0 that stands for anything else.
@@ -116,22 +125,44 @@ func (v *visit) id() int {
 	return id
 }
 
-func projectPage[Body any](s *site, name string, tab tab, build func(*visit) (Body, error)) http.HandlerFunc {
-	layout := parse(name)
+// pay makes a visit to the project that a request names.
+func pay[T any](s *site, r *http.Request, ask func(*visit) (T, error)) (*visit, T, error) {
+	v := &visit{site: s, ctx: r.Context(), query: r.URL.Query(), part: r.PathValue}
+	answer, err := read(r.Context(), s.home, r.PathValue("project"), func(ws *workspace.Workspace) (answer T, err error) {
+		v.ws = ws
+		if v.summary, err = summarize(v.ctx, ws); err != nil {
+			return answer, err
+		}
+		return ask(v)
+	})
+	return v, answer, err
+}
+
+// attachment is a file that is saved, and never shown.
+type attachment struct{ name, content string }
+
+func download(s *site, build func(*visit) (attachment, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{site: s, ctx: r.Context(), query: r.URL.Query(), title: tab.Label}
-		body, err := read(r.Context(), s.home, r.PathValue("project"), func(ws *workspace.Workspace) (body Body, err error) {
-			v.ws = ws
-			if v.summary, err = summarize(v.ctx, ws); err != nil {
-				return body, err
-			}
-			return build(v)
-		})
+		_, file, err := pay(s, r, build)
 		if err != nil {
 			s.fail(w, err)
 			return
 		}
-		render(w, http.StatusOK, layout(), page[Body]{frame{v.title, tab, &v.summary, s.static}, body})
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.name}))
+		_, _ = io.WriteString(w, file.content) // it fails only if the reader has left
+	}
+}
+
+func projectPage[Body any](s *site, name string, tab tab, build func(*visit) (Body, error)) http.HandlerFunc {
+	layout := parse(name)
+	return func(w http.ResponseWriter, r *http.Request) {
+		v, body, err := pay(s, r, build)
+		if err != nil {
+			s.fail(w, err)
+			return
+		}
+		render(w, http.StatusOK, layout(), page[Body]{frame{cmp.Or(v.title, tab.Label), tab, &v.summary, s.static, !s.static}, body})
 	}
 }
 
@@ -164,7 +195,12 @@ type problem struct {
 	status  int
 }
 
+func (p problem) Error() string { return p.Message }
+
 func explain(err error) problem {
+	if p, ok := errors.AsType[problem](err); ok {
+		return p
+	}
 	switch {
 	case errors.Is(err, workspace.ErrUnknown):
 		return problem{"no such project", "it may have been removed, or be stored under another `HARROW_HOME`", http.StatusNotFound}

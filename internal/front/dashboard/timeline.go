@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"harrow/internal/state/store"
 )
@@ -15,12 +16,54 @@ type actionRow struct {
 	store.Action
 	Subject harnessRef
 	Places  []place
+	Awaited bool                 // a round may yet show what it gained
+	Next    *store.RoundGainsRow // the harness's first round after it, in its campaign
 }
 
 func (a actionRow) MorePlaces() int { return len(a.Gaps.V) - len(a.Places) }
 
-// Awaited reports whether the next round will show what the action gained.
-func (a actionRow) Awaited() bool { return a.Outcome == "" && a.Kind != store.Note }
+// Label says what was done. The name of the harness follows it.
+func (a actionRow) Label() string {
+	switch a.Kind {
+	case store.GiveUp:
+		return "set " + plural(len(a.Gaps.V), "gap") + " aside in"
+	case store.AddSeeds:
+		return "add seeds to"
+	case store.AddTokens:
+		return "add tokens to"
+	default:
+		return words(a.Kind)
+	}
+}
+
+// aimsAtCoverage reports whether the action is one that can gain branches.
+func (a actionRow) aimsAtCoverage() bool {
+	return a.Kind != store.Note && a.Kind != store.GiveUp && a.Kind != store.RetireHarness
+}
+
+// Measured reports whether the action's gain is known, be it none.
+func (a actionRow) Measured() bool { return a.aimsAtCoverage() && a.Outcome != "" }
+
+// Gained says how much. Tokens are judged by the gaps that they aimed at, since a round finds other branches anyway.
+func (a actionRow) Gained() string {
+	if a.Kind == store.AddTokens {
+		return plural(a.Gain, "gap") + " reached"
+	}
+	return gain(a.Gain)
+}
+
+// Result is the outcome, unless that only repeats the label or is a name for programs.
+func (a actionRow) Result() string {
+	switch {
+	case !a.aimsAtCoverage():
+		return ""
+	case a.Outcome != "":
+		return a.Outcome
+	case a.Awaited:
+		return "not measured yet"
+	}
+	return "the campaign ended before a round could use them"
+}
 
 // actionRows takes a query's results as they come.
 func (v *visit) actionRows(actions []store.Action, err error) ([]actionRow, error) {
@@ -35,12 +78,27 @@ func (v *visit) actionRows(actions []store.Action, err error) ([]actionRow, erro
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]actionRow, len(actions))
+	rows, gains := make([]actionRow, len(actions)), map[int][]store.RoundGainsRow{}
 	for i, action := range actions {
-		rows[i] = actionRow{Action: action, Subject: ref(action.Harness)}
-		for _, at := range action.Gaps.V[:min(maxAims, len(action.Gaps.V))] {
-			rows[i].Places = append(rows[i].Places, c.place(at.File, at.Line))
+		last := v.summary.Campaign
+		row := actionRow{Action: action, Subject: ref(action.Harness), Awaited: action.CampaignID == last.ID && last.State != store.Finished}
+		if id := row.Subject.ID; id != 0 && row.aimsAtCoverage() && !strings.HasPrefix(action.Outcome, "rejected") {
+			if gains[id] == nil {
+				if gains[id], err = v.ws.Store.RoundGains(v.ctx, id); err != nil {
+					return nil, err
+				}
+			}
+			follows := func(r store.RoundGainsRow) bool {
+				return r.CampaignID == action.CampaignID && r.StartedAt.After(action.CreatedAt)
+			}
+			if next := slices.IndexFunc(gains[id], follows); next >= 0 {
+				row.Next = &gains[id][next]
+			}
 		}
+		for _, at := range action.Gaps.V[:min(maxAims, len(action.Gaps.V))] {
+			row.Places = append(row.Places, c.place(at.File, at.Line))
+		}
+		rows[i] = row
 	}
 	return rows, nil
 }

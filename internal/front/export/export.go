@@ -1,4 +1,4 @@
-// Package export writes a project's harnesses, dictionaries and corpora in forms that other tools take.
+// Package export writes a project's harnesses, dictionaries and corpora in forms that other tools take, and its pages.
 package export
 
 import (
@@ -99,6 +99,7 @@ func (it item) options() []byte {
 // Result is what the user should know about an export.
 type Result struct {
 	Kept     []string // files that were not replaced, since someone has changed them
+	Left     []string // files of an earlier export that were not deleted, for the same reason
 	ToDo     []string // what is left to fill in
 	Stoppers int      // inputs that are left out, since libFuzzer would stop at them
 }
@@ -109,7 +110,7 @@ func Plain(ctx context.Context, ws *workspace.Workspace, dir string) (result Res
 	if err != nil {
 		return result, err
 	}
-	result.Kept, err = fill(dir, func(out *folder) (err error) {
+	result.Kept, err = fill(dir, harnessManifest, func(out *folder) (err error) {
 		for _, it := range all {
 			err = errors.Join(err, it.writePlain(out))
 		}

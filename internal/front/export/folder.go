@@ -15,8 +15,11 @@ import (
 	"harrow/internal/base/hint"
 )
 
-// manifest lists the files that an export wrote, as sha256sum does. It tells a later one which have been edited.
-const manifest = ".harrow-export"
+// A manifest lists the files that an export wrote, as sha256sum does. It tells a later one which have been edited.
+const (
+	harnessManifest = ".harrow-export"
+	pagesManifest   = ".harrow-pages"
+)
 
 // folder is where an export goes. It may lie in an untrusted checkout, so no link leads outside
 // and none is written through. Its first failure ends all writing.
@@ -28,7 +31,7 @@ type folder struct {
 }
 
 // fill has write put files into dir. It returns those that were left as they are, since someone has changed them.
-func fill(dir string, write func(*folder) error) (kept []string, err error) {
+func fill(dir, manifest string, write func(*folder) error) (kept []string, err error) {
 	f := &folder{sums: map[string]string{}}
 	if f.err = os.MkdirAll(dir, 0o755); f.err == nil {
 		f.root, f.err = os.OpenRoot(dir)
@@ -45,7 +48,10 @@ func fill(dir string, write func(*folder) error) (kept []string, err error) {
 		for _, name := range slices.Sorted(maps.Keys(f.sums)) {
 			fmt.Fprintf(&listing, "%s  %s\n", f.sums[name], name)
 		}
-		f.err = errors.Join(f.err, f.replace(manifest, listing.Bytes(), 0o644), f.root.Close())
+		if listing.Len() > 0 || len(listed) > 0 {
+			f.err = errors.Join(f.err, f.replace(manifest, listing.Bytes(), 0o644))
+		}
+		f.err = errors.Join(f.err, f.root.Close())
 	}
 	if f.err != nil {
 		return nil, hint.Wrap(f.err, "--out takes a folder that you can write")

@@ -83,7 +83,7 @@ func OSSFuzz(ctx context.Context, ws *workspace.Workspace, dir string) (result R
 			img.Repository, result.ToDo = unknownRepository, append(result.ToDo, "the repository's address in Dockerfile and project.yaml")
 		}
 	}
-	result.Kept, err = fill(dir, func(out *folder) error { return img.write(out, script, all) })
+	result.Kept, err = fill(dir, harnessManifest, func(out *folder) error { return img.write(out, script, all) })
 	return result, err
 }
 

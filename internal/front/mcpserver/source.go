@@ -16,7 +16,6 @@ import (
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/library/built"
 	"harrow/internal/library/source"
-	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
 
@@ -51,11 +50,11 @@ func (d *desk) readSource(ctx context.Context, in readInput) error {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return hint.Wrap(fmt.Errorf("%s is binary, of %d bytes", name, len(text)), "look at it with run_shell")
 	}
-	covered, err := store.OrZero(d.ws.Store.CoveredFile(ctx, name))
+	covered, _, err := d.ws.CoveredFile(ctx, name)
 	if err != nil {
 		return err
 	}
-	return d.sayLines(string(text), in.From, cmp.Or(in.Lines, defaultLines), covered.V)
+	return d.sayLines(string(text), in.From, cmp.Or(in.Lines, defaultLines), covered)
 }
 
 // sayLines numbers a part of a text, and stops where the output is full.

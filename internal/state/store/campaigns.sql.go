@@ -79,6 +79,15 @@ func (q *Queries) AddAction(ctx context.Context, arg AddActionParams) error {
 	return err
 }
 
+const addCampaignTime = `-- name: AddCampaignTime :exec
+UPDATE campaigns SET seconds = campaigns.seconds + ?1 WHERE campaigns.state = 'running' AND campaigns.id = (SELECT MAX(l.id) FROM campaigns AS l)
+`
+
+func (q *Queries) AddCampaignTime(ctx context.Context, passed float64) error {
+	_, err := q.db.ExecContext(ctx, addCampaignTime, passed)
+	return err
+}
+
 const addNote = `-- name: AddNote :exec
 INSERT INTO actions (campaign_id, harness, author, kind, reason, gaps, outcome, gain, created_at)
 SELECT c.id, ?1, '', 'note', ?2, 'null', '', 0, ?3 FROM campaigns AS c
@@ -129,8 +138,51 @@ func (q *Queries) CampaignActions(ctx context.Context, campaignID int) ([]Action
 	return items, nil
 }
 
+const campaignReview = `-- name: CampaignReview :one
+SELECT review FROM reviews WHERE campaign_id = ?
+`
+
+func (q *Queries) CampaignReview(ctx context.Context, campaignID int) (ReviewJSON, error) {
+	row := q.db.QueryRowContext(ctx, campaignReview, campaignID)
+	var review ReviewJSON
+	err := row.Scan(&review)
+	return review, err
+}
+
+const campaignShortfalls = `-- name: CampaignShortfalls :many
+SELECT outcome, reason FROM actions WHERE campaign_id = ? AND kind = 'note' AND outcome != '' ORDER BY id
+`
+
+type CampaignShortfallsRow struct {
+	Outcome string
+	Reason  string
+}
+
+func (q *Queries) CampaignShortfalls(ctx context.Context, campaignID int) ([]CampaignShortfallsRow, error) {
+	rows, err := q.db.QueryContext(ctx, campaignShortfalls, campaignID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []CampaignShortfallsRow{}
+	for rows.Next() {
+		var i CampaignShortfallsRow
+		if err := rows.Scan(&i.Outcome, &i.Reason); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const campaigns = `-- name: Campaigns :many
-SELECT id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at FROM campaigns ORDER BY id
+SELECT id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at, seconds FROM campaigns ORDER BY id
 `
 
 func (q *Queries) Campaigns(ctx context.Context) ([]Campaign, error) {
@@ -154,6 +206,7 @@ func (q *Queries) Campaigns(ctx context.Context) ([]Campaign, error) {
 			&i.Failure,
 			&i.StartedAt,
 			&i.EndedAt,
+			&i.Seconds,
 		); err != nil {
 			return nil, err
 		}
@@ -198,8 +251,40 @@ func (q *Queries) FinishStep(ctx context.Context, name string, campaignID int) e
 	return err
 }
 
+const givenUp = `-- name: GivenUp :many
+SELECT reason, gaps FROM actions WHERE campaign_id = (SELECT MAX(id) FROM campaigns) AND kind = 'give_up' ORDER BY id
+`
+
+type GivenUpRow struct {
+	Reason string
+	Gaps   PlacesJSON
+}
+
+func (q *Queries) GivenUp(ctx context.Context) ([]GivenUpRow, error) {
+	rows, err := q.db.QueryContext(ctx, givenUp)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []GivenUpRow{}
+	for rows.Next() {
+		var i GivenUpRow
+		if err := rows.Scan(&i.Reason, &i.Gaps); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const lastCampaign = `-- name: LastCampaign :one
-SELECT id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at FROM campaigns ORDER BY id DESC LIMIT 1
+SELECT id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at, seconds FROM campaigns ORDER BY id DESC LIMIT 1
 `
 
 func (q *Queries) LastCampaign(ctx context.Context) (Campaign, error) {
@@ -217,12 +302,13 @@ func (q *Queries) LastCampaign(ctx context.Context) (Campaign, error) {
 		&i.Failure,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Seconds,
 	)
 	return i, err
 }
 
 const resumeCampaign = `-- name: ResumeCampaign :one
-UPDATE campaigns SET state = 'running', planner = ?, failure = '', ended_at = NULL WHERE id = ? RETURNING id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at
+UPDATE campaigns SET state = 'running', planner = ?, failure = '', ended_at = NULL WHERE id = ? RETURNING id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at, seconds
 `
 
 func (q *Queries) ResumeCampaign(ctx context.Context, planner string, iD int) (Campaign, error) {
@@ -240,8 +326,18 @@ func (q *Queries) ResumeCampaign(ctx context.Context, planner string, iD int) (C
 		&i.Failure,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Seconds,
 	)
 	return i, err
+}
+
+const saveReview = `-- name: SaveReview :exec
+INSERT OR REPLACE INTO reviews (campaign_id, review) VALUES ((SELECT MAX(id) FROM campaigns), ?)
+`
+
+func (q *Queries) SaveReview(ctx context.Context, review ReviewJSON) error {
+	_, err := q.db.ExecContext(ctx, saveReview, review)
+	return err
 }
 
 const setProjectCoverage = `-- name: SetProjectCoverage :exec
@@ -282,7 +378,7 @@ func (q *Queries) SettleAction(ctx context.Context, outcome string, gain int, iD
 
 const startCampaign = `-- name: StartCampaign :one
 INSERT INTO campaigns (state, stage, planner, snapshot, limits, coverage, started_at)
-VALUES ('running', 'fetch', ?, ?, ?, ?, ?) RETURNING id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at
+VALUES ('running', 'fetch', ?, ?, ?, ?, ?) RETURNING id, state, stage, planner, snapshot, limits, coverage, summary, failure, started_at, ended_at, seconds
 `
 
 type StartCampaignParams struct {
@@ -314,6 +410,7 @@ func (q *Queries) StartCampaign(ctx context.Context, arg StartCampaignParams) (C
 		&i.Failure,
 		&i.StartedAt,
 		&i.EndedAt,
+		&i.Seconds,
 	)
 	return i, err
 }

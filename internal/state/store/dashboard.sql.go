@@ -7,10 +7,27 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
 )
+
+const buildState = `-- name: BuildState :one
+SELECT build_key, CAST(api != 'null' AS BOOLEAN) AS has_index FROM analyses
+`
+
+type BuildStateRow struct {
+	BuildKey string
+	HasIndex bool
+}
+
+func (q *Queries) BuildState(ctx context.Context) (BuildStateRow, error) {
+	row := q.db.QueryRowContext(ctx, buildState)
+	var i BuildStateRow
+	err := row.Scan(&i.BuildKey, &i.HasIndex)
+	return i, err
+}
 
 const countActions = `-- name: CountActions :one
 SELECT COUNT(*) FROM actions
@@ -21,6 +38,61 @@ func (q *Queries) CountActions(ctx context.Context) (int64, error) {
 	var count int64
 	err := row.Scan(&count)
 	return count, err
+}
+
+const countFindingsByHarness = `-- name: CountFindingsByHarness :many
+SELECT harness, verdict, COUNT(*) AS total FROM findings WHERE status != 'duplicate' GROUP BY harness, verdict
+`
+
+type CountFindingsByHarnessRow struct {
+	Harness string
+	Verdict finding.Verdict
+	Total   int64
+}
+
+func (q *Queries) CountFindingsByHarness(ctx context.Context) ([]CountFindingsByHarnessRow, error) {
+	rows, err := q.db.QueryContext(ctx, countFindingsByHarness)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []CountFindingsByHarnessRow{}
+	for rows.Next() {
+		var i CountFindingsByHarnessRow
+		if err := rows.Scan(&i.Harness, &i.Verdict, &i.Total); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const countVariants = `-- name: CountVariants :one
+SELECT COUNT(*) FROM variants WHERE build_key = (SELECT a.build_key FROM analyses AS a)
+`
+
+func (q *Queries) CountVariants(ctx context.Context) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countVariants)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const fuzzedSeconds = `-- name: FuzzedSeconds :one
+SELECT CAST(TOTAL(seconds) AS REAL) FROM rounds
+`
+
+func (q *Queries) FuzzedSeconds(ctx context.Context) (float64, error) {
+	row := q.db.QueryRowContext(ctx, fuzzedSeconds)
+	var column_1 float64
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const harnessNames = `-- name: HarnessNames :many
@@ -164,6 +236,45 @@ func (q *Queries) OpenFindingCounts(ctx context.Context) ([]OpenFindingCountsRow
 	return items, nil
 }
 
+const roundGains = `-- name: RoundGains :many
+SELECT number, campaign_id, started_at, project_gain FROM rounds WHERE harness_id = ? AND state = 'done' AND kind != 'trial' ORDER BY id
+`
+
+type RoundGainsRow struct {
+	Number      int
+	CampaignID  int
+	StartedAt   time.Time
+	ProjectGain int
+}
+
+func (q *Queries) RoundGains(ctx context.Context, harnessID int) ([]RoundGainsRow, error) {
+	rows, err := q.db.QueryContext(ctx, roundGains, harnessID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []RoundGainsRow{}
+	for rows.Next() {
+		var i RoundGainsRow
+		if err := rows.Scan(
+			&i.Number,
+			&i.CampaignID,
+			&i.StartedAt,
+			&i.ProjectGain,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const selectHeadings = `-- name: selectHeadings :many
 SELECT id, status, duplicate_of, class, severity, function, file, line, harness, verdict, opened_in FROM findings ORDER BY id
 `
@@ -203,6 +314,70 @@ func (q *Queries) selectHeadings(ctx context.Context) ([]selectHeadingsRow, erro
 			&i.Harness,
 			&i.Verdict,
 			&i.OpenedIn,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const selectListing = `-- name: selectListing :many
+SELECT f.id, f.status, f.duplicate_of, f.class, f.severity, f.function, f.file, f.line, f.harness, f.verdict, f.opened_in,
+       CAST(COALESCE(json_extract(v.crash, '$.access'), '') AS TEXT) AS access,
+       CAST(IIF(f.class = 'unknown-crash', COALESCE(json_extract(v.crash, '$.message'), ''), '') AS TEXT) AS message,
+       CAST(COALESCE(json_extract(f.ruling, '$.accepted'), '') AS TEXT) AS accepted
+FROM findings AS f LEFT JOIN variants AS v ON v.id = f.variant_id ORDER BY f.id
+`
+
+type selectListingRow struct {
+	ID          finding.ID
+	Status      finding.Status
+	DuplicateOf finding.ID
+	Class       sanitizer.Class
+	Severity    sanitizer.Severity
+	Function    string
+	File        string
+	Line        int
+	Harness     string
+	Verdict     finding.Verdict
+	OpenedIn    int
+	Access      string
+	Message     string
+	Accepted    string
+}
+
+// Of each leading crash, what its title and its weakness depend on besides its class.
+func (q *Queries) selectListing(ctx context.Context) ([]selectListingRow, error) {
+	rows, err := q.db.QueryContext(ctx, selectListing)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []selectListingRow{}
+	for rows.Next() {
+		var i selectListingRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Status,
+			&i.DuplicateOf,
+			&i.Class,
+			&i.Severity,
+			&i.Function,
+			&i.File,
+			&i.Line,
+			&i.Harness,
+			&i.Verdict,
+			&i.OpenedIn,
+			&i.Access,
+			&i.Message,
+			&i.Accepted,
 		); err != nil {
 			return nil, err
 		}

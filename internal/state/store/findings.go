@@ -171,7 +171,7 @@ func (q *Queries) Patches(ctx context.Context) ([]finding.Patch, error) {
 	return many(q.selectPatches(ctx))
 }
 
-// SavePatch stores a patch, in place of any with the same diff.
+// SavePatch stores a patch. Of a diff that the finding has already, it renews the checks.
 func (q *Queries) SavePatch(ctx context.Context, p finding.Patch) error {
 	return q.savePatch(ctx, savePatchParams{
 		FindingID: p.Finding, Author: p.Author, Diff: p.Diff, Passed: p.Passed, Checks: AsJSON(p.Checks), AlsoMends: AsJSON(p.AlsoMends), CreatedAt: time.Now(),

@@ -34,6 +34,38 @@ func (q *Queries) CountPendingSuspects(ctx context.Context) (int64, error) {
 	return count, err
 }
 
+const currentCrashes = `-- name: CurrentCrashes :many
+SELECT v.finding_id, v.crash FROM variants AS v JOIN analyses AS a ON a.build_key = v.build_key ORDER BY v.id
+`
+
+type CurrentCrashesRow struct {
+	FindingID finding.ID
+	Crash     CrashJSON
+}
+
+func (q *Queries) CurrentCrashes(ctx context.Context) ([]CurrentCrashesRow, error) {
+	rows, err := q.db.QueryContext(ctx, currentCrashes)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []CurrentCrashesRow{}
+	for rows.Next() {
+		var i CurrentCrashesRow
+		if err := rows.Scan(&i.FindingID, &i.Crash); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const dismissSuspect = `-- name: DismissSuspect :exec
 UPDATE suspects SET pending = FALSE, input = x'' WHERE id = ?
 `
@@ -329,8 +361,9 @@ func (q *Queries) saveFinding(ctx context.Context, arg saveFindingParams) error 
 }
 
 const savePatch = `-- name: savePatch :exec
-INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
+INSERT INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
 VALUES (?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (finding_id, diff) DO UPDATE SET passed = excluded.passed, checks = excluded.checks, also_mends = excluded.also_mends
 `
 
 type savePatchParams struct {
@@ -343,6 +376,7 @@ type savePatchParams struct {
 	CreatedAt time.Time
 }
 
+// A diff that is checked again keeps its place, from which its file is numbered.
 func (q *Queries) savePatch(ctx context.Context, arg savePatchParams) error {
 	_, err := q.db.ExecContext(ctx, savePatch,
 		arg.FindingID,

@@ -9,10 +9,20 @@ import (
 	"context"
 	"time"
 
+	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
 )
+
+const saveTaken = `-- name: SaveTaken :exec
+INSERT OR REPLACE INTO taken (harness_id, build_key, branches) VALUES (?, ?, ?)
+`
+
+func (q *Queries) SaveTaken(ctx context.Context, harnessID int, buildKey string, branches cover.Branches) error {
+	_, err := q.db.ExecContext(ctx, saveTaken, harnessID, buildKey, branches)
+	return err
+}
 
 const setHarnessCoverage = `-- name: SetHarnessCoverage :exec
 UPDATE harnesses SET coverage = ?, corpus_size = ? WHERE id = ?
@@ -30,6 +40,46 @@ UPDATE revisions SET rejection = ? WHERE id = ?
 func (q *Queries) SetRejection(ctx context.Context, rejection string, iD int) error {
 	_, err := q.db.ExecContext(ctx, setRejection, rejection, iD)
 	return err
+}
+
+const takenByAdmitted = `-- name: TakenByAdmitted :many
+SELECT t.harness_id, t.build_key, t.branches, h.coverage FROM taken AS t JOIN harnesses AS h ON h.id = t.harness_id
+WHERE h.state = 'admitted' AND h.build_key = t.build_key
+`
+
+type TakenByAdmittedRow struct {
+	HarnessID int
+	BuildKey  string
+	Branches  cover.Branches
+	Coverage  TotalsJSON
+}
+
+func (q *Queries) TakenByAdmitted(ctx context.Context) ([]TakenByAdmittedRow, error) {
+	rows, err := q.db.QueryContext(ctx, takenByAdmitted)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	items := []TakenByAdmittedRow{}
+	for rows.Next() {
+		var i TakenByAdmittedRow
+		if err := rows.Scan(
+			&i.HarnessID,
+			&i.BuildKey,
+			&i.Branches,
+			&i.Coverage,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const addHarness = `-- name: addHarness :exec

@@ -50,6 +50,7 @@ type (
 	OriginJSON      = JSON[source.Origin]
 	PlacesJSON      = JSON[[]cover.Place]
 	RefusedJSON     = JSON[[]built.Refusal]
+	ReviewJSON      = JSON[*Review]
 	TermsJSON       = JSON[harness.Terms]
 	SettingsJSON    = JSON[Settings]
 	SnapshotJSON    = JSON[source.Snapshot]

@@ -10,6 +10,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/fuzz/round"
@@ -41,6 +42,7 @@ type Campaign struct {
 	Failure   string
 	StartedAt time.Time
 	EndedAt   sql.NullTime
+	Seconds   float64
 }
 
 type Correction struct {
@@ -53,6 +55,7 @@ type CoveredFile struct {
 	Name   string
 	Totals TotalsJSON
 	Detail CoveredFileJSON
+	Digest string
 }
 
 type Message struct {
@@ -172,6 +175,11 @@ type patchRow struct {
 	CreatedAt time.Time
 }
 
+type reviewRow struct {
+	CampaignID int
+	Review     ReviewJSON
+}
+
 type revisionRow struct {
 	ID        int
 	HarnessID int
@@ -219,6 +227,12 @@ type suspectRow struct {
 	Hash       string
 	Pending    bool
 	Input      []byte
+}
+
+type takenRow struct {
+	HarnessID int
+	BuildKey  string
+	Branches  cover.Branches
 }
 
 type variantRow struct {

@@ -19,11 +19,23 @@ func (q *Queries) AddCorrection(ctx context.Context, correction CorrectionJSON, 
 }
 
 const addCoveredFile = `-- name: AddCoveredFile :exec
-INSERT OR REPLACE INTO covered_files (name, totals, detail) VALUES (?, ?, ?)
+INSERT OR REPLACE INTO covered_files (name, totals, detail, digest) VALUES (?, ?, ?, ?)
 `
 
-func (q *Queries) AddCoveredFile(ctx context.Context, name string, totals TotalsJSON, detail CoveredFileJSON) error {
-	_, err := q.db.ExecContext(ctx, addCoveredFile, name, totals, detail)
+type AddCoveredFileParams struct {
+	Name   string
+	Totals TotalsJSON
+	Detail CoveredFileJSON
+	Digest string
+}
+
+func (q *Queries) AddCoveredFile(ctx context.Context, arg AddCoveredFileParams) error {
+	_, err := q.db.ExecContext(ctx, addCoveredFile,
+		arg.Name,
+		arg.Totals,
+		arg.Detail,
+		arg.Digest,
+	)
 	return err
 }
 
@@ -130,23 +142,29 @@ func (q *Queries) CoverageDetail(ctx context.Context) ([]CoveredFileJSON, error)
 }
 
 const coveredFile = `-- name: CoveredFile :one
-SELECT detail FROM covered_files WHERE name = ?
+SELECT detail, digest FROM covered_files WHERE name = ?
 `
 
-func (q *Queries) CoveredFile(ctx context.Context, name string) (CoveredFileJSON, error) {
+type CoveredFileRow struct {
+	Detail CoveredFileJSON
+	Digest string
+}
+
+func (q *Queries) CoveredFile(ctx context.Context, name string) (CoveredFileRow, error) {
 	row := q.db.QueryRowContext(ctx, coveredFile, name)
-	var detail CoveredFileJSON
-	err := row.Scan(&detail)
-	return detail, err
+	var i CoveredFileRow
+	err := row.Scan(&i.Detail, &i.Digest)
+	return i, err
 }
 
 const coveredFiles = `-- name: CoveredFiles :many
-SELECT name, totals FROM covered_files ORDER BY name
+SELECT name, totals, digest FROM covered_files ORDER BY name
 `
 
 type CoveredFilesRow struct {
 	Name   string
 	Totals TotalsJSON
+	Digest string
 }
 
 func (q *Queries) CoveredFiles(ctx context.Context) ([]CoveredFilesRow, error) {
@@ -158,7 +176,7 @@ func (q *Queries) CoveredFiles(ctx context.Context) ([]CoveredFilesRow, error) {
 	items := []CoveredFilesRow{}
 	for rows.Next() {
 		var i CoveredFilesRow
-		if err := rows.Scan(&i.Name, &i.Totals); err != nil {
+		if err := rows.Scan(&i.Name, &i.Totals, &i.Digest); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

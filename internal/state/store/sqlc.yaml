@@ -15,7 +15,7 @@ sql:
           { harnesses: harnessRow, revisions: revisionRow, rounds: roundRow, dictionaries: dictionaryRow, analyses: analysisRow,
             actions: Action, campaigns: Campaign, corrections: Correction, covered_files: CoveredFile, messages: Message,
             steps: Step, transcripts: Transcript,
-            findings: findingRow, patches: patchRow, suspects: suspectRow, variants: variantRow }
+            findings: findingRow, patches: patchRow, suspects: suspectRow, variants: variantRow, reviews: reviewRow, taken: takenRow }
         overrides:
           - { db_type: INTEGER, go_type: int }
           - { column: project.origin, go_type: { type: OriginJSON } }
@@ -47,6 +47,8 @@ sql:
           - { column: suspects.origin, go_type: harrow/internal/crash/finding.Origin }
           - { column: covered_files.totals, go_type: { type: TotalsJSON } }
           - { column: covered_files.detail, go_type: { type: CoveredFileJSON } }
+          - { column: taken.branches, go_type: harrow/internal/fuzz/cover.Branches }
+          - { column: reviews.review, go_type: { type: ReviewJSON } }
           - { column: actions.kind, go_type: { type: ActionKind } }
           - { column: actions.gaps, go_type: { type: PlacesJSON } }
           - { column: findings.id, go_type: harrow/internal/crash/finding.ID }

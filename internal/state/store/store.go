@@ -40,8 +40,13 @@ type Store struct {
 }
 
 // Open opens or creates the database, and brings an older format up to date.
-func Open(ctx context.Context, path string) (*Store, error) {
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)" +
+func Open(ctx context.Context, path string) (*Store, error) { return open(ctx, path, "rwc") }
+
+// Reopen is Open for a database that must exist, so that a reader cannot bring back a project that is being deleted.
+func Reopen(ctx context.Context, path string) (*Store, error) { return open(ctx, path, "rw") }
+
+func open(ctx context.Context, path, mode string) (*Store, error) {
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "mode=" + mode + "&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)" +
 		"&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_txlock=immediate&_time_format=sqlite"}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {

@@ -23,7 +23,7 @@ type Limits struct {
 	Since     string        `json:"since,omitempty"`     // the ref whose changes it aims at
 }
 
-// CampaignState is how far a campaign got. A stored Running whose project is not locked was killed.
+// CampaignState is how far a campaign got. A stored Running that no process attends was killed.
 type CampaignState string
 
 // The states of a campaign.

@@ -66,7 +66,7 @@ func (h Home) Open(ctx context.Context, id string) (*Workspace, error) {
 	if !slices.Contains(ids, id) {
 		return nil, fmt.Errorf("%w: %s", ErrUnknown, id)
 	}
-	return open(ctx, h, id)
+	return open(ctx, h, id, store.Reopen)
 }
 
 // Find opens the stored project that the user means: by its source however spelled, its name or
@@ -117,7 +117,7 @@ func notRunYet(err error, spelling string) error {
 func (h Home) matching(ctx context.Context, matches func(*Workspace) bool) ([]string, error) {
 	ids, err := h.IDs()
 	return slices.DeleteFunc(ids, func(id string) bool {
-		ws, err := open(ctx, h, id)
+		ws, err := open(ctx, h, id, store.Reopen)
 		if err != nil {
 			return true // another project's trouble is told when that one is asked for
 		}
@@ -150,7 +150,7 @@ func (h Home) Start(ctx context.Context, spelling, name string) (*Workspace, err
 	if err != nil {
 		return nil, err
 	}
-	ws, err := open(ctx, h, id)
+	ws, err := open(ctx, h, id, store.Open)
 	if err != nil {
 		return nil, err
 	}

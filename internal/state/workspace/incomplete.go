@@ -59,12 +59,12 @@ func (ws *Workspace) missing(ctx context.Context, status *Status, harnesses []ha
 			status.Incomplete = append(status.Incomplete, Shortfall{UnfuzzedHarness, fmt.Sprintf("the harness %s is not fuzzed: %.300s", h.Name, why)})
 		}
 	}
-	actions, err := ws.Store.CampaignActions(ctx, status.Campaign)
+	notes, err := ws.Store.CampaignShortfalls(ctx, status.Campaign)
 	if err != nil {
 		return err
 	}
-	for _, a := range actions {
-		if s := (Shortfall{ShortfallKind(a.Outcome), a.Reason}); a.Kind == store.Note && s.Kind != "" && !slices.Contains(status.Incomplete, s) {
+	for _, note := range notes {
+		if s := (Shortfall{ShortfallKind(note.Outcome), note.Reason}); !slices.Contains(status.Incomplete, s) {
 			status.Incomplete = append(status.Incomplete, s)
 		}
 	}
@@ -83,8 +83,8 @@ func unfuzzed(h harness.Harness, campaign int, rounds []round.Round) (why string
 		}
 		return ""
 	}
-	for _, r := range rounds {
-		switch {
+	for i := range rounds {
+		switch r := &rounds[i]; {
 		case r.CampaignID != campaign || r.HarnessID != h.ID:
 		case r.Execs > 0:
 			return ""

@@ -20,6 +20,7 @@ type Status struct {
 	Dirty      bool                `json:"dirty"` // the source differed from the commit
 	Campaign   int                 `json:"campaign"`
 	State      store.CampaignState `json:"state"`
+	Busy       bool                `json:"busy"` // another command than a run is writing to the project
 	Stage      store.Stage         `json:"stage"`
 	Failure    string              `json:"failure,omitempty"`
 	Planner    string              `json:"planner"`
@@ -27,6 +28,7 @@ type Status struct {
 	StartedAt  time.Time           `json:"started_at,omitzero"`
 	EndedAt    time.Time           `json:"ended_at,omitzero"`
 	Progress   Progress            `json:"progress"`
+	Outlook    *round.Outlook      `json:"outlook,omitempty"` // from the rounds of all campaigns
 	Coverage   cover.Totals        `json:"coverage"`
 	Harnesses  []HarnessStatus     `json:"harnesses"`
 	Incomplete []Shortfall         `json:"incomplete"`
@@ -70,19 +72,26 @@ type RoundStatus struct {
 	Note        string         `json:"note,omitempty"`
 }
 
-// LastCampaign returns the last campaign, or a zero one, in the state that the lock shows it to be in.
-func (ws *Workspace) LastCampaign(ctx context.Context) (store.Campaign, error) {
-	busy, err := ws.Busy()
+// Campaign is a stored one, in the state that the locks show it to be in.
+type Campaign struct {
+	store.Campaign
+	Busy bool // another command than a run is writing to the project
+}
+
+// LastCampaign returns the last campaign, or a zero one.
+func (ws *Workspace) LastCampaign(ctx context.Context) (Campaign, error) {
+	activity, err := ws.Activity()
 	if err != nil {
-		return store.Campaign{}, err
+		return Campaign{}, err
 	}
 	campaign, err := store.OrZero(ws.Store.LastCampaign(ctx))
-	if busy {
+	switch {
+	case activity == Campaigning, activity == Tending && campaign.ID == 0: // the first is about to begin
 		campaign.State = store.Running
-	} else if campaign.State == store.Running || campaign.ID == 0 {
+	case campaign.State == store.Running, campaign.ID == 0:
 		campaign.State = store.Interrupted
 	}
-	return campaign, err
+	return Campaign{campaign, activity == Tending && campaign.ID != 0}, err
 }
 
 // Status reports on the project as it is stored. It works while a campaign runs.
@@ -99,15 +108,21 @@ func (ws *Workspace) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
+	return ws.StatusOf(ctx, campaign, harnesses, rounds)
+}
+
+// StatusOf is Status for a caller who has read the last campaign, all harnesses and all rounds.
+func (ws *Workspace) StatusOf(ctx context.Context, campaign Campaign, harnesses []harness.Harness, rounds []round.Round) (Status, error) {
 	cost, err := ws.Store.CampaignCost(ctx, campaign.ID)
 	if err != nil {
 		return Status{}, err
 	}
 	status := Status{
 		ID: ws.ID, Name: ws.Name, Source: ws.Origin.Location, Commit: campaign.Snapshot.V.Commit, Dirty: campaign.Snapshot.V.Dirty,
-		Campaign: campaign.ID, State: campaign.State, Stage: campaign.Stage, Failure: campaign.Failure, Planner: campaign.Planner,
+		Campaign: campaign.ID, State: campaign.State, Busy: campaign.Busy, Stage: campaign.Stage, Failure: campaign.Failure, Planner: campaign.Planner,
 		CostUSD: cost, StartedAt: campaign.StartedAt, EndedAt: campaign.EndedAt.Time, Coverage: campaign.Coverage.V,
-		Progress:  ProgressOf(campaign, harnesses, rounds),
+		Progress:  progressOf(campaign.Campaign, harnesses, rounds),
+		Outlook:   round.Foresee(rounds),
 		Harnesses: harnessStatuses(harnesses, rounds),
 	}
 	if status.Lost, err = ws.lost(ctx, campaign.ID); err != nil {
@@ -141,8 +156,8 @@ func harnessStatuses(harnesses []harness.Harness, rounds []round.Round) []Harnes
 	return statuses
 }
 
-// ProgressOf sums up the rounds of a campaign as LastCampaign returns it.
-func ProgressOf(campaign store.Campaign, harnesses []harness.Harness, rounds []round.Round) (p Progress) {
+// progressOf sums up the rounds of a campaign as LastCampaign returns it.
+func progressOf(campaign store.Campaign, harnesses []harness.Harness, rounds []round.Round) (p Progress) {
 	ladders := map[int]round.Ladder{}
 	for _, r := range rounds {
 		if r.CampaignID != campaign.ID {
@@ -157,7 +172,7 @@ func ProgressOf(campaign store.Campaign, harnesses []harness.Harness, rounds []r
 		}
 	}
 	switch limits := campaign.Limits.V; {
-	case campaign.State == store.Finished, campaign.State == store.Running && campaign.EndedAt.Valid: // or another command has the lock
+	case campaign.State == store.Finished, campaign.State == store.Running && campaign.EndedAt.Valid: // the next has not begun yet
 	case limits.FuzzTime > 0:
 		p.SecondsLeft = max(0, limits.FuzzTime.Seconds()-p.Seconds)
 	default:

@@ -49,10 +49,11 @@ type Workspace struct {
 
 	FuzzTime time.Duration // of the campaign under way; 0 for no limit
 
-	created bool // by this process
-	machine Machine
-	lock    *flock.Flock
-	turns   turn.Taker
+	created    bool // by this process
+	machine    Machine
+	lock       *flock.Flock
+	attendance *attendance
+	turns      turn.Taker
 	// misconfigured is why the snapshot's own configuration cannot be read. Nothing is built until it can.
 	misconfigured error
 	withheld      []source.Withheld // from the last fetch, though the configuration names them
@@ -74,9 +75,9 @@ type Machine struct {
 	BuildNetwork bool
 }
 
-func open(ctx context.Context, home Home, id string) (*Workspace, error) {
+func open(ctx context.Context, home Home, id string, connect func(context.Context, string) (*store.Store, error)) (*Workspace, error) {
 	dir := filepath.Join(string(home), id)
-	db, err := store.Open(ctx, filepath.Join(dir, store.FileName))
+	db, err := connect(ctx, filepath.Join(dir, store.FileName))
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +97,11 @@ func open(ctx context.Context, home Home, id string) (*Workspace, error) {
 }
 
 // Close releases the database and the lock. A new project whose source never arrived leaves no trace.
-func (ws *Workspace) Close() error {
-	err := ws.Store.Close()
+func (ws *Workspace) Close() (err error) {
+	if ws.attendance != nil {
+		err, ws.attendance = ws.attendance.end(), nil
+	}
+	err = errors.Join(err, ws.Store.Close())
 	if ws.lock == nil {
 		return err
 	}
@@ -129,7 +133,7 @@ func (ws *Workspace) save(ctx context.Context) error {
 
 // Lock makes this process the project's only writer, until Close.
 func (ws *Workspace) Lock(ctx context.Context) error {
-	lock := flock.New(filepath.Join(ws.Dir, "lock"))
+	lock := flock.New(filepath.Join(ws.Dir, writerLock))
 	// Readers hold the lock for an instant to see whether it is free.
 	briefly, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 	defer cancel()
@@ -147,13 +151,6 @@ func (ws *Workspace) Lock(ctx context.Context) error {
 		ws.lastKey, err = store.OrZero(ws.Store.BuildKey(ctx))
 	}
 	return err
-}
-
-// Busy reports whether a writer holds the project.
-func (ws *Workspace) Busy() (bool, error) {
-	probe := flock.New(filepath.Join(ws.Dir, "lock"))
-	free, err := probe.TryRLock()
-	return !free, errors.Join(err, probe.Close())
 }
 
 // Turn waits until no other goroutine has the turn of this name, and returns the way to end it.

@@ -1,4 +1,4 @@
-// The theme and the keyboard. This runs before the page is drawn, so a chosen theme never flashes.
+// The theme, the keyboard and the buttons that copy. This runs before the page is drawn, so a chosen theme never flashes.
 "use strict";
 (() => {
   const root = document.documentElement;
@@ -13,11 +13,20 @@
 
   // Moves the focus to the next row, or with none in focus to the first one in view.
   function step(direction) {
-    const stops = [...document.querySelectorAll("[data-stop]")];
+    const stops = [...document.querySelectorAll("[data-stop]")].filter((stop) => stop.checkVisibility());
     const current = stops.indexOf(document.activeElement);
     const next = current >= 0 ? stops[current + direction] : stops.find((stop) => stop.getBoundingClientRect().top > 0);
     next?.focus({ preventScroll: true });
     next?.scrollIntoView({ block: "center" });
+  }
+
+  // Browsers offer the clipboard only on loopback and over HTTPS. Elsewhere the selection is copied.
+  async function copy(button) {
+    const command = button.previousElementSibling;
+    getSelection().selectAllChildren(command);
+    const copied = await (navigator.clipboard?.writeText(command.textContent).then(() => true, () => false) ?? false);
+    button.textContent = copied || document.execCommand("copy") ? "Copied" : "Selected";
+    setTimeout(() => (button.textContent = "Copy"), 2000);
   }
 
   const keys = {
@@ -35,5 +44,6 @@
   });
   document.addEventListener("click", (event) => {
     if (event.target.closest(".theme")) switchTheme();
+    if (event.target.matches(".copy")) copy(event.target);
   });
 })();

@@ -43,7 +43,7 @@
       const request = new XMLHttpRequest();
       request.open("GET", location.href);
       request.responseType = "document";
-      request.onloadend = () => resolve(request.status === 200 ? request.response : null);
+      request.onloadend = () => resolve(request.response?.querySelector("#main") ? request.response : null); // an error too: the project may be gone
       request.send();
     });
   }

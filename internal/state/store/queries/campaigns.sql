@@ -47,3 +47,18 @@ INSERT INTO actions (campaign_id, harness, author, kind, reason, gaps, outcome, 
 SELECT c.id, @harness, '', 'note', @reason, 'null', '', 0, @created_at FROM campaigns AS c
 WHERE c.id = (SELECT MAX(l.id) FROM campaigns AS l)
   AND NOT EXISTS (SELECT 1 FROM actions AS a WHERE a.campaign_id = c.id AND a.kind = 'note' AND a.harness = @harness AND a.reason = @reason);
+
+-- name: AddCampaignTime :exec
+UPDATE campaigns SET seconds = campaigns.seconds + @passed WHERE campaigns.state = 'running' AND campaigns.id = (SELECT MAX(l.id) FROM campaigns AS l);
+
+-- name: CampaignShortfalls :many
+SELECT outcome, reason FROM actions WHERE campaign_id = ? AND kind = 'note' AND outcome != '' ORDER BY id;
+
+-- name: GivenUp :many
+SELECT reason, gaps FROM actions WHERE campaign_id = (SELECT MAX(id) FROM campaigns) AND kind = 'give_up' ORDER BY id;
+
+-- name: SaveReview :exec
+INSERT OR REPLACE INTO reviews (campaign_id, review) VALUES ((SELECT MAX(id) FROM campaigns), ?);
+
+-- name: CampaignReview :one
+SELECT review FROM reviews WHERE campaign_id = ?;

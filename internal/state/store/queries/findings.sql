@@ -74,9 +74,14 @@ UPDATE variants SET hits = hits + 1 WHERE id = ?;
 SELECT r.id FROM revisions AS r JOIN harnesses AS h ON h.id = r.harness_id
 WHERE h.name = ? AND r.id IN (h.revision_id, (SELECT MAX(l.id) FROM revisions AS l WHERE l.harness_id = h.id));
 
+-- name: CurrentCrashes :many
+SELECT v.finding_id, v.crash FROM variants AS v JOIN analyses AS a ON a.build_key = v.build_key ORDER BY v.id;
+
+-- A diff that is checked again keeps its place, from which its file is numbered.
 -- name: savePatch :exec
-INSERT OR REPLACE INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
-VALUES (?, ?, ?, ?, ?, ?, ?);
+INSERT INTO patches (finding_id, author, diff, passed, checks, also_mends, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?)
+ON CONFLICT (finding_id, diff) DO UPDATE SET passed = excluded.passed, checks = excluded.checks, also_mends = excluded.also_mends;
 
 -- name: selectPatches :many
 SELECT * FROM patches ORDER BY id;

@@ -39,3 +39,10 @@ SELECT * FROM dictionaries WHERE harness_id = ?;
 
 -- name: saveDictionary :exec
 INSERT OR REPLACE INTO dictionaries (harness_id, origin, tokens) VALUES (?, ?, ?);
+
+-- name: SaveTaken :exec
+INSERT OR REPLACE INTO taken (harness_id, build_key, branches) VALUES (?, ?, ?);
+
+-- name: TakenByAdmitted :many
+SELECT t.harness_id, t.build_key, t.branches, h.coverage FROM taken AS t JOIN harnesses AS h ON h.id = t.harness_id
+WHERE h.state = 'admitted' AND h.build_key = t.build_key;

@@ -40,10 +40,10 @@ SELECT * FROM corrections ORDER BY id;
 INSERT OR IGNORE INTO corrections (correction, author) VALUES (?, ?);
 
 -- name: CoveredFiles :many
-SELECT name, totals FROM covered_files ORDER BY name;
+SELECT name, totals, digest FROM covered_files ORDER BY name;
 
 -- name: CoveredFile :one
-SELECT detail FROM covered_files WHERE name = ?;
+SELECT detail, digest FROM covered_files WHERE name = ?;
 
 -- name: CoverageDetail :many
 SELECT detail FROM covered_files ORDER BY name;
@@ -52,7 +52,7 @@ SELECT detail FROM covered_files ORDER BY name;
 DELETE FROM covered_files;
 
 -- name: AddCoveredFile :exec
-INSERT OR REPLACE INTO covered_files (name, totals, detail) VALUES (?, ?, ?);
+INSERT OR REPLACE INTO covered_files (name, totals, detail, digest) VALUES (?, ?, ?, ?);
 
 -- name: ReachedFunctions :many
 SELECT * FROM reached;
