@@ -79,8 +79,8 @@ func (v *visit) coverage() (p coveragePage, err error) {
 	for _, part := range t.Extent.Unreached {
 		p.Parts = append(p.Parts, partRow{part, c.place(part.File, part.Line)})
 	}
-	status, err := v.ws.Status(v.ctx)
-	p.omitted = v.omissions(status)
+	status, err := v.records()
+	p.omitted = v.omissions(status.Status)
 	return p, err
 }
 
@@ -91,8 +91,8 @@ type unbuiltPage struct {
 
 func (v *visit) unbuilt() (unbuiltPage, error) {
 	v.title = "Not built"
-	status, err := v.ws.Status(v.ctx)
-	missing := v.omissions(status)
+	status, err := v.records()
+	missing := v.omissions(status.Status)
 	slices.SortStableFunc(missing.LeftOut, func(a, b build.Omission) int {
 		return cmp.Or(trueFirst(a.Incomplete(), b.Incomplete()), trueFirst(a.Kind == build.OptionOff, b.Kind == build.OptionOff))
 	})

@@ -21,7 +21,9 @@ type findingRow struct {
 func (f findingRow) Title() string { return report.Title(&f.Crash, f.Function) }
 func (f findingRow) CWE() string   { return report.CWE(&f.Crash) }
 
-func (f findingRow) NeedsReading() bool {
+func (f findingRow) NeedsReading() bool { return needsReading(f.Heading) }
+
+func needsReading(f finding.Heading) bool {
 	return f.Status == finding.Open && !f.Verdict.ClearsLibrary()
 }
 
@@ -56,14 +58,22 @@ func (v *visit) accept(rows []findingRow) error {
 }
 
 // worst returns the first few of the findings that are wanted.
-func (v *visit) worst(wanted func(findingRow) bool) ([]findingRow, error) {
-	rows, err := v.findingRows()
+func (v *visit) worst(wanted func(finding.Heading) bool) (rows []findingRow, err error) {
+	headings, err := v.ws.Store.FindingHeadings(v.ctx)
 	if err != nil {
 		return nil, err
 	}
-	rows = slices.DeleteFunc(rows, func(f findingRow) bool { return !wanted(f) })
-	rows = rows[:min(overviewRows, len(rows))]
-	return rows, v.accept(rows)
+	headings = slices.DeleteFunc(headings, func(h finding.Heading) bool { return !wanted(h) })
+	slices.SortStableFunc(headings, finding.Heading.Compare)
+	entries := v.ws.Accepted()
+	for _, h := range headings[:min(overviewRows, len(headings))] {
+		f, err := v.ws.Store.Finding(v.ctx, h.ID)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, findingRow{Listed: store.Listed{Heading: h, Crash: f.Lead().Crash, Accepted: f.AcceptedBy(entries)}})
+	}
+	return rows, nil
 }
 
 type findingsPage struct {

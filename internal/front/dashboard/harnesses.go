@@ -162,7 +162,7 @@ func (v *visit) harness() (p harnessPage, err error) {
 	if err != nil {
 		return p, err
 	}
-	if p.Worst, err = v.worst(func(f findingRow) bool { return f.Harness == h.Name && f.Status != finding.Duplicate }); err != nil {
+	if p.Worst, err = v.worst(func(f finding.Heading) bool { return f.Harness == h.Name && f.Status != finding.Duplicate }); err != nil {
 		return p, err
 	}
 	history := newHistory(rounds, map[int]string{h.ID: h.Name}, campaigns)

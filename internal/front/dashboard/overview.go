@@ -59,24 +59,17 @@ func (o overviewPage) TimeLeft() float64 { return o.Progress.SecondsLeft / float
 func (v *visit) overview() (o overviewPage, err error) {
 	o.summary, o.Stages = v.summary, stages(v.summary.Campaign.Campaign)
 	db := v.ws.Store
-	harnesses, err := db.Harnesses(v.ctx)
+	status, err := v.records()
 	if err != nil {
 		return o, err
 	}
-	rounds, err := db.Rounds(v.ctx)
-	if err != nil {
-		return o, err
-	}
+	harnesses, rounds := status.harnesses, status.rounds
 	campaigns, err := db.Campaigns(v.ctx)
 	if err != nil {
 		return o, err
 	}
-	status, err := v.ws.StatusOf(v.ctx, o.Campaign, harnesses, rounds)
-	if err != nil {
-		return o, err
-	}
 	o.FuzzOn = report.FuzzOn(v.ws)
-	o.CostUSD, o.Progress, o.Outlook, o.omitted = status.CostUSD, status.Progress, status.Outlook, v.omissions(status)
+	o.CostUSD, o.Progress, o.Outlook, o.omitted = status.CostUSD, status.Progress, status.Outlook, v.omissions(status.Status)
 	if !o.Running() {
 		o.Lost = status.Lost
 		if o.Outdated, err = v.ws.Outdated(v.ctx); err != nil {
@@ -103,7 +96,7 @@ func (v *visit) overview() (o overviewPage, err error) {
 	history := newHistory(rounds, names, campaigns)
 	o.Coverage, o.Speed, o.Crashes = history.coverage(ofProject), history.speed(), newCrashGrid(rounds, names)
 
-	if o.Findings, err = v.worst(findingRow.NeedsReading); err != nil {
+	if o.Findings, err = v.worst(needsReading); err != nil {
 		return o, err
 	}
 	o.Actions, err = v.actionRows(db.LatestActions(v.ctx, overviewRows, 0))

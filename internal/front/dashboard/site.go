@@ -16,6 +16,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/flow/report"
 	"harrow/internal/fuzz/cover"
+	"harrow/internal/fuzz/round"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -29,6 +30,8 @@ type site struct {
 	static bool // it is being copied to files, where nothing can filter or update
 	live   *audience
 
+	rounds  memo[store.DoneRoundsRow, []round.Round]
+	colours memo[excerpt, []codeLine]
 	code    memo[codeKey, *code]
 	terrain memo[terrainKey, *workspace.Terrain]
 	failing memo[failingKey, map[cover.Place]workspace.FailingLine]

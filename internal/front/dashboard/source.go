@@ -65,11 +65,9 @@ func (v *visit) source() (p sourcePage, err error) {
 	p.Totals, p.Outdated, p.Pager = measured.Totals, outdated, v.pager("source", countLines(string(text)), linesPerPage)
 	p.Pager.Unit = "Line numbers"
 	inRun, macros := false, macroLines(string(text))
-	for number, code := range highlight(string(text), p.Pager.First) {
-		if number > p.Pager.Last {
-			break
-		}
-		row := coveredLine{Line: cover.Line{Number: number}, Code: code, Changed: slices.Contains(changed, number)}
+	for _, shown := range v.coloured(excerpt{string(text), p.Pager.First, p.Pager.Last}) {
+		number := shown.Number
+		row := coveredLine{Line: cover.Line{Number: number}, Code: shown.Code, Changed: slices.Contains(changed, number)}
 		if line, ok := measured.Line(number); ok && !macros[number] {
 			row.Line, row.Class = line, lineClass(line)
 			row.Stop, inRun = line.Hits == 0 && !inRun, line.Hits == 0
@@ -82,6 +80,25 @@ func (v *visit) source() (p sourcePage, err error) {
 		p.Lines = append(p.Lines, row)
 	}
 	return p, nil
+}
+
+// excerpt is some lines of a text.
+type excerpt struct {
+	text        string
+	first, last int
+}
+
+func (v *visit) coloured(e excerpt) []codeLine {
+	lines, _ := v.site.colours.get(v.ws.ID, e, func() (lines []codeLine, _ error) { // it cannot fail
+		for number, code := range highlight(e.text, e.first) {
+			if number > e.last {
+				break
+			}
+			lines = append(lines, codeLine{Number: number, Code: code})
+		}
+		return lines, nil
+	})
+	return lines
 }
 
 var macroStart = regexp.MustCompile(`^\s*#\s*define\s`)

@@ -84,6 +84,23 @@ func (q *Queries) CountVariants(ctx context.Context) (int64, error) {
 	return count, err
 }
 
+const doneRounds = `-- name: DoneRounds :one
+SELECT COUNT(*) AS total, CAST(TOTAL(seconds) AS REAL) AS seconds FROM rounds WHERE state = 'done'
+`
+
+type DoneRoundsRow struct {
+	Total   int64
+	Seconds float64
+}
+
+// It changes whenever a round is done, after which that round never does.
+func (q *Queries) DoneRounds(ctx context.Context) (DoneRoundsRow, error) {
+	row := q.db.QueryRowContext(ctx, doneRounds)
+	var i DoneRoundsRow
+	err := row.Scan(&i.Total, &i.Seconds)
+	return i, err
+}
+
 const fuzzedSeconds = `-- name: FuzzedSeconds :one
 SELECT CAST(TOTAL(seconds) AS REAL) FROM rounds
 `

@@ -16,3 +16,6 @@ CREATE TABLE reviews (
     campaign_id INTEGER PRIMARY KEY REFERENCES campaigns (id),
     review      TEXT NOT NULL -- JSON
 );
+
+-- Every page counts the open findings.
+CREATE INDEX findings_by_status ON findings (status, verdict, severity);

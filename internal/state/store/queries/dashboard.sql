@@ -38,3 +38,7 @@ SELECT CAST(TOTAL(seconds) AS REAL) FROM rounds;
 
 -- name: RoundGains :many
 SELECT number, campaign_id, started_at, project_gain FROM rounds WHERE harness_id = ? AND state = 'done' AND kind != 'trial' ORDER BY id;
+
+-- It changes whenever a round is done, after which that round never does.
+-- name: DoneRounds :one
+SELECT COUNT(*) AS total, CAST(TOTAL(seconds) AS REAL) AS seconds FROM rounds WHERE state = 'done';
