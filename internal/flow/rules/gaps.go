@@ -1,10 +1,8 @@
 package rules
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"harrow/internal/flow/plan"
@@ -24,8 +22,8 @@ const (
 
 // aimAtGaps gives up the gaps that inputs cannot close or have not, and adds the tokens that guard the others.
 func (s situation) aimAtGaps(ctx context.Context) ([]plan.Action, error) {
-	places, err := s.gapsInReach(ctx)
-	if len(places) == 0 || err != nil {
+	gaps, err := s.gapsInReach(ctx)
+	if len(gaps) == 0 || err != nil {
 		return nil, err
 	}
 	sources, err := s.ws.Sources(ctx, nil)
@@ -35,9 +33,9 @@ func (s situation) aimAtGaps(ctx context.Context) ([]plan.Action, error) {
 	starved := plan.Action{Kind: store.GiveUp, Reason: "only a failed allocation leads there"}
 	stubborn := plan.Action{Kind: store.GiveUp, Reason: fmt.Sprintf("%d sets of tokens did not lead there", maxTries)}
 	aimed := plan.Action{Kind: store.AddTokens}
-	for _, place := range places {
-		switch {
-		case followsAllocation(sources, place):
+	for _, gap := range gaps {
+		switch place := gap.Place; {
+		case gap.Starved:
 			starved.Gaps = append(starved.Gaps, place)
 		case s.tries(place) >= maxTries:
 			stubborn.Gaps = append(stubborn.Gaps, place)
@@ -53,7 +51,7 @@ func (s situation) aimAtGaps(ctx context.Context) ([]plan.Action, error) {
 }
 
 // gapsInReach keeps the best gaps in functions that this harness can lead to.
-func (s situation) gapsInReach(ctx context.Context) ([]cover.Place, error) {
+func (s situation) gapsInReach(ctx context.Context) ([]plan.Gap, error) {
 	index, err := s.ws.Index(ctx)
 	if err != nil {
 		return nil, err
@@ -66,13 +64,13 @@ func (s situation) gapsInReach(ctx context.Context) ([]cover.Place, error) {
 	for _, definition := range index.Reach(called...) {
 		reach[definition.Name] = true
 	}
-	var places []cover.Place
+	var gaps []plan.Gap
 	for _, gap := range s.request.Gaps {
-		if (len(reach) == 0 || reach[gap.Function]) && len(places) < maxAimed {
-			places = append(places, gap.Place)
+		if (len(reach) == 0 || reach[gap.Function]) && len(gaps) < maxAimed {
+			gaps = append(gaps, gap)
 		}
 	}
-	return places, nil
+	return gaps, nil
 }
 
 func (s situation) tries(place cover.Place) (count int) {
@@ -92,23 +90,4 @@ func (s situation) newGuards(ctx context.Context, sources []dict.Source, places 
 	known, err := s.ws.Store.Dictionary(ctx, s.request.Harness)
 	tokens := slices.DeleteFunc(dict.Guards(sources, uncovered), func(t dict.Token) bool { return slices.Contains(known.Guards, t) })
 	return tokens[:min(maxGuards, len(tokens))], err
-}
-
-var (
-	allocation = regexp.MustCompile(`(?i)(\w+) *= *(?:\([^()]*\) *)?[\w.>-]*(?:[mc]alloc|realloc|strdup)\w* *\(`)
-	nullTest   = regexp.MustCompile(`if *\( *(?:! *(?:\w+(?:\.|->))*(\w+)|(?:\w+(?:\.|->))*(\w+) *== *(?:NULL|nullptr)) *\)`)
-)
-
-// followsAllocation reports whether a place is the branch for a block that was just asked for and is null.
-func followsAllocation(sources []dict.Source, place cover.Place) bool {
-	i := slices.IndexFunc(sources, func(s dict.Source) bool { return s.Name == place.File })
-	if i < 0 {
-		return false
-	}
-	lines := bytes.SplitAfterN(sources[i].Text, []byte("\n"), place.Line+1)
-	above := func(count int) []byte {
-		return bytes.Join(lines[max(0, min(len(lines), place.Line)-count):min(len(lines), place.Line)], nil)
-	}
-	assigned, tested := allocation.FindSubmatch(above(5)), nullTest.FindSubmatch(above(3))
-	return assigned != nil && tested != nil && bytes.Equal(assigned[1], slices.Concat(tested[1], tested[2]))
 }

@@ -7,7 +7,6 @@ import (
 
 	"harrow/internal/flow/plan"
 	"harrow/internal/fuzz/cover"
-	"harrow/internal/fuzz/dict"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
 	"harrow/internal/usage/synth"
@@ -47,26 +46,6 @@ func TestWorthAdding(t *testing.T) {
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v", name, got)
-		}
-	}
-}
-
-func TestFollowsAllocation(t *testing.T) {
-	for text, want := range map[string]bool{
-		"p = malloc(n);\nif (!p)\n  return 0;":                           true,
-		"s->buf = (char *)hooks.realloc(b, n);\nif (s->buf == NULL)\n;":  true,
-		"p = strdup(s);\r\nif (p == nullptr) {\r\n  fail(); }":           true,
-		"p = malloc(n);\nif (!other)\n  return 0;":                       false,
-		"p = lookup(n);\nif (!p)\n  return 0;":                           false,
-		"p = malloc(n);\nif (p[0] == 1)\n  return 0;":                    false,
-		"\n\n\n\np = malloc(n);\nif (!p)\n  return 0; /* further on */ ": false,
-	} {
-		sources := []dict.Source{{Name: "other.c"}, {Name: "a.c", Text: []byte(text)}}
-		if got := followsAllocation(sources, cover.Place{File: "a.c", Line: 3}); got != want {
-			t.Errorf("%q: got %v", text, got)
-		}
-		if followsAllocation(sources, cover.Place{File: "gone.c", Line: 3}) {
-			t.Errorf("%q speaks for another file", text)
 		}
 	}
 }

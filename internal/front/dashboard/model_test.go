@@ -35,7 +35,7 @@ func analyst(t *testing.T, ws *workspace.Workspace) *agent.Planner {
 		scripted.Call("submit_analysis", fmt.Sprintf(`{"finding": "F1", "verdict": "vulnerability", "confidence": "high", "evidence": ["The key comes from outside."],
 			"root_cause": %q, "reachability": "Any text.", "exploitability": "It only reads.", "citations": [{"file": "pairs.c", "line": 7}]}`, "`key_length` ignores the size. "+markup)),
 	}
-	server := scripted.Start(t, model.Anthropic, func(r scripted.Request) scripted.Turn {
+	server := scripted.Start(t, scripted.Anthropic, func(r scripted.Request) scripted.Turn {
 		turn := turns[min(r.Turn, len(turns)-1)]
 		turn.Text, turn.Usage = "I think "+markup, model.Usage{Input: 100_000, Output: 10_000}
 		return turn

@@ -54,13 +54,6 @@ func TestADefinitionIsToldFromADeclarationAndACall(t *testing.T) {
 	}
 }
 
-func TestAHelperBesideTheHarnessIsNearest(t *testing.T) {
-	near, below, far := distance("tests/fuzz/a.c", "tests/fuzz/b.c"), distance("tests/fuzz/a.c", "tests/fuzz/aid/b.c"), distance("tests/fuzz/a.c", "tools/b.c")
-	if near != 0 || below != 1 || far != 3 {
-		t.Errorf("distances are %d, %d and %d", near, below, far)
-	}
-}
-
 func TestOnlyAMeasuredEntryCanBeMissed(t *testing.T) {
 	report := cover.Report{Files: []cover.File{{Totals: cover.Totals{Functions: 1}, Functions: []cover.Function{{Name: "setup", Hits: 2}, {Name: "parse"}, {Name: "Doc::load"}}}}}
 	for want, entry := range map[string][]string{"": {"parse", "setup"}, "parse or Doc::load": {"parse", "Doc::load(const char *)"}} {

@@ -59,3 +59,10 @@ func TestSHA256Repositories(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileInTheSameFolderIsNearest(t *testing.T) {
+	near, below, far := Distance("tests/fuzz/a.c", "tests/fuzz/b.c"), Distance("tests/fuzz/a.c", "tests/fuzz/aid/b.c"), Distance("tests/fuzz/a.c", "tools/b.c")
+	if near != 0 || below != 1 || far != 3 {
+		t.Errorf("distances are %d, %d and %d", near, below, far)
+	}
+}
