@@ -69,7 +69,7 @@ func (q *inquiry) numbers(ctx context.Context) {
 // overtaxed: whatever the payload, a generated harness's numbers break the library's arithmetic, or
 // describe more than the harness's own block holds.
 func (q *inquiry) overtaxed(ctx context.Context) bool {
-	arithmetic := slices.Contains([]sanitizer.Class{"signed-integer-overflow", "float-cast-overflow", "invalid-shift-base", "invalid-shift-exponent", "integer-divide-by-zero"}, q.Crash.Class)
+	arithmetic := slices.Contains([]sanitizer.Class{"signed-integer-overflow", "float-cast-overflow", "invalid-shift-base", "invalid-shift-exponent", "integer-divide-by-zero", "FPE"}, q.Crash.Class)
 	toldExactly := slices.ContainsFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.Story == judge.TrueLength || f.Story == judge.Terminated })
 	switch {
 	case q.plain() || !q.anyPayload():

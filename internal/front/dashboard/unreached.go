@@ -57,9 +57,9 @@ func condition(file cover.File, gap int, text []string) string {
 // entryRow is a public function, and how much of what it leads to has run.
 type entryRow struct {
 	gap.Reach
-	workspace.Obstacle // if it never ran
-	Declared           place
-	Graph              string
+	Obstacle workspace.Obstacle // if it never ran
+	Declared place
+	Graph    string
 }
 
 func (e entryRow) Missed() int { return e.Lines - e.LinesReached }

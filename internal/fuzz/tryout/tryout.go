@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -139,9 +140,13 @@ func (p *prober) findLine(ctx context.Context, reading command.Reading, samples 
 	return p.dependent(ctx, furthest(p.runs, 8))
 }
 
+// furthest returns the runs that take the most edges. Each word must earn its place, since the complaint
+// about one that means nothing takes edges too.
 func furthest(runs []run, count int) []run {
+	const perWord = 0.93
+	worth := func(r run) float64 { return float64(len(r.Features)) * math.Pow(perWord, float64(len(r.line))) }
 	runs = slices.Clone(runs)
-	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(len(b.Features), len(a.Features)) })
+	slices.SortStableFunc(runs, func(a, b run) int { return cmp.Compare(worth(b), worth(a)) })
 	return runs[:min(count, len(runs))]
 }
 

@@ -135,6 +135,9 @@ func measures(length, buffer *Param, follows bool) bool {
 	if length.Kind != "" || t.Base != api.Integer || t.Bits == 8 && t.Pointers > 0 || t.Pointers > 1 {
 		return false
 	}
+	if length.words.has(dimensionName) && length.words.has(lengthName) { // the bytes of one row
+		return false
+	}
 	if countsByName(length, buffer) {
 		return t.Pointers == 0
 	}
