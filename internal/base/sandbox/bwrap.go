@@ -43,7 +43,7 @@ func (b *Box) process(c Command, tmp Dir) *exec.Cmd {
 }
 
 func (b *Box) bwrapArgs(c Command, tmp Dir, workDir string) []string {
-	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "harrow"}
+	args := []string{"--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "harrow", "--seccomp", filterDescriptor}
 	for _, p := range systemPaths {
 		if target, err := os.Readlink(p); err == nil {
 			args = append(args, "--symlink", target, p)

@@ -39,6 +39,6 @@ var guardian = sync.OnceValues(func() (*os.File, error) {
 func guard(cmd *exec.Cmd) (release func(), err error) {
 	input, err := guardian()
 	cmd.Args = append([]string{"sh", "-c", `echo + $$ >&3; unset PWD; exec "$@" 3>&-`, "sh", cmd.Path}, cmd.Args[1:]...)
-	cmd.Path, cmd.ExtraFiles = "/bin/sh", []*os.File{input}
+	cmd.Path, cmd.ExtraFiles = "/bin/sh", append([]*os.File{input}, cmd.ExtraFiles...)
 	return func() { _, _ = fmt.Fprintln(input, "-", cmd.Process.Pid) }, err // a guardian that is gone needs no telling
 }

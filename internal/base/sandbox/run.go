@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path"
 	"runtime"
@@ -80,6 +81,14 @@ func (b *Box) Run(ctx context.Context, c Command) (result Result, err error) {
 	output := newCapture(c.Limits.Output)
 	output.onLine = c.OnLine
 	cmd := b.process(c, tmp)
+	if b.Protects() {
+		filter, err := openFilter()
+		if err != nil {
+			return Result{}, err
+		}
+		defer func() { _ = filter.Close() }() // nothing is written to this end
+		cmd.ExtraFiles = []*os.File{filter}
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, output, output
 	if c.Stdout != nil {
 		cmd.Stdout = c.Stdout
