@@ -43,7 +43,7 @@ func (c *Campaign) left(until mark, least time.Duration) time.Duration {
 	if a.length == 0 {
 		return 0
 	}
-	spent := time.Since(a.began) - (c.budget.taken()-a.fuzzed)/time.Duration(c.options.Jobs)
+	spent := time.Since(a.began) - time.Duration(c.waited.Load()) - (c.budget.taken()-a.fuzzed)/time.Duration(c.options.Jobs)
 	return max(least, time.Duration(float64(a.length)*float64(until))-spent)
 }
 

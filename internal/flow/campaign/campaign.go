@@ -16,6 +16,7 @@ import (
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/roster"
 	"harrow/internal/fuzz/round"
+	"harrow/internal/state/queue"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
 )
@@ -26,6 +27,7 @@ type Options struct {
 	Limits  store.Limits
 	Jobs    int
 	Without []round.Aid
+	Queue   *queue.Queue // whose workers run the rounds; nil for this machine
 }
 
 // DefaultLimits returns the limits of a campaign for which the user set none.
@@ -46,6 +48,7 @@ type Campaign struct {
 	options   Options
 	budget    *budget
 	allowance allowance
+	waited    atomic.Int64 // nanoseconds in which no worker ran a round, which the allowance leaves out
 	aim       aim
 	aside     bool // it only readies the harnesses, and leaves the stored campaign as it is
 	// unopened is set while no harness can be fuzzed, so that the first that can has a round at once.
@@ -179,7 +182,7 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 
 // recheck finishes what earlier rounds and builds have left open.
 func (c *Campaign) recheck(ctx context.Context) error {
-	if err := errors.Join(c.roster().Settle(ctx), c.roster().Prune(ctx)); err != nil {
+	if err := errors.Join(c.roster().Settle(ctx, c.options.Queue != nil), c.roster().Prune(ctx)); err != nil {
 		return err
 	}
 	if err := c.enter(ctx, store.StageRecheck); err != nil {

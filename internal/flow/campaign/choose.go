@@ -35,6 +35,8 @@ type contender struct {
 	ladder round.Ladder
 	until  time.Time // when its running round ends; zero if it has none
 	cores  int       // that work on it
+	// overhang is how long a round that joins the running one lasts at least.
+	overhang time.Duration
 }
 
 // choice is the next round to run.
@@ -48,6 +50,8 @@ type choice struct {
 type policy struct {
 	limits store.Limits
 	cmpLog bool
+	// staggered begins a harness's next round while some that joined the last still run, so that one late worker holds up no other.
+	staggered bool
 }
 
 // choose prefers a harness that has no core. Failing that, a spare core joins a running round.
@@ -58,13 +62,13 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 	})
 	for _, c := range contenders {
 		length := p.length(c, len(contenders))
-		if c.until.IsZero() && c.cores == 0 && length > 0 {
+		if c.until.IsZero() && (c.cores == 0 || p.staggered) && length > 0 {
 			if earned := c.ladder.Time(round.Fuzz)/cmpLogShare - c.ladder.Time(round.Compare); p.cmpLog && earned >= shortestCmpLog {
 				return choice{c.ID, round.Compare, earned}, true
 			}
 			return choice{c.ID, round.Fuzz, length}, true
 		}
-		if rest := c.until.Sub(now); rest >= shortestRound {
+		if rest := max(c.until.Sub(now), c.overhang); rest >= shortestRound {
 			return choice{c.ID, round.Parallel, rest}, true
 		}
 	}

@@ -46,7 +46,7 @@ func TestRoundsClimbUntilAPlateau(t *testing.T) {
 func TestFuzzTimeGoesToWhatStillGains(t *testing.T) {
 	limits := DefaultLimits()
 	limits.FuzzTime = time.Minute
-	got := simulate(policy{limits, true}, 3, func(harness, _ int) int { return []int{0, 40, 0}[harness] })
+	got := simulate(policy{limits: limits, cmpLog: true}, 3, func(harness, _ int) int { return []int{0, 40, 0}[harness] })
 	var total time.Duration
 	for _, c := range got {
 		if total += c.ladder.Time(); len(c.ladder) == 0 {

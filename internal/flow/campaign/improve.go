@@ -53,21 +53,26 @@ func (c *Campaign) fuzz(ctx context.Context, spec roster.Spec) (roster.Result, e
 	if err != nil {
 		return result, err
 	}
+	return result, c.digest(ctx, spec, result.Round)
+}
+
+// digest does what follows a round: the slow checks, and triage.
+func (c *Campaign) digest(ctx context.Context, spec roster.Spec, ran round.Round) error {
 	if spec.Kind == round.Fuzz && spec.Duration >= surveyedRound {
 		if err := c.survey(ctx, spec.Harness); err != nil {
-			return result, err
+			return err
 		}
 	}
-	if err := c.settleActions(ctx, result.Round); err != nil {
-		return result, err
+	if err := c.settleActions(ctx, ran); err != nil {
+		return err
 	}
 	if pending, err := c.ws.Store.CountPendingSuspects(ctx); pending == 0 || c.past(untilImproved) || err != nil {
-		return result, err
+		return err
 	}
 	if err := c.tolerate(ctx, "", "triage", docket.Of(c.ws).Triage(ctx, max(minTriage, spec.Duration/4))); err != nil {
-		return result, err
+		return err
 	}
-	return result, report.WriteAll(ctx, c.ws)
+	return report.WriteAll(ctx, c.ws)
 }
 
 // history returns what was done about a harness in this campaign.

@@ -30,6 +30,7 @@ const (
 // report back by returning a function for the loop to call.
 type scheduler struct {
 	*Campaign
+	dispatcher
 	policy   policy
 	free     int
 	pending  int // tasks under way, with a core or without
@@ -52,7 +53,7 @@ func (c *Campaign) fuzzAll(ctx context.Context, extend bool) (err error) {
 	}
 	s := &scheduler{
 		Campaign: c, free: c.options.Jobs, reports: make(chan func() error),
-		policy:  policy{c.options.Limits, !slices.Contains(c.options.Without, round.CmpLog)},
+		policy:  policy{limits: c.options.Limits, cmpLog: !slices.Contains(c.options.Without, round.CmpLog)},
 		running: map[int]contender{}, advising: map[int]bool{}, failures: map[int]int{},
 	}
 	if s.policy.cmpLog {
@@ -62,17 +63,35 @@ func (c *Campaign) fuzzAll(ctx context.Context, extend bool) (err error) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	err = s.fill(ctx)
+	var tick <-chan time.Time
+	if c.options.Queue != nil {
+		if err = s.enlist(ctx); s.fleet != nil {
+			defer s.fleet.Close()
+		}
+		tick = time.Tick(dispatchEvery)
+	}
+	if err == nil {
+		err = s.fill(ctx)
+	}
 	if extend && err == nil {
 		s.start(ctx, failsWith(c.extend))
 	}
-	for ; s.pending > 0; s.pending-- {
+	for s.pending > 0 {
 		if err != nil {
 			stop()
 		}
-		if err = cmp.Or(err, (<-s.reports)()); err == nil {
+		select {
+		case report := <-s.reports:
+			s.pending--
+			err = cmp.Or(err, report())
+		case <-tick:
+		}
+		if err == nil {
 			err = s.fill(ctx)
 		}
+	}
+	if err == nil && s.fleet != nil {
+		err = s.discharge(ctx)
 	}
 	if err != nil {
 		return err
@@ -109,29 +128,63 @@ func (s *scheduler) fill(ctx context.Context) error {
 	for ; s.free > 0 && len(s.chores) > 0; s.chores = s.chores[1:] {
 		s.startOnCore(ctx, s.chores[0])
 	}
+	if s.fleet != nil {
+		return s.dispatch(ctx)
+	}
 	for s.free > 0 {
 		contenders, err := s.contenders(ctx)
 		if err != nil {
 			return err
 		}
-		next, ok := s.policy.choose(contenders, time.Now())
+		next, ok := s.next(contenders, s.free)
 		if !ok {
 			return nil
 		}
-		if s.options.Limits.FuzzTime > 0 {
-			next.duration = min(next.duration, max(shortestFirst, s.budget.share(s.free)))
-		}
-		if next.duration = s.budget.take(next.duration); next.duration == 0 {
-			return nil
-		}
-		state := s.running[next.harness]
-		if state.cores++; next.kind != round.Parallel {
-			state.until = time.Now().Add(next.duration)
-		}
-		s.running[next.harness] = state
-		s.startOnCore(ctx, s.round(s.spec(next.harness, next.kind, next.duration)))
+		spec := s.spec(next.harness, next.kind, next.duration)
+		s.occupy(spec, 0)
+		s.startOnCore(ctx, s.round(spec))
 	}
 	return nil
+}
+
+// next chooses the round for one of the free cores, and takes its time from the budget.
+func (s *scheduler) next(contenders []contender, free int) (choice, bool) {
+	next, ok := s.policy.choose(contenders, time.Now())
+	if !ok {
+		return next, false
+	}
+	if s.options.Limits.FuzzTime > 0 {
+		next.duration = min(next.duration, max(shortestFirst, s.budget.share(free)))
+	}
+	next.duration = s.budget.take(next.duration)
+	return next, next.duration > 0
+}
+
+// occupy notes that a round begins.
+func (s *scheduler) occupy(spec roster.Spec, overhang time.Duration) {
+	state := s.running[spec.Harness]
+	if state.cores++; spec.Kind != round.Parallel {
+		state.until, state.overhang = time.Now().Add(spec.Duration), overhang
+	}
+	s.running[spec.Harness] = state
+}
+
+// vacate notes how a round has ended, and reports whether it went well.
+func (s *scheduler) vacate(ctx context.Context, spec roster.Spec, result roster.Result, cause error) (bool, error) {
+	state := s.running[spec.Harness]
+	if state.cores--; spec.Kind != round.Parallel {
+		state.until, state.overhang = time.Time{}, 0
+	}
+	s.running[spec.Harness] = state
+	if cause != nil || result.Failed {
+		return false, s.failed(ctx, spec, result, cause)
+	}
+	s.failures[spec.Harness] = 0
+	return true, nil
+}
+
+func (s *scheduler) wantsAdvice(spec roster.Spec) bool {
+	return spec.Kind == round.Fuzz && !s.advising[spec.Harness] && !s.budget.spent() && !s.past(untilImproved)
 }
 
 func (s *scheduler) contenders(ctx context.Context) ([]contender, error) {
@@ -156,19 +209,11 @@ func (s *scheduler) round(spec roster.Spec) task {
 	return func(ctx context.Context) func() error {
 		result, err := s.fuzz(ctx, spec)
 		return func() error {
-			state := s.running[spec.Harness]
-			if state.cores--; spec.Kind != round.Parallel {
-				state.until = time.Time{}
-			}
-			s.running[spec.Harness] = state
-			if err != nil || result.Failed {
-				return s.failed(ctx, spec, result, err)
-			}
-			s.failures[spec.Harness] = 0
-			if spec.Kind == round.Fuzz && !s.advising[spec.Harness] && !s.budget.spent() && !s.past(untilImproved) {
+			ok, err := s.vacate(ctx, spec, result, err)
+			if ok && s.wantsAdvice(spec) {
 				s.consult(ctx, result.Round)
 			}
-			return nil
+			return err
 		}
 	}
 }
@@ -187,7 +232,7 @@ func (s *scheduler) failed(ctx context.Context, spec roster.Spec, result roster.
 	}
 	if state := s.running[h.ID]; spec.Kind == round.Parallel { // the round that it joined is the one that counts
 		if !state.until.IsZero() {
-			state.until = time.Now()
+			state.until, state.overhang = time.Now(), 0
 		}
 		s.running[h.ID] = state
 		return nil

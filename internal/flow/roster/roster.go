@@ -129,20 +129,23 @@ func (r Roster) Grow(ctx context.Context, foundWith harness.Revision, inputs ite
 // suspect hands inputs to triage. roundID is 0 for seeds.
 func (r Roster) suspect(ctx context.Context, revisionID, roundID int, origin finding.Origin, files []sandbox.File) error {
 	for batch := range slices.Chunk(files, 200) { // others need the database too
-		err := r.ws.Store.Atomically(ctx, func(q *store.Queries) error {
-			for input, err := range corpus.Each(r.ws.Box, batch) {
-				if err == nil {
-					err = q.AddSuspect(ctx, store.AddSuspectParams{RevisionID: revisionID, RoundID: roundID, Origin: origin, Hash: corpus.Name(input), Input: input})
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := r.suspectInputs(ctx, revisionID, roundID, origin, corpus.Each(r.ws.Box, batch)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r Roster) suspectInputs(ctx context.Context, revisionID, roundID int, origin finding.Origin, inputs iter.Seq2[[]byte, error]) error {
+	return r.ws.Store.Atomically(ctx, func(q *store.Queries) error {
+		for input, err := range inputs {
+			if err == nil { // an empty input must not be nil, which is NULL
+				err = q.AddSuspect(ctx, store.AddSuspectParams{RevisionID: revisionID, RoundID: roundID, Origin: origin, Hash: corpus.Name(input), Input: append([]byte{}, input...)})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

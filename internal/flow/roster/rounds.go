@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
@@ -23,6 +24,7 @@ type Spec struct {
 	Duration time.Duration
 	Without  []round.Aid
 	Favoured []string // functions that inputs are to call more often
+	Fleet    *Fleet   // nil for this machine
 
 	hasty bool // as for a harness.Rig
 }
@@ -46,38 +48,49 @@ func (r Roster) Run(ctx context.Context, spec Spec) (Result, error) { return r.r
 // run is Run, with a rival in place of the revision in use if there is one.
 func (r Roster) run(ctx context.Context, spec Spec, rival *harness.Candidate) (Result, error) {
 	result, err := r.fuzz(ctx, spec, rival)
-	if err == nil {
-		result.Round, err = r.finish(ctx, result.Round)
+	if err == nil && result.State != round.Done {
+		result.Round, err = r.finish(ctx, result.Round, r.Tidy)
 	}
 	return result, err
 }
 
 // fuzz runs afl-fuzz, and stores its finds.
 func (r Roster) fuzz(ctx context.Context, spec Spec, rival *harness.Candidate) (result Result, err error) {
-	order, err := r.order(ctx, spec, rival)
-	if err != nil {
-		return result, err
-	}
 	dir, err := r.ws.Box.Scratch("round")
 	if err != nil {
 		return result, err
 	}
 	defer r.ws.Box.Discard(dir, &err)
-	job, err := round.Prepare(ctx, order, dir)
+	play, revisionID, err := r.prepare(ctx, spec, rival, dir)
 	if err != nil {
 		return result, err
 	}
-	result.Round, err = r.ws.Store.StartRound(ctx, round.Round{
-		CampaignID: spec.Campaign, HarnessID: spec.Harness, RevisionID: order.Rig.Revision.ID,
-		Kind: spec.Kind, Planned: spec.Duration.Seconds(), StartedAt: time.Now(),
+	started, err := r.ws.Store.StartRound(ctx, round.Round{
+		CampaignID: spec.Campaign, HarnessID: spec.Harness, RevisionID: revisionID,
+		Kind: spec.Kind, Planned: spec.Duration.Seconds(), StartedAt: time.Now(), Queued: spec.Fleet != nil,
 	})
 	if err != nil {
 		return result, err
 	}
-	ran, err := r.watch(ctx, job, result.ID)
-	result.Seconds, result.Failed = ran.Took.Seconds(), ran.Failed
-	result.Remark(ran.Notes...)
-	return result, errors.Join(err, r.harvest(context.WithoutCancel(ctx), &result.Round, rival))
+	return play(ctx, started)
+}
+
+func (r Roster) prepare(ctx context.Context, spec Spec, rival *harness.Candidate, dir sandbox.Dir) (p play, revisionID int, err error) {
+	var at venue = here{r, rival}
+	if spec.Fleet != nil { // hundreds may begin at once, and must not each compile the same
+		at = spec.Fleet
+		defer r.ws.Turn(fmt.Sprint("preparing ", spec.Harness, spec.Kind == round.Compare))()
+	}
+	order, err := r.order(ctx, spec, rival)
+	if err != nil {
+		return nil, 0, err
+	}
+	job, err := round.Prepare(ctx, order, dir)
+	if err != nil {
+		return nil, 0, err
+	}
+	p, err = at.prepare(ctx, order, job)
+	return p, order.Rig.Revision.ID, err
 }
 
 func (r Roster) order(ctx context.Context, spec Spec, rival *harness.Candidate) (round.Order, error) {
@@ -94,24 +107,33 @@ func (r Roster) order(ctx context.Context, spec Spec, rival *harness.Candidate) 
 	return order, err
 }
 
-// watch runs the job, and publishes its progress every second.
-func (r Roster) watch(ctx context.Context, job round.Job, roundID int) (result round.Result, err error) {
-	done, began := make(chan struct{}), time.Now()
-	go func() {
-		defer close(done)
-		result, err = job.Run(ctx, r.output(roundID))
-	}()
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-done:
-			return result, err
-		case <-ticker.C:
+// venue is where jobs run: this machine, or a Fleet.
+type venue interface {
+	// prepare brings the job what it lacks there.
+	prepare(ctx context.Context, order round.Order, job round.Job) (play, error)
+}
+
+// play runs a job as a round that has been started, and stores its finds.
+type play func(context.Context, round.Round) (Result, error)
+
+// here is the venue of this machine's cores.
+type here struct {
+	Roster
+	rival *harness.Candidate
+}
+
+func (h here) prepare(_ context.Context, order round.Order, job round.Job) (play, error) {
+	return func(ctx context.Context, started round.Round) (Result, error) {
+		ran, err := job.Watch(ctx, h.ws.Tools, h.output(started.ID), func(p round.Progress) {
 			// Progress is for show; trouble with the database surfaces when the finds are stored.
-			_ = r.ws.Store.SetRoundProgress(ctx, time.Since(began).Seconds(), r.output(roundID).Executions(), roundID)
-		}
-	}
+			_ = h.ws.Store.SetRoundProgress(ctx, store.SetRoundProgressParams{ID: started.ID, Seconds: p.Seconds, Execs: p.Execs})
+		})
+		result := Result{started, ran.Failed}
+		result.Seconds = ran.Took.Seconds()
+		result.Remark(ran.Notes...)
+		err = errors.Join(err, h.harvest(context.WithoutCancel(ctx), &result.Round, h.rival))
+		return result, err
+	}, order.Seeds.Snapshot(job.Fuzz.Seeds)
 }
 
 // harvest moves a round's finds into the corpus and the suspects.
@@ -146,8 +168,18 @@ func (r Roster) harvest(ctx context.Context, ran *round.Round, rival *harness.Ca
 	return output.Remove()
 }
 
-// finish measures a round whose finds are stored.
-func (r Roster) finish(ctx context.Context, ran round.Round) (round.Round, error) {
+// measurer takes stock of a harness after a round, as Tidy does.
+type measurer func(ctx context.Context, harnessID, roundID int) (m round.Measurement, warning string, err error)
+
+// callOff ends a queued round of which nothing came.
+func (r Roster) callOff(ctx context.Context, ran round.Round, why string) (round.Round, error) {
+	ran.Seconds, ran.Execs = 0, 0
+	ran.Remark(why)
+	return r.finish(ctx, ran, nil)
+}
+
+// finish ends a round whose finds are stored. measure is nil if they have changed nothing.
+func (r Roster) finish(ctx context.Context, ran round.Round, measure measurer) (round.Round, error) {
 	h, err := r.ws.Store.Harness(ctx, ran.HarnessID)
 	if err != nil {
 		return ran, err
@@ -157,8 +189,8 @@ func (r Roster) finish(ctx context.Context, ran round.Round) (round.Round, error
 		return ran, err
 	}
 	ran.Measurement = round.Measurement{Coverage: h.Coverage, ProjectCoverage: campaign.Coverage.V, CorpusSize: h.CorpusSize}
-	if h.State == harness.Admitted {
-		switch measured, warning, err := r.Tidy(ctx, h.ID, ran.ID); {
+	if h.State == harness.Admitted && measure != nil {
+		switch measured, warning, err := measure(ctx, h.ID, ran.ID); {
 		case err == nil:
 			ran.Measurement = measured
 			ran.Remark(warning)
@@ -179,7 +211,7 @@ func (r Roster) Recover(ctx context.Context) error {
 		return err
 	}
 	for _, ran := range rounds {
-		if ran.State == round.Fuzzing {
+		if ran.State == round.Fuzzing && !ran.Queued {
 			ran.Remark("Harrow was killed during this round")
 			if err := r.harvest(ctx, &ran, nil); err != nil {
 				return err
@@ -189,14 +221,25 @@ func (r Roster) Recover(ctx context.Context) error {
 	return nil
 }
 
-// Settle measures the rounds whose finds are stored, once their harnesses are ready. No round may be running.
-func (r Roster) Settle(ctx context.Context) error {
+// Settle measures the rounds whose finds are stored, once their harnesses are ready. No round may be running here.
+// Those that are out stay so for a campaign that has a queue.
+func (r Roster) Settle(ctx context.Context, hasQueue bool) error {
 	rounds, err := r.ws.Store.UnfinishedRounds(ctx)
 	if err != nil {
 		return err
 	}
 	for _, ran := range rounds {
-		if _, err := r.finish(ctx, ran); err != nil {
+		if !ran.Out() {
+			_, err = r.finish(ctx, ran, r.Tidy)
+		} else if !hasQueue {
+			_, err = r.callOff(ctx, ran, "it was left in the queue, since the campaign went on without --queue")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !hasQueue { // so that no page shows workers that were seen before
+		if err := r.ws.Store.SetCensus(ctx, store.CensusJSON{}); err != nil {
 			return err
 		}
 	}

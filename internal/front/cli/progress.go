@@ -33,7 +33,10 @@ type follower struct {
 	tasks    tasks
 	spoke    time.Time // when the last line was written
 	terminal bool
+	queued   bool // the campaign hands its rounds to workers
 }
+
+const lookEvery = 500 * time.Millisecond
 
 // showProgress starts following, also the tasks of the context that it returns. Call stop before printing anything else.
 func (a *app) showProgress(ctx context.Context, ws *workspace.Workspace) (followed context.Context, stop func(), err error) {
@@ -52,13 +55,17 @@ func (a *app) showProgress(ctx context.Context, ws *workspace.Workspace) (follow
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for last := false; !last; {
+		for last, pause := false, lookEvery; !last; {
 			select {
 			case <-stopping:
 				last = true
-			case <-time.After(500 * time.Millisecond):
+			case <-time.After(pause):
 			}
+			began := time.Now()
 			_ = g.look(ctx) // the campaign meets any trouble with the database too, and reports it
+			if g.queued {   // a large fleet makes many rounds to read
+				pause = min(max(lookEvery, 20*time.Since(began)), quietFuzzing)
+			}
 		}
 	}()
 	return followed, func() {
@@ -100,7 +107,7 @@ func (g *follower) update(status workspace.Status, open int) {
 	text, quiet := liveText(status, open), quietTime
 	if task := g.tasks.text(time.Now()); task != "" {
 		text = string(status.Stage) + " · " + task
-	} else if status.Progress.Cores > 0 {
+	} else if status.Progress.Cores > 0 || status.Queue != nil {
 		quiet = quietFuzzing
 	}
 	if g.live.Store(&text); !g.terminal && time.Since(g.spoke) >= quiet {
@@ -141,8 +148,11 @@ func (g *follower) look(ctx context.Context) error {
 	if text := stageTexts[status.Stage]; text != "" && status.EndedAt.IsZero() && g.out != io.Discard {
 		g.tell(text, text)
 	}
+	if status.Queue != nil && g.out != io.Discard {
+		g.tellQueue(*status.Queue)
+	}
 	for _, r := range rounds {
-		if r.State == round.Fuzzing && r.ID == rounds[0].ID {
+		if r.State == round.Fuzzing && r.ID == rounds[0].ID && (!r.Queued || r.Worker != "") {
 			g.tell("first round", "fuzz: the first round has begun")
 		}
 		if r.State == round.Done && !g.told[fmt.Sprint("round ", r.ID)] {
@@ -159,6 +169,18 @@ func (g *follower) look(ctx context.Context) error {
 	open := slices.DeleteFunc(findings, func(f finding.Heading) bool { return f.Status != finding.Open || f.Verdict.ClearsLibrary() })
 	g.update(status, len(open))
 	return nil
+}
+
+func (g *follower) tellQueue(census store.Census) {
+	g.queued = true
+	if census.WaitsFor != "" {
+		g.tell(census.WaitsFor, "fuzz: waiting for "+census.WaitsFor)
+	}
+	for _, w := range census.Workers {
+		if w.Declines != "" {
+			g.tell("declines "+w.Name, fmt.Sprintf("fuzz: the worker %s declines: %s", w.Name, w.Declines))
+		}
+	}
 }
 
 // actionText is empty for the routine actions, which the report's timeline lists.
@@ -179,6 +201,9 @@ func actionText(a store.Action) string {
 func roundText(h harness.Harness, r round.Round) string {
 	text := fmt.Sprintf("%s: %s round %d, %s at %.0f/s, %.1f%% of lines; the project has %s (%+d)", h.Name, r.Kind, r.Number, seconds(r.Seconds),
 		float64(r.Execs)/max(0.1, r.Seconds), r.Coverage.LinePercent(), count(r.ProjectCoverage.Branches, "branch"), r.ProjectGain)
+	if r.Worker != "" {
+		text += "; on " + r.Worker
+	}
 	if r.Note != "" {
 		text += "; " + r.Note
 	}
@@ -187,6 +212,11 @@ func roundText(h harness.Harness, r round.Round) string {
 
 func liveText(status workspace.Status, open int) string {
 	parts := []string{string(status.Stage)}
+	if q := status.Queue; q != nil && q.WaitsFor != "" {
+		return "fuzz · waiting for " + q.WaitsFor
+	} else if q != nil {
+		parts = append(parts, count(len(q.Workers), "worker"), fmt.Sprint(q.Depth, " queued"))
+	}
 	if status.Stage == store.StageFuzz {
 		left := status.Progress.SecondsLeft / float64(max(1, status.Progress.Cores))
 		parts = append(parts, "up to "+seconds(left)+" left", fmt.Sprintf("%.0f execs/s", status.Progress.ExecsPerSecond))

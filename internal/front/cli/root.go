@@ -52,6 +52,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVar(&a.name, "name", "", "the project's `name`, instead of its folder's or repository's")
 	root.AddCommand(
 		a.runCommand(),
+		a.workerCommand(),
 		a.statusCommand(),
 		a.findingsCommand(),
 		a.importCommand(),

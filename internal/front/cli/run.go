@@ -24,9 +24,9 @@ type runFlags struct {
 	dashboard dashboardFlags
 	limits    store.Limits
 
-	ref, compiler, config, failOn string
-	onlyNew                       bool
-	without                       []string
+	ref, compiler, config, failOn, queue string
+	onlyNew                              bool
+	without                              []string
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -41,6 +41,9 @@ func (a *app) runCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("since") && f.limits.Since == "" { // an unset variable must not widen what a public log shows
 				return usageError("--since is empty")
+			}
+			if command.Flags().Changed("queue") && f.queue == "" {
+				return usageError("--queue is empty")
 			}
 			return a.run(command.Context(), args[0], f)
 		},
@@ -58,6 +61,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.limits.Since, "since", "", "aim at what has changed since this `ref`, print Markdown, and have --fail-on count only findings that it does not have")
 	flags.StringArrayVar(&f.limits.Harnesses, "harness", nil, "fuzz only the harness of this `name`; may be repeated")
 	flags.StringSliceVar(&f.without, "without", nil, fmt.Sprintf("ways to better inputs to leave out, as a `list` from %s", round.Aids))
+	flags.StringVar(&f.queue, "queue", "", "hand the rounds to the workers of the PostgreSQL database at this `URL`")
 	f.machine.addTo(command)
 	f.planner.addTo(command)
 	f.dashboard.addTo(command)
@@ -151,6 +155,12 @@ func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags)
 		return nil, err
 	}
 	options.Planner = planner
+	if f.queue != "" {
+		if options.Queue, err = openQueue(ctx, f.queue, ws.Tools); err != nil {
+			return nil, err
+		}
+		defer options.Queue.Close()
+	}
 	ctx, stop, err := a.showProgress(ctx, ws)
 	if err != nil {
 		return nil, err

@@ -63,11 +63,20 @@ func (a *app) showStatus(s workspace.Status) {
 	if s.Outlook != nil {
 		facts = append(facts, []string{"Outlook", report.Outlook(*s.Outlook)})
 	}
+	if q := s.Queue; q != nil {
+		facts = append(facts, []string{"Queue", fmt.Sprintf("%s running and %d waiting; %d waiting of all campaigns", count(q.Running, "round"), q.Waiting, q.Depth)})
+		if q.WaitsFor != "" {
+			facts = append(facts, []string{"Waits for", q.WaitsFor})
+		}
+	}
 	if s.Failure != "" {
 		facts = append(facts, []string{"Failure", fmt.Sprintf("%.300s", s.Failure)})
 	}
 	a.table(facts)
 	a.sayMissing(s, math.MaxInt)
+	if s.Queue != nil && len(s.Queue.Workers) > 0 {
+		a.showWorkers(s.Queue.Workers)
+	}
 	if len(s.Harnesses) == 0 {
 		return
 	}
@@ -84,6 +93,19 @@ func (a *app) showStatus(s workspace.Status) {
 			a.say("\n%s is %s: %s", h.Name, h.State, report.Printable(h.Reason))
 		}
 	}
+}
+
+func (a *app) showWorkers(workers []store.Worker) {
+	table := [][]string{{"WORKER", "CORES", "ROUNDS", "EXECS/S", ""}}
+	for _, w := range workers {
+		row := []string{w.Name, fmt.Sprint(w.Cores), fmt.Sprint(w.Rounds), fmt.Sprintf("%.0f", w.ExecsPerSecond), ""}
+		if w.Declines != "" {
+			row[4] = "declines: " + w.Declines
+		}
+		table = append(table, row)
+	}
+	a.say("")
+	a.table(table)
 }
 
 func (a *app) listProjects(ctx context.Context) error {

@@ -22,6 +22,7 @@ type overviewPage struct {
 	Active   []activeRound
 	Cores    int // that the campaign fuzzes on; 0 before its first round
 	Admitted int
+	Queue    *store.Census
 
 	omitted
 	Lost     []workspace.LostFunction
@@ -68,7 +69,7 @@ func (v *visit) overview() (o overviewPage, err error) {
 	if err != nil {
 		return o, err
 	}
-	o.FuzzOn = report.FuzzOn(v.ws)
+	o.FuzzOn, o.Queue = report.FuzzOn(v.ws), status.Queue
 	o.CostUSD, o.Progress, o.Outlook, o.omitted = status.CostUSD, status.Progress, status.Outlook, v.omissions(status.Status)
 	if !o.Running() {
 		o.Lost = status.Lost
@@ -88,7 +89,7 @@ func (v *visit) overview() (o overviewPage, err error) {
 		}
 	}
 	for _, r := range rounds {
-		if o.Running() && r.State != round.Done && r.CampaignID == o.Campaign.ID {
+		if o.Running() && r.State != round.Done && (!r.Queued || r.Worker != "") && r.CampaignID == o.Campaign.ID {
 			o.Active = append(o.Active, activeRound{r, harnessRef{r.HarnessID, names[r.HarnessID]}})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/base/toolchain"
@@ -50,10 +51,11 @@ func (m Meter) Profile(ctx context.Context, binary sandbox.File, inputs []sandbo
 	if err != nil {
 		return err
 	}
-	return m.merge(ctx, sandbox.FilesOf(counters), profile)
+	return m.Merge(ctx, sandbox.FilesOf(counters), profile)
 }
 
-func (m Meter) merge(ctx context.Context, profiles []sandbox.File, into sandbox.File) (err error) {
+// Merge adds up profiles. into may be one of them.
+func (m Meter) Merge(ctx context.Context, profiles []sandbox.File, into sandbox.File) (err error) {
 	out, err := m.Box.Scratch("merge")
 	if err != nil {
 		return err
@@ -65,7 +67,9 @@ func (m Meter) merge(ctx context.Context, profiles []sandbox.File, into sandbox.
 	}
 	for _, profile := range profiles {
 		command.Args = append(command.Args, m.Box.FilePath(profile))
-		command.Read = append(command.Read, profile.Dir)
+		if !slices.Contains(command.Read, profile.Dir) {
+			command.Read = append(command.Read, profile.Dir)
+		}
 	}
 	result, err := m.Box.Run(ctx, command)
 	if err != nil {
@@ -91,7 +95,7 @@ func (m Meter) Report(ctx context.Context, binaries, profiles []sandbox.File) (r
 	profile := dir.File("all.profdata")
 	if len(profiles) == 1 {
 		profile = profiles[0]
-	} else if err := m.merge(ctx, profiles, profile); err != nil {
+	} else if err := m.Merge(ctx, profiles, profile); err != nil {
 		return Report{}, err
 	}
 

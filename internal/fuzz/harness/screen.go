@@ -47,7 +47,7 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 	if err != nil {
 		return s, err
 	}
-	memory := program.Binary.Dir.File(program.Binary.Name + ".reach")
+	memory := reachFile(program)
 	known := recall(inputs.Box, memory)
 	entries = slices.DeleteFunc(entries, func(e sandbox.Entry) bool {
 		reach, ran := known[e.Name]
@@ -78,11 +78,19 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 		task.Set(len(entries)-len(rest), len(entries), "")
 	}
 	s.unrun = sandbox.FilesOf(rest)
+	return s, remember(inputs.Box, memory, s.essential)
+}
+
+func reachFile(program driver.Program) sandbox.File {
+	return program.Binary.Dir.File(program.Binary.Name + ".reach")
+}
+
+func remember(box *sandbox.Box, memory sandbox.File, essential []corpus.Reach) error {
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(s.essential); err != nil {
-		return s, err
+	if err := gob.NewEncoder(&encoded).Encode(essential); err != nil {
+		return err
 	}
-	return s, inputs.Box.WriteFile(memory, encoded.Bytes())
+	return box.WriteFile(memory, encoded.Bytes())
 }
 
 // recall reads what an earlier screening left. Without it, every input is run.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"harrow/internal/base/sandbox"
+	"harrow/internal/base/toolchain"
 	"harrow/internal/fuzz/afl"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/dict"
@@ -51,63 +52,60 @@ type Order struct {
 
 // Job is an order for which all is built and written, so that the harness can change while it runs.
 type Job struct {
-	runner    afl.Runner
-	fuzz      afl.Job
-	libraries []mutator.Library
-	settings  mutator.Settings
+	Fuzz     afl.Job           `json:"fuzz"`
+	Mutators []mutator.Library `json:"mutators"`
+	Settings mutator.Settings  `json:"settings"`
 }
 
-// Prepare writes into dir all that the job reads.
+// Prepare writes into dir all that the job reads, except the seeds: whoever runs it brings them to Fuzz.Seeds.
 func Prepare(ctx context.Context, order Order, dir sandbox.Dir) (j Job, err error) {
-	j = Job{runner: order.Rig.AFL(), fuzz: afl.Job{Seeds: dir.Join("seeds"), Duration: order.Duration}}
-	if j.fuzz.Program, err = order.Rig.Program(ctx); err != nil {
+	j = Job{Fuzz: afl.Job{Seeds: dir.Join("seeds"), Duration: order.Duration}}
+	if j.Fuzz.Program, err = order.Rig.Program(ctx); err != nil {
 		return j, err
 	}
 	switch order.Kind {
 	case Compare:
-		j.fuzz.CmpLog = true
-		if j.fuzz.Program.Binary, err = order.Rig.Binary(ctx, build.CmpLog); err != nil {
+		j.Fuzz.CmpLog = true
+		if j.Fuzz.Program.Binary, err = order.Rig.Binary(ctx, build.CmpLog); err != nil {
 			return j, err
 		}
 	case Parallel:
-		j.fuzz.Schedule = "explore" // so that it does not tread in the first instance's steps
+		j.Fuzz.Schedule = "explore" // so that it does not tread in the first instance's steps
 	default:
 	}
-	if err := j.addAids(ctx, order, dir.Join("tokens")); err != nil {
-		return j, err
-	}
-	return j, order.Seeds.Snapshot(j.fuzz.Seeds)
+	err = j.addAids(ctx, order, dir.Join("tokens"))
+	return j, err
 }
 
 func (j *Job) addAids(ctx context.Context, order Order, dir sandbox.Dir) (err error) {
-	box, dictionary := j.runner.Box, order.Dictionary
+	box, dictionary := order.Rig.Library.Box, order.Dictionary
 	if slices.Contains(order.Without, Formats) {
 		order.Format, dictionary.Format = mutator.Unknown, nil
 	}
-	j.settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict"), Favoured: order.Favoured}
-	if err := box.WriteFile(j.settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
+	j.Settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict"), Favoured: order.Favoured}
+	if err := box.WriteFile(j.Settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
 		return err
 	}
 	if slices.Contains(order.Without, Dictionary) {
 		dictionary.Guards, dictionary.Mined = nil, nil
 	}
 	if tokens := dictionary.Tokens(dict.Capacity); len(tokens) > 0 {
-		j.fuzz.Dictionary = dir.File("afl.dict")
-		if err := box.WriteFile(j.fuzz.Dictionary, dict.Format(tokens)); err != nil {
+		j.Fuzz.Dictionary = dir.File("afl.dict")
+		if err := box.WriteFile(j.Fuzz.Dictionary, dict.Format(tokens)); err != nil {
 			return err
 		}
 	}
-	names := slices.DeleteFunc(mutator.Choose(order.Format, j.settings.Layout), func(name mutator.Name) bool {
+	names := slices.DeleteFunc(mutator.Choose(order.Format, j.Settings.Layout), func(name mutator.Name) bool {
 		return slices.Contains(order.Without, Aid(name))
 	})
 	if order.Rig.Revision.File != "" { // it knows its inputs better than any of ours
-		if own, err := order.Rig.Driver().Mutates(ctx, j.fuzz.Program); err != nil {
+		if own, err := order.Rig.Driver().Mutates(ctx, j.Fuzz.Program); err != nil {
 			return err
 		} else if own {
 			names = []mutator.Name{mutator.Own}
 		}
 	}
-	j.libraries, err = mutator.Build(ctx, box, j.runner.Tools, MutatorsDir, names)
+	j.Mutators, err = mutator.Build(ctx, box, order.Rig.Library.Tools, MutatorsDir, names)
 	return err
 }
 
@@ -118,28 +116,57 @@ type Result struct {
 	Failed bool // afl-fuzz ended before its time; the last note says why
 }
 
-// Run fuzzes into the output. If a mutator kills afl-fuzz, the rest of the time is spent without that mutator.
-func (j Job) Run(ctx context.Context, output Output) (result Result, err error) {
-	for attempt := 0; ; attempt++ {
-		fuzz := j.fuzz
-		fuzz.Output, fuzz.Duration = output.attempt(attempt).Output, j.fuzz.Duration-result.Took
-		if len(j.libraries) > 0 {
-			fuzz.Env, fuzz.Read = mutator.Env(j.runner.Box, j.libraries, j.settings), []sandbox.Dir{MutatorsDir, j.settings.Tokens.Dir}
+// Progress is how far a job has got.
+type Progress struct {
+	Seconds float64
+	Execs   int64
+}
+
+// Watch runs the job, and tells its progress every second.
+func (j Job) Watch(ctx context.Context, tools toolchain.Tools, output Output, tell func(Progress)) (result Result, err error) {
+	done, began := make(chan struct{}), time.Now()
+	go func() {
+		defer close(done)
+		result, err = j.run(ctx, afl.Runner{Box: output.Box, Tools: tools}, output)
+	}()
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-done:
+			return result, err
+		case <-ticker.C:
+			tell(Progress{time.Since(began).Seconds(), output.Executions()})
 		}
-		took, err := j.runner.Fuzz(ctx, fuzz)
+	}
+}
+
+// run fuzzes into the output. If a mutator kills afl-fuzz, the rest of the time is spent without that mutator.
+func (j Job) run(ctx context.Context, runner afl.Runner, output Output) (result Result, err error) {
+	for attempt := 0; ; attempt++ {
+		fuzz := j.Fuzz
+		fuzz.Output, fuzz.Duration = output.attempt(attempt).Output, j.Fuzz.Duration-result.Took
+		if len(j.Mutators) > 0 {
+			fuzz.Env, fuzz.Read = mutator.Env(runner.Box, j.Mutators, j.Settings), []sandbox.Dir{j.Settings.Tokens.Dir}
+			for _, library := range j.Mutators {
+				fuzz.Read = append(fuzz.Read, library.File.Dir)
+			}
+			fuzz.Read = slices.Compact(fuzz.Read)
+		}
+		took, err := runner.Fuzz(ctx, fuzz)
 		result.Took += took
 		failure, failed := errors.AsType[*afl.Failure](err)
 		if !failed {
 			return result, err
 		}
 		name, guilty := mutator.Culprit(failure.Output)
-		rest := slices.DeleteFunc(slices.Clone(j.libraries), func(l mutator.Library) bool { return l.Name == name })
-		if !guilty || len(rest) == len(j.libraries) {
+		rest := slices.DeleteFunc(slices.Clone(j.Mutators), func(l mutator.Library) bool { return l.Name == name })
+		if !guilty || len(rest) == len(j.Mutators) {
 			result.Notes, result.Failed = append(result.Notes, failure.Reason), true
 			return result, nil
 		}
 		result.Notes = append(result.Notes, fmt.Sprintf("the %s mutator killed afl-fuzz, so the round went on without it", name))
-		if j.libraries = rest; result.Took >= j.fuzz.Duration {
+		if j.Mutators = rest; result.Took >= j.Fuzz.Duration {
 			return result, nil
 		}
 	}

@@ -40,6 +40,8 @@ type Round struct {
 	StartedAt                             time.Time
 	Planned, Seconds                      float64 // of one core
 	Note                                  string
+	Queued                                bool   // for a queue's workers
+	Worker                                string // who ran it; empty for this machine
 
 	Execs                     int64
 	NewInputs, Crashes, Hangs int
@@ -47,6 +49,9 @@ type Round struct {
 
 	Measurement
 }
+
+// Out reports whether the round lies in a queue, where it outlives the process that handed it out.
+func (r Round) Out() bool { return r.Queued && r.State == Fuzzing }
 
 // Measurement is where a harness and the project stand, and what changed since the last one.
 type Measurement struct {

@@ -39,6 +39,7 @@ func (j *JSON[T]) Scan(column any) error {
 
 // The JSON columns, under names that sqlc.yaml can spell.
 type (
+	CensusJSON      = JSON[*Census]
 	CorrectionJSON  = JSON[contract.Claim]
 	CoveredFileJSON = JSON[cover.File]
 	CreditsJSON     = JSON[map[string]int]

@@ -148,6 +148,12 @@ type findingRow struct {
 	Past           PastJSON
 }
 
+type fleetRow struct {
+	ID     int
+	Owner  string
+	Census CensusJSON
+}
+
 type harnessRow struct {
 	ID         int
 	Name       string
@@ -217,6 +223,8 @@ type roundRow struct {
 	ProjectCoverage TotalsJSON
 	Note            string
 	StartedAt       time.Time
+	Queued          bool
+	Worker          string
 }
 
 type suspectRow struct {

@@ -10,6 +10,7 @@ func (r roundRow) value() round.Round {
 	return round.Round{
 		ID: r.ID, CampaignID: r.CampaignID, HarnessID: r.HarnessID, RevisionID: r.RevisionID, Number: r.Number,
 		Kind: r.Kind, State: r.State, StartedAt: r.StartedAt, Planned: r.Planned, Seconds: r.Seconds, Note: r.Note,
+		Queued: r.Queued, Worker: r.Worker,
 		Execs: r.Execs, NewInputs: r.NewInputs, Crashes: r.Crashes, Hangs: r.Hangs, Credits: r.Credits.V,
 		Measurement: round.Measurement{
 			Coverage: r.Coverage.V, ProjectCoverage: r.ProjectCoverage.V, CorpusSize: r.CorpusSize, LineGain: r.LineGain, ProjectGain: r.ProjectGain,
@@ -21,6 +22,7 @@ func (r roundRow) value() round.Round {
 func (q *Queries) StartRound(ctx context.Context, r round.Round) (round.Round, error) {
 	return one(q.startRound(ctx, startRoundParams{
 		CampaignID: r.CampaignID, HarnessID: r.HarnessID, RevisionID: r.RevisionID, Kind: r.Kind, Planned: r.Planned, StartedAt: r.StartedAt,
+		Queued: r.Queued,
 	}))
 }
 
@@ -29,7 +31,7 @@ func (q *Queries) SaveRound(ctx context.Context, r round.Round) error {
 	return q.saveRound(ctx, saveRoundParams{
 		ID: r.ID, State: r.State, Seconds: r.Seconds, Execs: r.Execs, NewInputs: r.NewInputs, Crashes: r.Crashes, Hangs: r.Hangs,
 		Credits: AsJSON(r.Credits), Note: r.Note, CorpusSize: r.CorpusSize, LineGain: r.LineGain, ProjectGain: r.ProjectGain,
-		Coverage: AsJSON(r.Coverage), ProjectCoverage: AsJSON(r.ProjectCoverage),
+		Coverage: AsJSON(r.Coverage), ProjectCoverage: AsJSON(r.ProjectCoverage), Worker: r.Worker,
 	})
 }
 

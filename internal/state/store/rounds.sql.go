@@ -37,17 +37,29 @@ func (q *Queries) AddSuspect(ctx context.Context, arg AddSuspectParams) error {
 }
 
 const setRoundProgress = `-- name: SetRoundProgress :exec
-UPDATE rounds SET seconds = ?, execs = ? WHERE id = ?
+UPDATE rounds SET seconds = ?, execs = ?, worker = ? WHERE id = ?
 `
 
-func (q *Queries) SetRoundProgress(ctx context.Context, seconds float64, execs int64, iD int) error {
-	_, err := q.db.ExecContext(ctx, setRoundProgress, seconds, execs, iD)
+type SetRoundProgressParams struct {
+	Seconds float64
+	Execs   int64
+	Worker  string
+	ID      int
+}
+
+func (q *Queries) SetRoundProgress(ctx context.Context, arg SetRoundProgressParams) error {
+	_, err := q.db.ExecContext(ctx, setRoundProgress,
+		arg.Seconds,
+		arg.Execs,
+		arg.Worker,
+		arg.ID,
+	)
 	return err
 }
 
 const saveRound = `-- name: saveRound :exec
 UPDATE rounds SET state = ?, seconds = ?, execs = ?, new_inputs = ?, crashes = ?, hangs = ?, credits = ?, note = ?,
-                  corpus_size = ?, line_gain = ?, project_gain = ?, coverage = ?, project_coverage = ?
+                  corpus_size = ?, line_gain = ?, project_gain = ?, coverage = ?, project_coverage = ?, worker = ?
 WHERE id = ?
 `
 
@@ -65,6 +77,7 @@ type saveRoundParams struct {
 	ProjectGain     int
 	Coverage        TotalsJSON
 	ProjectCoverage TotalsJSON
+	Worker          string
 	ID              int
 }
 
@@ -83,13 +96,14 @@ func (q *Queries) saveRound(ctx context.Context, arg saveRoundParams) error {
 		arg.ProjectGain,
 		arg.Coverage,
 		arg.ProjectCoverage,
+		arg.Worker,
 		arg.ID,
 	)
 	return err
 }
 
 const selectCampaignRounds = `-- name: selectCampaignRounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE campaign_id = ? ORDER BY id
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at, queued, worker FROM rounds WHERE campaign_id = ? ORDER BY id
 `
 
 func (q *Queries) selectCampaignRounds(ctx context.Context, campaignID int) ([]roundRow, error) {
@@ -123,6 +137,8 @@ func (q *Queries) selectCampaignRounds(ctx context.Context, campaignID int) ([]r
 			&i.ProjectCoverage,
 			&i.Note,
 			&i.StartedAt,
+			&i.Queued,
+			&i.Worker,
 		); err != nil {
 			return nil, err
 		}
@@ -138,7 +154,7 @@ func (q *Queries) selectCampaignRounds(ctx context.Context, campaignID int) ([]r
 }
 
 const selectHarnessRounds = `-- name: selectHarnessRounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE harness_id = ? ORDER BY id
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at, queued, worker FROM rounds WHERE harness_id = ? ORDER BY id
 `
 
 func (q *Queries) selectHarnessRounds(ctx context.Context, harnessID int) ([]roundRow, error) {
@@ -172,6 +188,8 @@ func (q *Queries) selectHarnessRounds(ctx context.Context, harnessID int) ([]rou
 			&i.ProjectCoverage,
 			&i.Note,
 			&i.StartedAt,
+			&i.Queued,
+			&i.Worker,
 		); err != nil {
 			return nil, err
 		}
@@ -187,7 +205,7 @@ func (q *Queries) selectHarnessRounds(ctx context.Context, harnessID int) ([]rou
 }
 
 const selectRounds = `-- name: selectRounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds ORDER BY id
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at, queued, worker FROM rounds ORDER BY id
 `
 
 func (q *Queries) selectRounds(ctx context.Context) ([]roundRow, error) {
@@ -221,6 +239,8 @@ func (q *Queries) selectRounds(ctx context.Context) ([]roundRow, error) {
 			&i.ProjectCoverage,
 			&i.Note,
 			&i.StartedAt,
+			&i.Queued,
+			&i.Worker,
 		); err != nil {
 			return nil, err
 		}
@@ -236,7 +256,7 @@ func (q *Queries) selectRounds(ctx context.Context) ([]roundRow, error) {
 }
 
 const selectUnfinishedRounds = `-- name: selectUnfinishedRounds :many
-SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at FROM rounds WHERE state != 'done' ORDER BY id
+SELECT id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at, queued, worker FROM rounds WHERE state != 'done' ORDER BY id
 `
 
 func (q *Queries) selectUnfinishedRounds(ctx context.Context) ([]roundRow, error) {
@@ -270,6 +290,8 @@ func (q *Queries) selectUnfinishedRounds(ctx context.Context) ([]roundRow, error
 			&i.ProjectCoverage,
 			&i.Note,
 			&i.StartedAt,
+			&i.Queued,
+			&i.Worker,
 		); err != nil {
 			return nil, err
 		}
@@ -285,10 +307,10 @@ func (q *Queries) selectUnfinishedRounds(ctx context.Context) ([]roundRow, error
 }
 
 const startRound = `-- name: startRound :one
-INSERT INTO rounds (campaign_id, harness_id, revision_id, number, kind, state, planned, started_at)
+INSERT INTO rounds (campaign_id, harness_id, revision_id, number, kind, state, planned, started_at, queued)
 VALUES (?1, ?2, ?3, (SELECT COUNT(*) + 1 FROM rounds AS r WHERE r.harness_id = ?2),
-        ?4, 'fuzzing', ?5, ?6)
-RETURNING id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at
+        ?4, 'fuzzing', ?5, ?6, ?7)
+RETURNING id, campaign_id, harness_id, revision_id, number, kind, state, planned, seconds, execs, new_inputs, crashes, hangs, credits, corpus_size, line_gain, project_gain, coverage, project_coverage, note, started_at, queued, worker
 `
 
 type startRoundParams struct {
@@ -298,6 +320,7 @@ type startRoundParams struct {
 	Kind       round.Kind
 	Planned    float64
 	StartedAt  time.Time
+	Queued     bool
 }
 
 func (q *Queries) startRound(ctx context.Context, arg startRoundParams) (roundRow, error) {
@@ -308,6 +331,7 @@ func (q *Queries) startRound(ctx context.Context, arg startRoundParams) (roundRo
 		arg.Kind,
 		arg.Planned,
 		arg.StartedAt,
+		arg.Queued,
 	)
 	var i roundRow
 	err := row.Scan(
@@ -332,6 +356,8 @@ func (q *Queries) startRound(ctx context.Context, arg startRoundParams) (roundRo
 		&i.ProjectCoverage,
 		&i.Note,
 		&i.StartedAt,
+		&i.Queued,
+		&i.Worker,
 	)
 	return i, err
 }

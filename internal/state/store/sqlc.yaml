@@ -15,7 +15,8 @@ sql:
           { harnesses: harnessRow, revisions: revisionRow, rounds: roundRow, dictionaries: dictionaryRow, analyses: analysisRow,
             actions: Action, campaigns: Campaign, corrections: Correction, covered_files: CoveredFile, messages: Message,
             steps: Step, transcripts: Transcript,
-            findings: findingRow, patches: patchRow, suspects: suspectRow, variants: variantRow, reviews: reviewRow, taken: takenRow }
+            findings: findingRow, patches: patchRow, suspects: suspectRow, variants: variantRow, reviews: reviewRow, taken: takenRow,
+            fleet: fleetRow }
         overrides:
           - { db_type: INTEGER, go_type: int }
           - { column: project.origin, go_type: { type: OriginJSON } }
@@ -44,6 +45,7 @@ sql:
           - { column: rounds.execs, go_type: int64 }
           - { column: rounds.credits, go_type: { type: CreditsJSON } }
           - { column: rounds.project_coverage, go_type: { type: TotalsJSON } }
+          - { column: fleet.census, go_type: { type: CensusJSON } }
           - { column: suspects.origin, go_type: harrow/internal/crash/finding.Origin }
           - { column: covered_files.totals, go_type: { type: TotalsJSON } }
           - { column: covered_files.detail, go_type: { type: CoveredFileJSON } }

@@ -29,6 +29,7 @@ type Status struct {
 	EndedAt    time.Time           `json:"ended_at,omitzero"`
 	Progress   Progress            `json:"progress"`
 	Outlook    *round.Outlook      `json:"outlook,omitempty"` // from the rounds of all campaigns
+	Queue      *store.Census       `json:"queue,omitempty"`   // while rounds are handed to one
 	Coverage   cover.Totals        `json:"coverage"`
 	Harnesses  []HarnessStatus     `json:"harnesses"`
 	Incomplete []Shortfall         `json:"incomplete"`
@@ -69,6 +70,7 @@ type RoundStatus struct {
 	Crashes     int            `json:"crashes"`
 	Hangs       int            `json:"hangs"`
 	Credits     map[string]int `json:"credits"`
+	Worker      string         `json:"worker"` // empty for this machine
 	Note        string         `json:"note,omitempty"`
 }
 
@@ -125,6 +127,13 @@ func (ws *Workspace) StatusOf(ctx context.Context, campaign Campaign, harnesses 
 		Outlook:   round.Foresee(rounds),
 		Harnesses: harnessStatuses(harnesses, rounds),
 	}
+	if campaign.State == store.Running && campaign.Stage == store.StageFuzz {
+		census, err := store.OrZero(ws.Store.Census(ctx))
+		if err != nil {
+			return status, err
+		}
+		status.Queue = census.V
+	}
 	if status.Lost, err = ws.lost(ctx, campaign.ID); err != nil {
 		return status, err
 	}
@@ -137,7 +146,7 @@ func harnessStatuses(harnesses []harness.Harness, rounds []round.Round) []Harnes
 	for _, r := range rounds {
 		status := RoundStatus{
 			Number: r.Number, Campaign: r.CampaignID, Kind: r.Kind, Seconds: r.Seconds, Execs: r.Execs, LinePercent: r.Coverage.LinePercent(),
-			NewInputs: r.NewInputs, Crashes: r.Crashes, Hangs: r.Hangs, Credits: r.Credits, Note: r.Note,
+			NewInputs: r.NewInputs, Crashes: r.Crashes, Hangs: r.Hangs, Credits: r.Credits, Note: r.Note, Worker: r.Worker,
 		}
 		if earlier := byHarness[r.HarnessID]; r.State != round.Done && len(earlier) > 0 {
 			status.LinePercent = earlier[len(earlier)-1].LinePercent
@@ -166,7 +175,7 @@ func progressOf(campaign store.Campaign, harnesses []harness.Harness, rounds []r
 		ladders[r.HarnessID] = append(ladders[r.HarnessID], r)
 		p.Seconds += r.Seconds
 		p.Execs += r.Execs
-		if campaign.State == store.Running && r.State == round.Fuzzing {
+		if campaign.State == store.Running && r.State == round.Fuzzing && (!r.Queued || r.Worker != "") {
 			p.Cores++
 			p.ExecsPerSecond += float64(r.Execs) / max(1, r.Seconds)
 		}

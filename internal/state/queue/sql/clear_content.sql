@@ -1,0 +1,1 @@
+DELETE FROM harrow_content WHERE owner = $1

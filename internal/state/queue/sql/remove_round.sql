@@ -1,0 +1,1 @@
+DELETE FROM harrow_rounds WHERE owner = $1 AND round = $2
