@@ -2,10 +2,13 @@ package sandbox
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // The guardian is a shell that outlives a killed Harrow just long enough to end its commands'
@@ -22,6 +25,8 @@ for group in $groups; do [ -z "$group" ] || kill -s KILL -- "-$group"; done`
 
 // guardian starts it on first use, and returns its input.
 var guardian = sync.OnceValues(func() (*os.File, error) {
+	// Descriptors that Harrow inherited would pass into every command. Kernels before 5.11 cannot stop that.
+	_ = unix.CloseRange(3, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC)
 	output, input, err := os.Pipe()
 	if err != nil {
 		return nil, err

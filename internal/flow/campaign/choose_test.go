@@ -78,6 +78,18 @@ func TestASpareCoreJoinsARunningRound(t *testing.T) {
 	}
 }
 
+func TestALateWorkerHoldsUpNoOther(t *testing.T) {
+	now, p := time.Now(), policy{limits: DefaultLimits(), staggered: true}
+	joined := contender{Harness: harness.Harness{ID: 1}, cores: 1}
+	if got, _ := p.choose([]contender{joined}, now); got != (choice{1, round.Fuzz, 30 * time.Second}) {
+		t.Errorf("while one that joined is late: %v", got)
+	}
+	joined.until, joined.overhang = now.Add(-time.Second), 30*time.Second
+	if got, _ := p.choose([]contender{joined}, now); got != (choice{1, round.Parallel, 30 * time.Second}) {
+		t.Errorf("while the one to join is late: %v", got)
+	}
+}
+
 func TestResumingSpendsTheRest(t *testing.T) {
 	cut := round.Ladder{{Kind: round.Fuzz, State: round.Done, Seconds: 12}}
 	if got := cut.Next(DefaultLimits().Rungs); got != 18*time.Second {
