@@ -74,6 +74,20 @@ func TestOverviewFollowsTheCampaignsState(t *testing.T) {
 	wantAll(t, get(t, overview), "failed at the fuzz stage", "no room")
 }
 
+func TestOverviewListsWorkersWhileTheCampaignRuns(t *testing.T) {
+	f := newFixture(t, small)
+	overview := serve(t, f.home).ProjectURL(f.ID)
+	writer := f.writer(true)
+	must(writer.Store.JoinFleet(f.ctx, "owner"))
+	f.check(writer.Store.SetCensus(f.ctx, store.AsJSON(&store.Census{Depth: 7, Waiting: 1, Running: 2, Workers: []store.Worker{
+		{Name: "<oak>:1", Cores: 2, Rounds: 2, ExecsPerSecond: 45_000}, {Name: "elm:2", Cores: 1, Declines: "it is older"},
+	}})))
+	wantAll(t, get(t, overview), "2 rounds running and 1 waiting; 7 waiting", "&lt;oak&gt;:1", short(45_000), "declines: it is older")
+	if f.check(writer.Close()); strings.Contains(get(t, overview), "elm:2") {
+		t.Error("an interrupted campaign still shows its workers")
+	}
+}
+
 func TestEmptyPagesSayWhatWillAppear(t *testing.T) {
 	f := emptyFixture(t)
 	base := serve(t, f.home).ProjectURL(f.ID)

@@ -89,6 +89,15 @@ func TestQueue(t *testing.T) {
 			test(t, db, connect(t, db, Platform(name)))
 		})
 	}
+	t.Run("owning the database is enough", func(t *testing.T) {
+		db.Exec("CREATE USER plain PASSWORD '" + postgres.Password + "'")
+		db.Exec("CREATE DATABASE plain OWNER plain")
+		q, err := Open(t.Context(), strings.NewReplacer("//harrow:", "//plain:", "/postgres?", "/plain?").Replace(db.URL), "plain")
+		must(t, err)
+		defer q.Close()
+		d := desk(t, q, "plain")
+		must(t, errors.Join(d.Offer(t.Context(), 1, parcel.Job{}), d.Finish(t.Context())))
+	})
 	t.Run("password", func(t *testing.T) {
 		for _, url := range []string{
 			strings.Replace(db.URL, postgres.Password, "secret", 1),
