@@ -157,8 +157,12 @@ func TestFleetSoak(t *testing.T) {
 	args := []string{fmt.Sprint("--fuzz-time=", fuzzTime), "--rounds=1s", "--without=cmplog,tokens,splice"}
 	workers, run := []*exec.Cmd{f.hire(), f.hire()}, f.run(args...)
 	f.await("a result arrives", "SELECT count(*) FROM delivered")
-	struck, counted := map[string]int{}, 0
+	struck, counted, balanced := map[string]int{}, 0, 0
 	balance := func() {
+		if f.lastCampaign().ID == balanced { // the next was killed before it began
+			return
+		}
+		balanced++
 		counted += len(f.balance(fuzzTime))
 		f.db.Exec("TRUNCATE delivered")
 		if found := f.findings(); len(found) != 1 || found[0].ID != 1 {
@@ -172,7 +176,7 @@ func TestFleetSoak(t *testing.T) {
 	}
 	for range *fleetKills {
 		time.Sleep(time.Duration(random.Int64N(int64(2 * time.Second))))
-		if f.lastCampaign().State == store.Finished {
+		if last := f.lastCampaign(); last.State == store.Finished && last.ID != balanced {
 			stopCampaign()
 			run = f.run(args...)
 		}
@@ -197,5 +201,5 @@ func TestFleetSoak(t *testing.T) {
 	f.hire()
 	f.finishes(f.run(args...))
 	balance()
-	t.Logf("kills: %v; %d rounds count, in %d campaigns", struck, counted, f.lastCampaign().ID)
+	t.Logf("kills: %v; %d rounds count, in %d campaigns", struck, counted, balanced)
 }
