@@ -118,7 +118,6 @@ func nameOf(worker *exec.Cmd) string {
 	return fmt.Sprint(host, ":", worker.Process.Pid)
 }
 
-
 func TestTwoWorkersShareACampaign(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, maze)

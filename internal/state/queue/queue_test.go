@@ -68,9 +68,10 @@ func serve(t *testing.T, q *Queue, cores int, run func(context.Context) (parcel.
 	}
 }
 
-func outcome(t *testing.T, d *Desk, round int) (s Standing) {
+// outcome waits for the end of round 1.
+func outcome(t *testing.T, d *Desk) (s Standing) {
 	t.Helper()
-	news, stop := d.Watch(round)
+	news, stop := d.Watch(1)
 	defer stop()
 	testbed.Eventually(t, "the round is over", func() bool {
 		s = <-news
@@ -122,13 +123,13 @@ func aResultCountsOnce(t *testing.T, db *postgres.Server, q *Queue) {
 		s := server{Queue: q, Worker: Worker{Name: name}}
 		must(t, s.deliver(t.Context(), ticket{"twice", 1}, parcel.Result{Execs: int64(i + 1)}))
 	}
-	standing := outcome(t, d, 1)
+	standing := outcome(t, d)
 	if result, err := d.Result(t.Context(), standing, time.Second); err != nil || result.Execs != 1 || standing.Worker != "first" {
 		t.Errorf("got %+v of %s, and %v", result, standing.Worker, err)
 	}
 	must(t, d.Forget(t.Context(), 1))
 	must(t, (&server{Queue: q}).deliver(t.Context(), ticket{"twice", 1}, parcel.Result{}))
-	if outcome(t, d, 1).Delivered() {
+	if outcome(t, d).Delivered() {
 		t.Error("a late result brought the round back")
 	}
 }
@@ -137,13 +138,13 @@ func badResultsAreRefused(t *testing.T, db *postgres.Server, q *Queue) {
 	d := desk(t, q, "refused")
 	serve(t, q, 1, func(context.Context) (parcel.Result, error) { return parcel.Result{Execs: 1}, nil })
 	must(t, d.Offer(t.Context(), 1, parcel.Job{}))
-	outcome(t, d, 1)
+	outcome(t, d)
 	for _, c := range []struct{ result, want string }{
 		{"set_byte(result, 40, get_byte(result, 40) # 1)", "damaged"}, {"''", "damaged"},
 		{fmt.Sprintf("convert_to(repeat('x', %d), 'UTF8')", parcel.MaxResult+1), "too large"},
 	} {
 		db.Exec("UPDATE harrow_rounds SET result = " + c.result + " WHERE owner = 'refused'")
-		if _, err := d.Result(t.Context(), outcome(t, d, 1), time.Second); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := d.Result(t.Context(), outcome(t, d), time.Second); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s gives %v", c.result, err)
 		}
 	}
@@ -185,7 +186,7 @@ func aFailingRoundIsGivenUp(t *testing.T, db *postgres.Server, q *Queue) {
 	must(t, d.Offer(t.Context(), 1, parcel.Job{}))
 	db.Exec(fmt.Sprintf("UPDATE river_job SET attempt = %d WHERE args ->> 'owner' = 'failing'", attempts-2))
 	serve(t, q, 1, func(context.Context) (parcel.Result, error) { return parcel.Result{}, errors.New("no libz here") })
-	if s := outcome(t, d, 1); !s.GivenUp() || s.Failure != "worker: no libz here" {
+	if s := outcome(t, d); !s.GivenUp() || s.Failure != "worker: no libz here" {
 		t.Errorf("got %+v", s)
 	}
 }
