@@ -127,22 +127,22 @@ func TestSimulatedWorkers(t *testing.T) {
 		status, _ := process.NewStatus()
 		return stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/100, status.VmHWM
 	}
-	// Until the last lap there is time for everyone.
-	var busy, looks int64
-	began, window := time.Now(), *pace*time.Duration(*laps-1)
-	before, _ := spent()
-	for ; time.Since(began) < window; time.Sleep(100 * time.Millisecond) {
-		busy, looks = busy+r.busy.Load(), looks+1
+	for lap := 1; lap < *laps; lap++ { // in the last there is not time for everyone
+		var busy, looks int64
+		before, _ := spent()
+		for began := time.Now(); time.Since(began) < *pace; time.Sleep(100 * time.Millisecond) {
+			busy, looks = busy+r.busy.Load(), looks+1
+		}
+		after, peak := spent()
+		t.Logf("lap %d: workers were busy %.1f%% of the time; the campaign and its commands took %.1f%% of a core; it held at most %d MB",
+			lap, 100*float64(busy)/float64(looks)/float64(*simulated), 100*(after-before)/pace.Seconds(), peak/1e6)
+		if peak > 500e6 {
+			t.Error("that is too much memory")
+		}
 	}
-	after, peak := spent()
-	t.Logf("over %s, workers were busy %.1f%% of the time; the campaign and its commands took %.1f%% of a core; it held at most %d MB",
-		window, 100*float64(busy)/float64(looks)/float64(*simulated), 100*(after-before)/window.Seconds(), peak/1e6)
 	f.finishes(run)
 	most := run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss / 1000
 	t.Logf("%d rounds; the largest process of the whole run held %d MB", len(f.balance(fuzzTime)), most)
-	if peak > 500e6 {
-		t.Errorf("the campaign held %d MB", peak/1e6)
-	}
 }
 
 // TestFleetSoak kills the parts of a fleet at random moments. Every campaign that finishes meanwhile must balance.
