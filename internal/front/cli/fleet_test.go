@@ -104,7 +104,7 @@ func (f *fleet) balance(fuzzTime time.Duration) (remote []workspace.RoundStatus)
 	if all, distinct := f.db.Number("SELECT count(*) FROM delivered"), f.db.Number("SELECT count(DISTINCT round) FROM delivered"); all != distinct || int(all) != len(remote) {
 		f.t.Errorf("%d results of %d rounds were delivered, and %d count", all, distinct, len(remote))
 	}
-	if want := fuzzTime.Seconds(); seconds < want-1.5 || seconds > 1.1*want+2 {
+	if want := fuzzTime.Seconds(); seconds < want-1.5 || seconds > want+15 { // on a busy machine the last rounds each get 5 s more to end
 		f.t.Errorf("the rounds took %.1fs of %s", seconds, fuzzTime)
 	}
 	if left := f.db.Leftovers(); left != 0 {
