@@ -30,7 +30,7 @@ func (q *inquiry) use(ctx context.Context) {
 	switch {
 	case q.subject.Revision.Terms.Program != "": // the project itself makes the calls
 		q.note(judge.Fact{Story: judge.CommandLine, Other: q.subject.Revision.Terms.Invocation(q.Input)})
-		if q.anyPayload() {
+		if q.anyPayload() && q.subject.Revision.Terms.Commands.HasOptions(q.Input) {
 			q.note(judge.Fact{Story: judge.OwnChoice})
 		}
 	case q.subject.Library.Program:

@@ -109,7 +109,7 @@ func (r Roster) TryProgram(ctx context.Context, p Program, budget time.Duration)
 	} else if dead, is := errors.AsType[*driver.StartError](err); is {
 		return draft, &harness.Rejection{Reason: dead.Error()}, nil
 	} else if len(found.Lines) == 0 || err != nil {
-		return draft, &harness.Rejection{Reason: "on no command line that was tried does it work through a sample", Shallow: true}, err
+		return draft, &harness.Rejection{Reason: "on no command line that was tried does it work through samples in good time", Shallow: true}, err
 	}
 	draft.Layout, draft.Seeds = command.Layout(), found.Seeds
 	draft.Terms.Helpers, draft.Terms.Commands = probe.Revision.Terms.Helpers, found.Repertoire

@@ -130,12 +130,18 @@ func (c *Candidate) examine(ctx context.Context) error {
 
 // trySeeds adds the seeds that were made for the draft to the inputs that it was given, for as long as the campaign can spare.
 func (c *Candidate) trySeeds(ctx context.Context, program driver.Program, seeds [][]byte, terms sieve, given screening) error {
-	payloads, err := probes(dict.Merge(dict.Capacity, c.Draft.Tokens, c.Mined))
-	if err != nil {
-		return err
-	}
-	if c.Draft.Terms.Alone { // each run is slow, and its seeds have been searched for
+	payloads := probes(dict.Merge(dict.Capacity, c.Draft.Tokens, c.Mined))
+	switch {
+	case c.Draft.Terms.Alone: // each run is slow, and its seeds have been searched for
 		payloads = payloads[:1]
+	case terms.detail == corpus.Edges: // a corpus that is inherited has what these gave
+		stock, err := corpus.Stock()
+		if err != nil {
+			return err
+		}
+		for _, sample := range stock {
+			payloads = append(payloads, sample.Data)
+		}
 	}
 	for _, payload := range payloads {
 		seeds = append(seeds, c.Draft.Layout.Seed(payload))
@@ -176,8 +182,8 @@ func (c *Candidate) sift(ctx context.Context, program driver.Program, terms siev
 	return s, c.Inputs.Remove(slices.Concat(s.failed, s.redundant()))
 }
 
-// probes are payloads for when there is no sample: a few plain ones, the stock files, and each token up front.
-func probes(tokens []dict.Token) ([][]byte, error) {
+// probes are payloads for when there is no sample: a few plain ones, and each token up front.
+func probes(tokens []dict.Token) [][]byte {
 	payloads := [][]byte{[]byte("a"), []byte("key = 1, other: [2.5, \"three\"]\n")}
 	for _, fill := range []byte{0, 1, '0', 0xff} {
 		payloads = append(payloads, bytes.Repeat([]byte{fill}, 64))
@@ -185,11 +191,7 @@ func probes(tokens []dict.Token) ([][]byte, error) {
 	for _, token := range tokens {
 		payloads = append(payloads, append([]byte(token), make([]byte, 16)...))
 	}
-	stock, err := corpus.Stock()
-	for _, sample := range stock {
-		payloads = append(payloads, sample.Data)
-	}
-	return payloads, err
+	return payloads
 }
 
 // keepSuspects sets failing inputs aside, before they leave Inputs.

@@ -52,7 +52,7 @@ func Search(ctx context.Context, probe harness.Rig, reading command.Reading, sam
 		return result, err
 	}
 	best, found := p.findLine(ctx, reading, kinds(samples))
-	if found {
+	if found && !p.dawdles(best.line) {
 		p.widen(ctx, best, reading, samples)
 		result = p.result(best, samples)
 	}
@@ -164,6 +164,15 @@ func (p *prober) dependent(ctx context.Context, runs []run) (run, bool) {
 		}
 	}
 	return run{}, false
+}
+
+// dawdles reports whether a line runs out of time on several small samples, as a benchmark does. Every input that it accepts would look like a hang.
+func (p *prober) dawdles(line command.Line) bool {
+	const small = 4 << 10
+	slow := slices.DeleteFunc(slices.Clone(p.runs), func(r run) bool {
+		return !r.TimedOut() || len(r.sample.Data) > small || !slices.Equal(r.line.Reading("").Writing(""), line.Reading("").Writing(""))
+	})
+	return len(slow) > 1
 }
 
 // widen tries the best line with each option, and on what it has written itself.

@@ -87,6 +87,11 @@ func (r Repertoire) Decode(input []byte) (line Line) {
 	return append(line, r.Lines[int(choices[0])%len(r.Lines)]...)
 }
 
+// HasOptions reports whether an input runs a longer line than the plain one.
+func (r Repertoire) HasOptions(input []byte) bool {
+	return len(r.Lines) > 0 && len(r.Decode(input)) > len(r.Lines[0])
+}
+
 //go:embed harness.c.tmpl
 var harnessText string
 
