@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -78,4 +79,17 @@ func (s *stint) spend(ctx context.Context, h harness.Harness, work func() error)
 		s.admitted.Store(true)
 	}
 	return err
+}
+
+// allowMending fails once a new harness that fails on every input has had its time, if others can be
+// fuzzed. Each try takes a triage, and what that has taught is kept for the next campaign.
+func (c *Campaign) allowMending(ctx context.Context, h harness.Harness) error {
+	if h.State != harness.Chosen || len(c.options.Limits.Harnesses) > 0 || !c.past(untilWritten) {
+		return nil
+	}
+	admitted, err := c.ws.Store.AdmittedHarnesses(ctx)
+	if len(admitted) == 0 || err != nil {
+		return err
+	}
+	return errors.New("it fails on every input, and mending that waits for the next campaign; a longer --fuzz-time allows more")
 }

@@ -235,6 +235,9 @@ func (c *Campaign) repair(ctx context.Context, h harness.Harness, request plan.H
 	verdict.Rejection = cmp.Or(request.Rejection, &harness.Rejection{Reason: "the planner wrote no harness for it"})
 	for range maxDrafts {
 		if request.Rejection != nil && request.Rejection.Crash != "" {
+			if err := c.allowMending(ctx, h); err != nil {
+				return "", verdict, err
+			}
 			if request.Misuses, err = docket.Of(c.ws).Misuses(ctx, h.Name); err != nil {
 				return "", verdict, err
 			}

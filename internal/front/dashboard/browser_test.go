@@ -248,10 +248,14 @@ func TestBrowser(t *testing.T) {
 
 	run("a command is copied, and names files as they are saved", func(b browser) {
 		b.visit(base + "finding?id=F3")
-		b.do(chromedp.Click(chromedp.CSS("#reproduce li:nth-child(2) .copy")))
-		testbed.Eventually(b, "the button answers", func() bool { return b.text("#reproduce li:nth-child(2) .copy") != "Copy" })
-		b.wantText("#reproduce li:nth-child(2) .copy", "Copied")
-		b.want("getSelection()", "bash regression.sh")
+		// A page that refreshes itself just then shows the button afresh.
+		testbed.Eventually(b, "the button answers, with the command selected", func() bool {
+			const button = "#reproduce li:nth-child(2) .copy"
+			if b.text(button) == "Copy" {
+				b.do(chromedp.Click(chromedp.CSS(button)))
+			}
+			return b.eval(`document.querySelector("`+button+`").textContent + ": " + getSelection()`) == "Copied: bash regression.sh"
+		})
 		for address := range strings.SplitSeq(b.eval(`[...document.querySelectorAll("#reproduce a[download]")].map(a => a.href).join(" ")`), " ") {
 			wantAll(b, request(b, http.MethodGet, address, "").header.Get("Content-Disposition"), "filename="+path.Base(address))
 		}
