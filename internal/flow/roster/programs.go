@@ -73,8 +73,11 @@ func (r Roster) read(library *build.Library, e build.Executable) command.Reading
 		}
 		texts = append(texts, string(text))
 	}
-	for _, unit := range library.Units {
-		if text, err := r.ws.ReadSource(unit.File); library.Program && err == nil {
+	if !library.Program {
+		return command.Read(texts...)
+	}
+	for _, unit := range library.Units { // which are the program's own files
+		if text, err := r.ws.ReadSource(unit.File); err == nil {
 			texts = append(texts, string(text))
 		}
 	}

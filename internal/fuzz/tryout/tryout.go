@@ -115,7 +115,7 @@ func (p *prober) findLine(ctx context.Context, reading command.Reading, samples 
 	runs := p.try(ctx, 0.35, attempts)
 	var leaders []run // of each shape
 	for _, line := range lines {
-		ofShape := slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return !slices.Equal(r.line.Reading("").Writing(""), line) })
+		ofShape := slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return !slices.Equal(r.line.Shape(), line) })
 		leaders = append(leaders, furthest(ofShape, 1)...)
 	}
 	leaders, attempts = furthest(leaders, len(leaders)), nil
@@ -170,7 +170,7 @@ func (p *prober) dependent(ctx context.Context, runs []run) (run, bool) {
 func (p *prober) dawdles(line command.Line) bool {
 	const small = 4 << 10
 	slow := slices.DeleteFunc(slices.Clone(p.runs), func(r run) bool {
-		return !r.TimedOut() || len(r.sample.Data) > small || !slices.Equal(r.line.Reading("").Writing(""), line.Reading("").Writing(""))
+		return !r.TimedOut() || len(r.sample.Data) > small || !slices.Equal(r.line.Shape(), line.Shape())
 	})
 	return len(slow) > 1
 }

@@ -44,6 +44,9 @@ func (l Line) Reading(extension string) Line { return l.rename(inputName, extens
 // Writing returns the line with another extension for its output.
 func (l Line) Writing(extension string) Line { return l.rename(outputName, extension) }
 
+// Shape returns the line without its files' extensions.
+func (l Line) Shape() Line { return l.Reading("").Writing("") }
+
 func (l Line) rename(name, extension string) Line {
 	l = slices.Clone(l)
 	for i, word := range l {
