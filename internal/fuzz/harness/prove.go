@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -11,8 +12,8 @@ import (
 	"harrow/internal/library/build"
 )
 
-// Prove measures a candidate that has passed so far. It must reach its target, and cover more
-// with some inputs than with others.
+// Prove measures a candidate that has passed so far. It must reach its target, and the library must
+// do more with some inputs than with others.
 func (c *Candidate) Prove(ctx context.Context) error {
 	if c.Rejection != nil {
 		return nil
@@ -32,7 +33,7 @@ func (c *Candidate) Appeal(ctx context.Context, finds corpus.Corpus) error {
 	return c.Prove(ctx)
 }
 
-// A harness ignores its input if enoughAlike inputs each cover all that it does, or all those of mostCompared that reach the library.
+// A harness ignores its input if the library does just the same for enoughAlike inputs, or for all those of mostCompared that reach it.
 const (
 	enoughAlike  = 3
 	mostCompared = 32
@@ -62,19 +63,19 @@ func (c *Candidate) prove(ctx context.Context) (err error) {
 	if err := c.Library.Box.WriteFile(empty, c.Draft.Layout.Seed(nil)); err != nil {
 		return err
 	}
-	alike := 0
+	var alike []cover.Report
 	for _, input := range append([]sandbox.File{empty}, inputs[:min(mostCompared, len(inputs))]...) {
 		alone, err := c.Meter().Measure(ctx, binary, []sandbox.File{input})
 		switch totals := alone.Totals(); {
 		case err != nil:
 			return err
 		case totals.Functions == 0: // the harness turned it away, which says nothing of the library
-		case totals != c.Coverage.Totals():
+		case totals != c.Coverage.Totals(), len(alike) > 0 && !reflect.DeepEqual(alone, alike[0]): // if only in how often a loop turns
 			return nil
 		default:
-			alike++
+			alike = append(alike, alone)
 		}
-		if alike == enoughAlike {
+		if len(alike) == enoughAlike {
 			break
 		}
 	}
