@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -136,6 +137,31 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 			k := newKit(t, "testdata/lexer", renamed)
 			k.judgeAll(t, k.subject(t, k.Adopt("fuzz/classes.cc")), classes)
 		})
+	}
+}
+
+func TestACensusTellsCallsThatSucceedFromThoseThatNeverDo(t *testing.T) {
+	t.Parallel()
+	k := kit{Project: staged.New(t, fstest.MapFS{
+		"door.h": {Data: []byte("const char *door_open(const char *key, unsigned long size);\nconst char *door_pick(unsigned long size);\nvoid door_paint(void);\n")},
+		"door.c": {Data: []byte(`#include "door.h"
+const char *door_open(const char *key, unsigned long size) { return size > 0 && key[0] == 'k' ? "open" : 0; }
+const char *door_pick(unsigned long size) { return size > 100 ? "open" : 0; }
+void door_paint(void) {}
+`)},
+		"fuzz/own.c": {Data: []byte(`#include "door.h"
+int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return door_open(data, size), door_pick(size), 0; }
+`)},
+	})}
+	c := experiment.Case{Passing: [][]byte{[]byte("x"), []byte("key"), []byte("y")}}
+	var err error
+	c.Index, err = k.Index(t.Context())
+	staged.Must(t, err)
+	c.Model, err = k.Model(t.Context())
+	staged.Must(t, err)
+	got, err := experiment.Census(t.Context(), k.subject(t, k.Adopt("fuzz/own.c")), c, time.Now())
+	if staged.Must(t, err); !maps.Equal(got, map[string]bool{"door_open": true, "door_pick": false}) {
+		t.Errorf("it saw %v", got)
 	}
 }
 

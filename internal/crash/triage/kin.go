@@ -105,7 +105,7 @@ func (s *Session) kinOf(ctx context.Context, sp *specimen) (kin, error) {
 }
 
 // proposed returns the kinships that two variants' reports leave open. Two faults in one function
-// are two, unless the end of one input causes both.
+// are two, unless the end of one input causes both, or they are undefined behaviour with one value.
 func proposed(a, b finding.Variant) (kinships []finding.Kinship) {
 	one, another := &a.Crash, &b.Crash
 	origin, _ := one.Stack.Origin()
@@ -120,7 +120,7 @@ func proposed(a, b finding.Variant) (kinships []finding.Kinship) {
 	if sameBlock && (sameSite || sameOrigin) {
 		kinships = append(kinships, finding.SameEnd)
 	}
-	if (sameBlock || noBlock) && (!sameSite || !sameOrigin) {
+	if (sameBlock || noBlock) && (!sameSite || !sameOrigin || family == sanitizer.Undefined) {
 		kinships = append(kinships, finding.SameBytes)
 	}
 	return kinships

@@ -20,6 +20,8 @@ const (
 
 	// tminSize is the smallest input that is worth starting afl-tmin for.
 	tminSize = 256
+	// longHistory is how many runs before each try leave no time to change the input.
+	longHistory = 5000
 	// hangTrial is how long a changed copy of a hanging input must run to count as hanging.
 	hangTrial = 50 * time.Millisecond
 )
@@ -78,7 +80,7 @@ func (sp *specimen) fails(ctx context.Context, input []byte) (fails bool, err er
 
 // minimize makes the input as small and plain as it can be, with the same fault.
 func (sp *specimen) minimize(ctx context.Context) (err error) {
-	if err := sp.shortenHistory(ctx); err != nil {
+	if err := sp.shortenHistory(ctx); err != nil || sp.Earlier.Runs > longHistory {
 		return err
 	}
 	l, inputs := sp.Revision.Layout, [][]byte{sp.Input}

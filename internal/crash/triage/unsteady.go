@@ -125,7 +125,8 @@ func (s *Session) histories(subject replay.Subject, input []byte, cpu time.Durat
 
 // shortenHistory halves what runs before the specimen, for as long as it still fails and there is time.
 func (sp *specimen) shortenHistory(ctx context.Context) error {
-	for shorter, deadline := true, time.Now().Add(2*cutBudget); shorter && time.Now().Before(deadline); {
+	deadline := time.Now().Add(2 * cutBudget)
+	for shorter := true; shorter && time.Now().Before(deadline); {
 		shorter = false
 		for _, sp.subject.Program.Earlier = range halves(sp.Earlier) {
 			fails, err := sp.fails(ctx, sp.Input)
@@ -138,15 +139,19 @@ func (sp *specimen) shortenHistory(ctx context.Context) error {
 			}
 		}
 	}
-	err := sp.endHistory(ctx)
+	err := sp.endHistory(ctx, deadline.Add(2*cutBudget))
 	sp.subject.Program.Earlier = sp.Earlier
 	return err
 }
 
 // endHistory finds the run that fails, if that is one of the history's, and makes its input the specimen's.
-func (sp *specimen) endHistory(ctx context.Context) error {
+// At the deadline it takes the earliest that it has seen to fail.
+func (sp *specimen) endHistory(ctx context.Context, deadline time.Time) error {
 	inputs := sp.Earlier.Inputs
 	run, err := failingRun(sp.Earlier.Runs, func(run int) (bool, error) {
+		if time.Now().After(deadline) {
+			return false, nil
+		}
 		sp.subject.Program.Earlier = driver.History{Inputs: inputs, Runs: run}
 		return sp.fails(ctx, inputs[run%len(inputs)])
 	})

@@ -218,7 +218,7 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := errors.Join(c.enter(ctx, store.StageReport), c.ws.CompareReach(ctx, c.ID)); err != nil {
+	if err := errors.Join(c.enter(ctx, store.StageReport), c.takeCensus(ctx), c.ws.CompareReach(ctx, c.ID)); err != nil {
 		return err
 	}
 	idle, err := docket.Of(c.ws).IdleEntries(ctx)

@@ -104,5 +104,15 @@ func (p policy) promise(c contender) float64 {
 			gain, seconds = gain+max(0, r.ProjectGain), seconds+r.Seconds
 		}
 	}
-	return (float64(gain) + 5 + float64(c.Coverage.Branches)/200) / spent
+	return (float64(gain) + (5+float64(c.Coverage.Branches)/200)*pace(c.ladder)) / spent
+}
+
+// pace is 1 for a harness that runs briskly, and less for one that gets through few inputs.
+func pace(ladder round.Ladder) float64 {
+	const brisk, least = 2000, 0.1
+	var execs int64
+	for _, r := range ladder {
+		execs += r.Execs
+	}
+	return min(1, max(least, float64(execs)/ladder.Time().Seconds()/brisk))
 }

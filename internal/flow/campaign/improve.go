@@ -31,6 +31,16 @@ func (c *Campaign) survey(ctx context.Context, harnessID int) error {
 	return c.ws.FallShort(ctx, workspace.UnrunInputs, "checking a corpus for misaligned and stray pointers failed: "+err.Error())
 }
 
+// takeCensus spends a tenth of the time that was fuzzed, if there is that much left, on seeing which calls succeed.
+func (c *Campaign) takeCensus(ctx context.Context) error {
+	const least, most = time.Second, time.Minute
+	budget := min(c.budget.taken()/10, most)
+	if budget < least || c.past(untilTested) || c.options.Limits.Since != "" {
+		return nil
+	}
+	return c.tolerate(ctx, "", "tracing which calls succeed", c.roster().Census(ctx, budget))
+}
+
 func (c *Campaign) spec(harnessID int, kind round.Kind, duration time.Duration) roster.Spec {
 	return roster.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without, Favoured: c.aim.calls}
 }

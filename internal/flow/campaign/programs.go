@@ -16,7 +16,9 @@ import (
 
 const (
 	// maxPrograms is how many of the project's programs are tried on one build.
-	maxPrograms = 8
+	maxPrograms = 16
+	// templatePrograms is how many are tried on a library of headers, whatever has run.
+	templatePrograms = 4
 	// A program is tried if it can lead to leastShare of the library, where nothing has run. A short
 	// campaign begins with that only if startShare of it has not, and ends once less than stopShare has not.
 	leastShare, startShare, stopShare = 0.05, 0.4, 0.25
@@ -35,7 +37,7 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 	if done, err := c.ws.Store.StepDone(ctx, step); done || err != nil || len(c.options.Limits.Harnesses) > 0 || c.options.Limits.Since != "" {
 		return err
 	}
-	// A program that found no sample to work on gets a second try, once another has written some.
+	// A tool that found no sample to work on gets a second try, once another has written some.
 	type trial struct {
 		products int
 		again    bool
@@ -70,7 +72,7 @@ func (c *Campaign) drivePrograms(ctx context.Context) error {
 		if err := c.tolerate(ctx, "", "trying "+main, err); err != nil {
 			return err
 		}
-		trials[main] = trial{len(products), starved && !tried}
+		trials[main] = trial{len(products), starved && !tried && !programs[i].Test}
 	}
 }
 
@@ -87,7 +89,7 @@ func (c *Campaign) promisingPrograms(ctx context.Context, tried int) ([]roster.P
 	switch {
 	case library.Program: // its main is its main job
 		return programs, err
-	case len(library.Units) == 0 && tried < maxPrograms/2: // the index has only the templates that it instantiates itself
+	case len(library.Units) == 0 && tried < templatePrograms: // the index has only the templates that it instantiates itself
 		return programs, err
 	case c.isShort() && (unentered < stopShare || unentered < startShare && tried == 0):
 		return nil, err

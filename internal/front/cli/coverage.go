@@ -84,7 +84,11 @@ func coverageTable(files []fileCoverage) [][]string {
 		t := file.Coverage
 		table = append(table, []string{file.File, fmt.Sprintf("%d of %d", t.Lines, t.LinesTotal), fmt.Sprintf("%d of %d", t.Branches, t.BranchesTotal), ""})
 		for _, function := range file.Functions {
-			table = append(table, []string{fmt.Sprintf("· %.80s", function.Name), "", "", fmt.Sprint(function.Hits)})
+			calls := fmt.Sprint(function.Hits)
+			if function.Succeeded != nil && !*function.Succeeded {
+				calls += ", none seen to succeed"
+			}
+			table = append(table, []string{fmt.Sprintf("· %.80s", function.Name), "", "", calls})
 		}
 	}
 	return table
@@ -93,6 +97,9 @@ func coverageTable(files []fileCoverage) [][]string {
 func (a *app) sayExtent(extent workspace.Extent) {
 	if extent.PublicFunctions > 0 {
 		a.say("Public functions that ran: %d of %d", extent.PublicRun, extent.PublicFunctions)
+	}
+	if extent.PublicTraced > 0 {
+		a.say("Of the %d that a harness was seen to call, %d ever succeeded", extent.PublicTraced, extent.PublicSucceeded)
 	}
 	if len(extent.Unreached) > 0 {
 		a.say("\nThe largest parts that never ran:")

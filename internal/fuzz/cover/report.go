@@ -56,6 +56,37 @@ type Function struct {
 	Name string `json:"name"` // qualified, without parameters
 	Line int    `json:"line"`
 	Hits int64  `json:"hits"`
+	// Succeeded says whether one of the harnesses' own calls did. It is nil where none was traced.
+	Succeeded *bool `json:"succeeded,omitempty"`
+}
+
+// NoteCalls records whether the function that is defined between two lines of a file was seen to succeed.
+func (r Report) NoteCalls(name string, first, last int, succeeded bool) {
+	file, _ := r.File(name)
+	at := -1
+	for i, f := range file.Functions { // a lambda in it begins later
+		if first <= f.Line && f.Line <= last && (at < 0 || f.Line < file.Functions[at].Line) {
+			at = i
+		}
+	}
+	if at >= 0 {
+		file.Functions[at].Succeeded = &succeeded
+	}
+}
+
+// Traced counts the functions whose calls were traced, and those of them that were seen to succeed.
+func (r Report) Traced() (traced, succeeded int) {
+	for _, file := range r.Files {
+		for _, f := range file.Functions {
+			if f.Succeeded == nil {
+				continue
+			}
+			if traced++; *f.Succeeded {
+				succeeded++
+			}
+		}
+	}
+	return traced, succeeded
 }
 
 // Totals sums the files.

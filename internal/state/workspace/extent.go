@@ -16,7 +16,9 @@ import (
 type Extent struct {
 	PublicFunctions int         `json:"public_functions"` // whose code is measured
 	PublicRun       int         `json:"public_functions_run"`
-	Unreached       []Unreached `json:"unreached"` // the largest parts
+	PublicTraced    int         `json:"public_functions_traced"`    // whose calls from a harness were; 0 if there was no time for that
+	PublicSucceeded int         `json:"public_functions_succeeded"` // of those
+	Unreached       []Unreached `json:"unreached"`                  // the largest parts
 }
 
 // Unreached is a part of the library that never ran.
@@ -73,6 +75,7 @@ func (ws *Workspace) Terrain(ctx context.Context, most int) (t *Terrain, err err
 			t.Extent.PublicRun++
 		}
 	}
+	t.Extent.PublicTraced, t.Extent.PublicSucceeded = t.Report.Traced()
 	for _, part := range m.Parts(ws.textOf, most) {
 		obstacle := t.Untaken(part.Place, part.Function)
 		if part.Uncalled {

@@ -11,6 +11,7 @@ import (
 type Prospect struct {
 	Share float64 // of the library, that never ran and that its calls can lead to
 	Score float64 // orders programs; higher is better
+	Test  bool    // which mostly brings its own input
 }
 
 // Weigh estimates a program's prospect. Tables of functions let almost any call lead almost
@@ -42,7 +43,7 @@ func Weigh(main string, r Reading, index *api.Index, entered map[string]bool) (p
 	}
 	p.Share = float64(lines) / size(index, nil)
 	p.Score = float64(1+lines) * math.Log(float64(3+fresh))
-	if source.IsExercise(main) && !source.IsExample(main) { // a test mostly brings its own input
+	if p.Test = source.IsExercise(main) && !source.IsExample(main); p.Test {
 		p.Score /= 4
 	}
 	return p

@@ -41,6 +41,8 @@ func (in *inference) success(f *Function) {
 	case t.Base == api.Bool || slices.ContainsFunc(t.Aliases, isBoolName):
 		f.Result.Success = "!= 0"
 	case t.Base != api.Integer || t.Unsigned:
+	case t.Bits > 32 && slices.ContainsFunc(f.Params, func(p Param) bool { return p.Type.Spelling == t.Spelling }): // how many of so many
+		f.Result.Success = ">= 0"
 	case saysZero.MatchString(f.facts.Comment):
 		f.Result.Success = "== 0"
 	case returns.Negative:
