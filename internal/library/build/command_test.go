@@ -54,6 +54,7 @@ func TestDiagnose(t *testing.T) {
 		"Package 'foo', required by 'virtual:world', not found\n\nConsider adjusting the\n":  "it needs foo, which is not installed",
 		"/usr/bin/ld: cannot find -lfoo: No such file or directory\n":                        "it needs the library foo, which is not installed",
 		"./configure: line 9: gperf: command not found\nconfigure: error: foo is required\n": "configure says: foo is required",
+		"Can't exec \"autopoint\": No such file\nautoreconf: error: autopoint failed\n":      "it needs the program autopoint, which is not installed",
 		"/bin/sh: 1: bison: not found\n":                                                     "it needs the program bison, which is not installed",
 		"ERROR: Automatic wrap-based subproject downloading is disabled\n":                   "it tries to download, and the sandbox has no network",
 		"ld.lld: error: undefined symbol: _ZN1n1fEc\n":                                       "the library needs n::f(char), which nothing defines",

@@ -20,11 +20,14 @@ var markers = []struct {
 }{
 	{CMake, []string{"CMakeLists.txt"}},
 	{Meson, []string{"meson.build"}},
-	{Autotools, []string{"configure", "configure.ac", "configure.in"}},
+	{Autotools, append([]string{"configure.ac", "configure.in"}, configureScripts...)},
 	{Make, makefiles},
 }
 
-var makefiles = []string{"GNUmakefile", "makefile", "Makefile"}
+var (
+	configureScripts = []string{"configure", "configure.sh", "Configure"}
+	makefiles        = []string{"GNUmakefile", "makefile", "Makefile"}
+)
 
 // sideline matches folders of code that goes with a library without being part of it.
 var sideline = regexp.MustCompile(`(?i)(^|/)(contrib|tools?|apps?|programs?|cli|bin|scripts?|bindings?|wrappers?|python|java|` +

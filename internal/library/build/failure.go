@@ -125,6 +125,8 @@ func fatalPart(output string) string {
 		return output
 	case packageCheck.MatchString(output[start[0]:]):
 		return output[max(strings.LastIndex(output[:start[0]], "-- Checking for"), 0):]
+	case output[start[0]] == ':' && strings.HasSuffix(output[:start[0]], "autoreconf"): // which only says that a tool of its own failed
+		return output[lastLines(start[0], 1):]
 	case output[start[0]] == ':':
 		return output[lastLines(start[0], 0):]
 	}

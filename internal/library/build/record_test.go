@@ -149,6 +149,7 @@ func TestMakefilesThatIgnoreWhatTheyAreTold(t *testing.T) {
 	for name, more := range map[string]files{
 		"gcc and its options": {"Makefile": makeTally + "CC = gcc\nCFLAGS += -Werror -Wlogical-op -fconserve-stack -O2\n"},
 		"a compiler by path":  {"Makefile": makeTally + "CC = /opt/absent/gcc-4\n"},
+		"a script of its own": {"configure.sh": "#!/bin/sh\ncp rules.in Makefile\n", "rules.in": makeTally, "src/spare.c": "int tally;\n"},
 		"stale objects":       {"Makefile": makeTally, "src/weight.o": "stale", "src/tally.o": "stale"},
 		"objects removed":     {"Makefile": makeTally + "\trm $^\n"},
 		"one command":         {"Makefile": "libtally.so:\n\t$(CC) -shared -fPIC -I include src/*.c -o $@\n"},

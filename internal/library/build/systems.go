@@ -94,13 +94,15 @@ func (s *session) installMeson(ctx context.Context) error {
 }
 
 func (s *session) buildAutotools(ctx context.Context) error {
-	if !s.has("configure") {
+	scripts := filter(configureScripts, s.has)
+	if !s.has("configure") && (s.has("configure.ac") || s.has("configure.in")) || len(scripts) == 0 {
 		if err := s.bootstrap(ctx); err != nil {
 			return err
 		}
+		scripts = configureScripts
 	}
-	script := s.text(path.Join(s.recipe.Dir, "configure"))
-	args := []string{"./configure"}
+	script := s.text(path.Join(s.recipe.Dir, scripts[0]))
+	args := []string{"./" + scripts[0]}
 	if interpreter, ok := strings.CutPrefix(firstLine(script), "#!"); ok { // archives lose the executable bit
 		args = append(strings.Fields(interpreter), args...)
 	}
