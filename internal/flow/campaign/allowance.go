@@ -11,8 +11,8 @@ import (
 	"harrow/internal/state/workspace"
 )
 
-// allowance keeps a short campaign from spending many minutes on all that is not fuzzing. It runs
-// from when the library is built. What there is no time for is reported, and waits for the next campaign.
+// allowance keeps a short campaign from spending many minutes on all that is not fuzzing. The project's
+// own build counts for up to a quarter of it. What there is no time for is reported, and waits for the next campaign.
 type allowance struct {
 	length time.Duration // 0 for no limit
 	began  time.Time
@@ -25,17 +25,18 @@ type mark float64
 const (
 	untilAdopted  mark = 0.3
 	untilWritten  mark = 0.4
-	untilDriven   mark = 0.6 // harnesses of the project's programs
-	untilImproved mark = 0.7 // triage and revisions between rounds
+	untilDriven   mark = 0.62 // harnesses of the project's programs
+	untilImproved mark = 0.7  // triage and revisions between rounds
 	untilTriaged  mark = 0.85
-	untilTested   mark = 0.95
+	untilTested   mark = 0.92
 )
 
-func (c *Campaign) startAllowance() {
-	c.allowance = allowance{began: time.Now(), fuzzed: c.budget.taken()}
+func (c *Campaign) startAllowance(building time.Duration) {
+	c.allowance = allowance{fuzzed: c.budget.taken()}
 	if fuzzTime := c.options.Limits.FuzzTime; fuzzTime > 0 {
-		c.allowance.length = max(3*time.Minute, 6*fuzzTime)
+		c.allowance.length = 7 * max(30*time.Second, fuzzTime)
 	}
+	c.allowance.began = time.Now().Add(-min(building, c.allowance.length/4))
 }
 
 // left returns the time until a mark, but no less than least. It is 0 for no limit.

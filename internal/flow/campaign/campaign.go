@@ -161,10 +161,11 @@ func (c *Campaign) restore(ctx context.Context) (rebuilt bool, err error) {
 	if err := c.enter(ctx, store.StageBuild); err != nil {
 		return false, err
 	}
+	began := time.Now()
 	if rebuilt, err = ensureBuilt(ctx, c.ws, c.options.Planner); err != nil {
 		return false, err
 	}
-	c.startAllowance()
+	c.startAllowance(time.Since(began))
 	if err := errors.Join(c.noteRefusals(ctx), c.enter(ctx, store.StageHarnesses)); err != nil {
 		return false, err
 	}

@@ -52,6 +52,8 @@ type policy struct {
 	cmpLog bool
 	// staggered begins a harness's next round while some that joined the last still run, so that one late worker holds up no other.
 	staggered bool
+	// late is set once there is no time to learn from a round, or to measure many.
+	late bool
 }
 
 // choose prefers a harness that has no core. Failing that, a spare core joins a running round.
@@ -63,7 +65,7 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 	for _, c := range contenders {
 		length := p.length(c, len(contenders))
 		if c.until.IsZero() && (c.cores == 0 || p.staggered) && length > 0 {
-			if earned := c.ladder.Time(round.Fuzz)/cmpLogShare - c.ladder.Time(round.Compare); p.cmpLog && earned >= shortestCmpLog {
+			if earned := c.ladder.Time(round.Fuzz)/cmpLogShare - c.ladder.Time(round.Compare); p.cmpLog && !p.late && earned >= shortestCmpLog {
 				return choice{c.ID, round.Compare, earned}, true
 			}
 			return choice{c.ID, round.Fuzz, length}, true
@@ -80,6 +82,9 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 func (p policy) length(c contender, harnesses int) time.Duration {
 	if p.limits.FuzzTime == 0 {
 		return c.ladder.Next(p.limits.Rungs)
+	}
+	if p.late && len(c.ladder) > 0 {
+		return p.limits.FuzzTime / 2
 	}
 	first := max(shortestFirst, p.limits.FuzzTime/time.Duration(firstRoundsShare*harnesses))
 	first = min(first, max(shortestRound, p.limits.FuzzTime/time.Duration(harnesses)))

@@ -59,6 +59,15 @@ func TestFuzzTimeGoesToWhatStillGains(t *testing.T) {
 	}
 }
 
+func TestALateCampaignMeasuresFewRounds(t *testing.T) {
+	limits := DefaultLimits()
+	limits.FuzzTime = time.Minute
+	got := simulate(policy{limits: limits, cmpLog: true, late: true}, 2, func(harness, _ int) int { return 100 * harness })
+	if !slices.Equal(lengths(got[0].ladder), []float64{6}) || !slices.Equal(lengths(got[1].ladder), []float64{6, 30, 18}) {
+		t.Errorf("rounds of %v and %v", lengths(got[0].ladder), lengths(got[1].ladder))
+	}
+}
+
 func TestAPlateauPassesTheTimeOn(t *testing.T) {
 	limits := DefaultLimits()
 	limits.FuzzTime = 10 * time.Hour

@@ -149,6 +149,7 @@ func (s *scheduler) fill(ctx context.Context) error {
 
 // next chooses the round for one of the free cores, and takes its time from the budget.
 func (s *scheduler) next(contenders []contender, free int) (choice, bool) {
+	s.policy.late = s.past(untilImproved)
 	next, ok := s.policy.choose(contenders, time.Now())
 	if !ok {
 		return next, false
