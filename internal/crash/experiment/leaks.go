@@ -240,10 +240,23 @@ func (q *inquiry) repeated() bool {
 		return false
 	case q.anyPayload() && (f.Role == contract.Create || f.Once || q.function(q.focus).Role == contract.Create && q.advances(again)):
 		q.note(judge.Fact{Story: judge.SetUpTwice, Call: name(again), Other: name(q.focus)})
-	case f.Role == contract.Attach || q.advances(again) && q.anyPayload():
+	case q.advances(again) && q.isChosen(again) && q.setUpBy(again) != nil:
+		q.note(judge.Fact{Story: judge.PartOfSetUp, Call: name(again), Other: name(q.setUpBy(again))})
+	case f.Role == contract.Attach || q.advances(again) && (q.anyPayload() || q.isChosen(again)):
 		q.note(judge.Fact{Story: judge.RepeatedStep, Call: name(again)})
 	default:
 		return false
 	}
 	return true
+}
+
+// setUpBy returns the call that made a step's object, if that runs the step itself.
+func (q *inquiry) setUpBy(step *trace.Call) *trace.Call {
+	for _, c := range q.calls {
+		runs := func(d *api.Definition) bool { return d.Symbol == step.Symbol }
+		if c.Result.Block.Is(step.Arguments[0].Block) && q.function(c).Role == contract.Create && slices.ContainsFunc(q.index.Definitions.Reach(c.Symbol), runs) {
+			return c
+		}
+	}
+	return nil
 }

@@ -86,6 +86,7 @@ const (
 	StillLeaks    Story = "still-leaks"
 	NeverHanded   Story = "never-handed"
 	SetUpTwice    Story = "set-up-twice"
+	PartOfSetUp   Story = "part-of-set-up"
 	RepeatedStep  Story = "repeated-step"
 
 	CallsCost    Story = "calls-cost"
@@ -195,6 +196,7 @@ var meanings = map[Story]meaning{
 	StillLeaks:    {out, Unsound, "The block is made during {call}. Experiment: it is lost even with all that the harness still holds counted as released."},
 	NeverHanded:   {out, Unsound, "The block is made during {call}, and is not among what the harness was given to release."},
 	SetUpTwice:    {in, Unsound, "The lost block was made when {other} set the object up, and the harness has {call} do that work again."},
+	PartOfSetUp:   {in, Unsound, "{call} is a part of how {other} sets the object up, and the harness has it do that work again."},
 	RepeatedStep:  {in, Unknown, "The block is lost when {call} runs a second time on one object. Unknown: whether it may."},
 
 	CallsCost:    {in, Unsound, "The harness's calls cost this much on other payloads too."},
