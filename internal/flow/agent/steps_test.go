@@ -69,6 +69,23 @@ func TestAHarnessThatTheRulesGiveUpHoldsNoRoundUp(t *testing.T) {
 	}
 }
 
+func TestAnExampleBecomesTheModelsDraft(t *testing.T) {
+	const example = `#include "crate.h"
+int main(void) {
+    const unsigned char crate[] = {'s', 'e', 's', 'a', 'm', 'e', '4', '2', 1, 0xff};
+    return crate_parse(crate, 10) < 0;
+}`
+	s := sit(t, crate(t).Workspace, scripted.Anthropic, play(t, map[string][]cue{
+		"The harness is h.": {{"", scripted.Call("submit_harness", args{"harness": "h", "why": "x", "example": example})}},
+	}))
+	request := plan.HarnessRequest{Target: synth.Target{Name: "h", Entry: []string{"crate_parse"}}, Rejection: &harness.Rejection{Reason: "it is shallow"}}
+	drafts := get(s.planner.Harness(t.Context(), request))(t).Drafts
+	if len(drafts) != 1 || drafts[0].Author != "scripted-1" || !strings.Contains(drafts[0].Source, "crate_parse(crate, fuzz_size)") ||
+		string(drafts[0].Seeds[0]) != "sesame42\x01\xff" {
+		t.Errorf("the drafts are %+v", drafts)
+	}
+}
+
 func TestDraftsOfOneStepCompete(t *testing.T) {
 	p := crate(t)
 	submit := func(source string) scripted.Turn {

@@ -52,8 +52,8 @@ func items(ctx context.Context, ws *workspace.Workspace) ([]item, error) {
 // adopted reports whether the project has the harness's source itself.
 func (it item) adopted() bool { return it.revision.File != "" }
 
-// runsProgram reports whether the harness runs a program of the project, which needs a process for each input.
-func (it item) runsProgram() bool { return it.revision.Terms.Program != "" }
+// runsProgram reports whether the harness runs a program that needs a process for each input.
+func (it item) runsProgram() bool { return it.revision.Terms.Alone }
 
 func (it item) eachInput(use func([]byte) error) error {
 	files, err := it.corpus.Files()

@@ -86,6 +86,7 @@ type draftInput struct {
 	Harness  string         `json:"harness" jsonschema:"its name; one that is not in use makes a new harness"`
 	Source   string         `json:"source,omitempty" jsonschema:"the whole file; default the last draft, or else the revision in use"`
 	Edits    []edit         `json:"edits,omitempty" jsonschema:"changes to that source; they keep its input layout"`
+	Example  string         `json:"example,omitempty" jsonschema:"or a plain program with a main, which uses the library on a literal, a file or standard input, and is widened into the source"`
 	Language build.Language `json:"language,omitempty" jsonschema:"default the library's"`
 	Flags    []string       `json:"flags,omitempty" jsonschema:"-D and -std options; default the library's"`
 	Seeds    []input        `json:"seeds,omitempty" jsonschema:"added to the draft's earlier ones and the project's samples"`
@@ -114,11 +115,8 @@ func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
 		return w, hint.Wrap(fmt.Errorf("%s is the project's own harness", w.Name), "write yours under a new name")
 	case bad >= 0:
 		return w, fmt.Errorf("the flag %q is not a -D, -U or -std option", in.Flags[bad])
-	case in.Source == "" && w.draft.Source == "":
-		return w, fmt.Errorf("%s has no draft or revision yet, so it needs a source", w.Name)
-	}
-	if w.draft, err = d.rewrite(ctx, w.draft, rivalInput{in.Source, in.Edits, in.Seeds}); err != nil {
-		return w, err
+	case in.Source+in.Example == "" && w.draft.Source == "":
+		return w, fmt.Errorf("%s has no draft or revision yet, so it needs a source or an example", w.Name)
 	}
 	draft := &w.draft
 	language := cmp.Or(in.Language, draft.Language, index.Language)
@@ -128,16 +126,22 @@ func (d *desk) redraft(ctx context.Context, in draftInput) (work, error) {
 		draft.Flags = portableFlags(index.Flags, language == index.Language)
 	}
 	draft.Author, draft.Language, w.drafted = d.Author, language, true
+	if w.draft, err = d.rewrite(ctx, w, rivalInput{in.Source, in.Edits, in.Example, in.Seeds}); err != nil {
+		return w, err
+	}
 	return w, d.keep(w)
 }
 
-// rewrite returns a draft with another source or with edits, and with more seeds.
-func (d *desk) rewrite(ctx context.Context, draft harness.Draft, in rivalInput) (_ harness.Draft, err error) {
-	if draft.Seeds = slices.Clone(draft.Seeds); in.Source != "" {
+// rewrite returns the work's draft with another source, edits or an example, and with more seeds.
+func (d *desk) rewrite(ctx context.Context, w work, in rivalInput) (draft harness.Draft, err error) {
+	if draft = w.draft; in.Example != "" && (in.Source != "" || len(in.Edits) > 0) {
+		return draft, errors.New("an example comes whole, without a source or edits")
+	}
+	if draft.Seeds = slices.Clone(draft.Seeds); in.Source+in.Example != "" {
 		for i, seed := range draft.Seeds {
 			draft.Seeds[i] = layout.Layout{}.Convert(seed, draft.Layout)
 		}
-		draft.Source, draft.Layout = in.Source, layout.Layout{}
+		draft.Source, draft.Layout, draft.Terms = in.Source+in.Example, layout.Layout{}, harness.Terms{}
 	}
 	for _, e := range in.Edits {
 		var line int
@@ -150,8 +154,10 @@ func (d *desk) rewrite(ctx context.Context, draft harness.Draft, in rivalInput) 
 		return draft, fmt.Errorf("the source has %d bytes, and the limit is %d", len(draft.Source), maxHarness)
 	}
 	seeds, err := d.load(ctx, in.Seeds, draft.Layout)
-	draft.Seeds = append(draft.Seeds, seeds...)
-	return draft, err
+	if draft.Seeds = append(draft.Seeds, seeds...); in.Example == "" || err != nil {
+		return draft, err
+	}
+	return d.widen(ctx, w.Name, draft)
 }
 
 func portableFlags(flags []string, sameLanguage bool) []string {

@@ -39,7 +39,7 @@ func (d *desk) submitHarness(ctx context.Context, in submitHarnessInput) error {
 	if err != nil {
 		return err
 	}
-	drafts, err := d.rivalsOf(ctx, w.draft, in.Rivals)
+	drafts, err := d.rivalsOf(ctx, w, in.Rivals)
 	if err != nil {
 		return err
 	}

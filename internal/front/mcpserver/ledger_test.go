@@ -97,7 +97,7 @@ func TestGeneratorsAndRivals(t *testing.T) {
 	t.Parallel()
 	c := ledger(t)
 	seeds := []args{{"generator": "#!/bin/sh\n! touch \"$SRC/x\" && mkdir d && printf 'sesame42i\\001' > d/a && printf 'sesame42__' > b"}}
-	c.refused("submit_harness", args{"harness": "raw", "why": "x", "source": reader, "rivals": []args{{}}}, "candidate 2: it needs a source or edits")
+	c.refused("submit_harness", args{"harness": "raw", "why": "x", "source": reader, "rivals": []args{{}}}, "candidate 2: it needs a source, edits")
 	c.ok("submit_harness", args{"harness": "raw", "why": "x", "seeds": seeds, "rivals": []args{
 		{"source": ledgerHarness("ledger_read(data, size < 9 ? size : 9 + (data[8] == '_' && size > 9));")},
 		{"edits": []args{{"old": "data, size);", "new": "data, length);"}}},

@@ -14,20 +14,21 @@ import (
 
 // rivalInput is another candidate for the harness that is handed in.
 type rivalInput struct {
-	Source string  `json:"source,omitempty" jsonschema:"its whole file"`
-	Edits  []edit  `json:"edits,omitempty" jsonschema:"or changes to the first candidate"`
-	Seeds  []input `json:"seeds,omitempty" jsonschema:"added to the first candidate's"`
+	Source  string  `json:"source,omitempty" jsonschema:"its whole file"`
+	Edits   []edit  `json:"edits,omitempty" jsonschema:"or changes to the first candidate"`
+	Example string  `json:"example,omitempty" jsonschema:"or an example of use"`
+	Seeds   []input `json:"seeds,omitempty" jsonschema:"added to the first candidate's"`
 }
 
-func (d *desk) rivalsOf(ctx context.Context, first harness.Draft, rivals []rivalInput) ([]harness.Draft, error) {
+func (d *desk) rivalsOf(ctx context.Context, first work, rivals []rivalInput) ([]harness.Draft, error) {
 	if len(rivals) >= agent.MaxCandidates {
 		return nil, fmt.Errorf("give at most %d rivals", agent.MaxCandidates-1)
 	}
-	drafts := []harness.Draft{first}
+	drafts := []harness.Draft{first.draft}
 	for i, in := range rivals {
 		draft, err := d.rewrite(ctx, first, in)
 		if err == nil && slices.ContainsFunc(drafts, func(other harness.Draft) bool { return other.Same(draft.Code) }) {
-			err = errors.New("it needs a source or edits that make it differ from the others")
+			err = errors.New("it needs a source, edits or an example that make it differ from the others")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("candidate %d: %w", i+2, err)

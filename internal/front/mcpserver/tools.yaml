@@ -61,6 +61,12 @@ compile_harness:
     the library's documented rules, free all it allocates, bound sizes and loops, keep no state
     between inputs, print nothing and never exit. Take any choices from the end of the input, so
     that sample files stay valid.
+    Or give an example: a short program with a main, which uses the library on a string, an array
+    of bytes, a file or standard input. Runs decide which of those becomes the payload, and the
+    literal becomes a seed. Keep it and its length inside main, and take the length from sizeof or
+    strlen. Check each result, since the payload will be any bytes; assert and exit only end the
+    run. A literal fuzzes fastest. For a file or standard input, give seeds. The harness that comes
+    of it is your draft, and takes edits.
 run_afl_for:
   title: Fuzz a harness
   description: |
@@ -94,10 +100,10 @@ submit_targets:
 submit_harness:
   title: Add or revise a harness
   description: |
-    Hands in a harness if it passes admission; see compile_harness for the rules. With no source or
-    edits it takes your draft. A revision of a harness in use is fuzzed briefly, and kept only if
-    the project's coverage is then higher. Rivals compete in the same way. Seeds that crash become
-    findings, whichever is kept.
+    Hands in a harness, or an example of use, if it passes admission; see compile_harness for the
+    rules. With no source, edits or example it takes your draft. A revision of a harness in use is
+    fuzzed briefly, and kept only if the project's coverage is then higher. Rivals compete in the
+    same way. Seeds that crash become findings, whichever is kept.
 correct_contract:
   title: Correct a contract and generate again
   description: |

@@ -15,7 +15,8 @@ prompt: |
   - The harness must do something (set an option, call a function, register a callback): revise
     it with edits, or correct_contract if the generator left a call out by mistake.
   - It is another way of using the library (writing, streaming): submit_harness under a new name,
-    with seeds. Where you cannot tell which of two designs reaches more, give both, as rivals.
+    with seeds. An example will do: a plain main that uses the library so on one valid literal.
+    Where you cannot tell which of two designs reaches more, give both, as rivals.
   - No input can get there (dead code, another platform): give_up_gaps.
 
   The tools say which new lines a seed or a draft reaches, so check rather than guess;

@@ -12,7 +12,9 @@ prompt: |
 
   1. Read the contracts of the entry functions, and how the project's tests or examples call them.
   2. If the generated draft only misreads a contract, correct_contract is the cheapest cure.
-     If it needs a small change, send edits. Otherwise write your own, by the rules in
+     If it needs a small change, send edits. Otherwise give an example: a plain main that uses
+     the library on one valid, rich literal, which Harrow widens into a harness. Write the harness
+     yourself where the input must also choose options or calls. The rules for both are in
      compile_harness's description.
   3. Call compile_harness until it is admitted, and look at what it reaches. Give it a few valid
      seeds: the fuzzer cannot guess a format. A seed can be a generator of many.
