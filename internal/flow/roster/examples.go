@@ -26,6 +26,7 @@ import (
 const (
 	maxInlets   = 6        // each takes a link
 	maxTried    = 24       // of the seeds and samples
+	maxSpoiled  = 64       // bytes of the first of them, one at a time
 	longPayload = 16 << 10 // shows a buffer that only fits the literal
 	maxJudged   = 4        // failures of different kinds
 	trialBudget = time.Minute
@@ -70,9 +71,13 @@ func (r Roster) Widen(ctx context.Context, name string, given harness.Draft) (w 
 	if err != nil {
 		return w, err
 	}
+	samples, err := r.ws.Samples(ctx)
+	if err != nil {
+		return w, err
+	}
 	w.Untried = max(0, len(inlets)-maxInlets)
 	for _, inlet := range inlets[:len(inlets)-w.Untried] {
-		t, err := r.tryInlet(ctx, name, given, inlet)
+		t, err := r.tryInlet(ctx, name, given, inlet, samples)
 		if err != nil {
 			return w, err
 		}
@@ -85,8 +90,8 @@ func (r Roster) Widen(ctx context.Context, name string, given harness.Draft) (w 
 	}
 	w.Draft = best.draft
 	w.Draft.Tokens = slices.Clone(given.Tokens)
-	for _, t := range w.Trials[1:] { // such as the key that it looks up
-		if t.Edges > 0 && t.Kind == example.Text && len(t.Literal) <= dict.MaxLength {
+	for _, t := range w.Trials[1:] { // such as the key that it looks up; a message can only fail, which counts as one edge
+		if t.Edges > 1 && t.Kind == example.Text && len(t.Literal) <= dict.MaxLength {
 			w.Draft.Tokens = append(w.Draft.Tokens, dict.Token(t.Literal))
 		}
 	}
@@ -124,10 +129,9 @@ func (r Roster) subject(ctx context.Context, name string, code harness.Code) (re
 	return subject, err
 }
 
-func (r Roster) tryInlet(ctx context.Context, name string, given harness.Draft, inlet example.Inlet) (t Trial, err error) {
+func (r Roster) tryInlet(ctx context.Context, name string, given harness.Draft, inlet example.Inlet, samples [][]byte) (t Trial, err error) {
 	t = Trial{Inlet: inlet, draft: given}
 	t.draft.Source, t.draft.Terms = inlet.Harness, harness.Terms{Terms: driver.Terms{Alone: inlet.Alone, Leaks: inlet.Quits}}
-	var samples [][]byte
 	switch inlet.Kind {
 	case example.Text, example.Bytes:
 		t.draft.Seeds = slices.Concat([][]byte{inlet.Literal}, given.Seeds)
@@ -135,11 +139,7 @@ func (r Roster) tryInlet(ctx context.Context, name string, given harness.Draft, 
 		if named, err := r.ws.ReadSource(string(inlet.Literal)); err == nil && len(named) <= corpus.MaxInput { // it need not be the project's
 			t.draft.Seeds = slices.Concat([][]byte{named}, given.Seeds)
 		}
-		fallthrough
 	case example.Stream:
-		if samples, err = r.ws.Samples(ctx); err != nil {
-			return t, err
-		}
 	}
 	t.payloads = variations(slices.Concat(t.draft.Seeds, samples))
 	subject, err := r.subject(ctx, name, t.draft.Code)
@@ -159,12 +159,13 @@ func (r Roster) tryInlet(ctx context.Context, name string, given harness.Draft, 
 func variations(samples [][]byte) [][]byte {
 	payloads := append(slices.Clone(samples[:min(len(samples), maxTried)]), []byte("a"))
 	first := payloads[slices.IndexFunc(payloads, func(p []byte) bool { return len(p) > 0 })]
-	for _, at := range slices.Compact([]int{0, len(first) / 2, len(first) - 1}) {
+	places := min(len(first), maxSpoiled)
+	for i := range places {
 		spoiled := slices.Clone(first)
-		spoiled[at] ^= 0x55
-		payloads = append(payloads, first[:at], spoiled)
+		spoiled[i*len(first)/places] ^= 1 // a name or a number mostly stays well-formed, and so gets as far as its use
+		payloads = append(payloads, spoiled)
 	}
-	return append(payloads, bytes.Repeat(first, 1+longPayload/len(first)))
+	return append(payloads, nil, first[:len(first)/2], first[:len(first)-1], bytes.Repeat(first, 1+longPayload/len(first)))
 }
 
 // dependence counts the edges that some of the runs take and others do not. Failing counts as one.

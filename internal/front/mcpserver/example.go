@@ -17,7 +17,7 @@ func (d *desk) widen(ctx context.Context, name string, given harness.Draft) (har
 	if failed, ok := errors.AsType[*build.CompileError](err); ok {
 		d.say("%s", failed.Log)
 		return given, hint.Wrap(fmt.Errorf("the example does not build as %s, with the payload as %s", given.Language, w.Trials[0]),
-			"the lines are those of the harness; keep the literal and its length inside main, since they become a pointer and a variable")
+			"the lines are those of the harness; the literal becomes a pointer and its size a variable, so measure it inside a function")
 	} else if err != nil {
 		return given, err
 	}

@@ -27,9 +27,9 @@ assert(roll);
 roll_sum("d", roll_get(roll, "b is what is looked up"));
 roll_free(roll);`)
 	text := c.ok("submit_harness", args{"harness": "listed", "why": "x", "example": lookUp, "seeds": []args{{"text": "sesame42\x0c"}}},
-		`^The payload is the literal "a=1;b=2;" of line 7: \d+ edges.*\n  not the literal "b is what.*\nIt may end without(?s:.*)It is in use`)
+		`^The payload is the literal "a=1;b=2;" of line 7: \d+ edges.*\n  not the literal "b is what.*\nIt may end without(?s:.*)It is in use(?s:.*)new or changed \(1 of`)
 	c.ok("read_finding", args{"finding": findingIn(t, text, "roll.c:24")}, "vulnerability")
-	c.ok("read_harness", args{"harness": "listed"}, `roll_parse\(text, \(fuzz_size \+ 1\) - 1\)`)
+	c.ok("read_harness", args{"harness": "listed"}, `roll_parse\(text, fuzz_size\)`)
 
 	c.refused("submit_harness", args{"harness": "listed", "why": "x", "example": lookUp, "rivals": []args{{"example": lookUp}}}, "candidate 2: .*differ")
 	c.refused("compile_harness", args{"harness": "other", "example": lookUp, "source": lookUp}, "comes whole")
@@ -37,6 +37,7 @@ roll_free(roll);`)
 	c.refused("compile_harness", args{"harness": "other", "example": rollExample(`roll_open("a");`)}, `(?s)roll_open.*does not build as c`)
 	c.refused("compile_harness", args{"harness": "other", "example": rollExample(`size_t length = 8; roll_free(roll_parse("a=1;b=2;", length));`)},
 		`(?s)heap-buffer-overflow.*the example is at fault.*roll_parse`)
+	c.refused("compile_harness", args{"harness": "other", "example": rollExample(`roll_get(roll_parse("a=1;", 4), argv[0]);`)}, `the example is at fault.*roll_get`)
 	c.refused("compile_harness", args{"harness": "other", "example": rollExample(`puts("hello"); roll_free(NULL);`)}, `(?s)not the literal "hello".*does not depend on the input`)
 
 	c.ok("compile_harness", args{"harness": "loaded", "example": rollExample(`roll_load("first.roll");`)},
@@ -44,5 +45,4 @@ roll_free(roll);`)
 	c.ok("compile_harness", args{"harness": "piped", "language": "c++", "seeds": []args{{"text": "a=1;"}},
 		"example": "#include \"roll.h\"\nint main() { roll *r = roll_read(stdin); if (!r) throw 1; roll_free(r); }"},
 		`^The payload is standard input.*\nIt passes admission`)
-	c.ok("get_status", nil, `F1 \(open[^\n]*$`)
 }

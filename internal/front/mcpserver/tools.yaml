@@ -61,12 +61,12 @@ compile_harness:
     the library's documented rules, free all it allocates, bound sizes and loops, keep no state
     between inputs, print nothing and never exit. Take any choices from the end of the input, so
     that sample files stay valid.
-    Or give an example: a short program with a main, which uses the library on a string, an array
-    of bytes, a file or standard input. Runs decide which of those becomes the payload, and the
-    literal becomes a seed. Keep it and its length inside main, and take the length from sizeof or
-    strlen. Check each result, since the payload will be any bytes; assert and exit only end the
-    run. A literal fuzzes fastest. For a file or standard input, give seeds. The harness that comes
-    of it is your draft, and takes edits.
+    Or give an example: a short program with a main, which uses the library on a string, an array of
+    bytes, a file or standard input. Runs decide which of those becomes the payload, and the literal
+    becomes a seed. Take its length from sizeof or strlen, inside a function. Check each result,
+    since the payload will be any bytes; assert and exit only end the run. A literal fuzzes fastest.
+    For a file or standard input, give seeds. The harness that comes of it is your draft, and takes
+    edits.
 run_afl_for:
   title: Fuzz a harness
   description: |

@@ -34,6 +34,8 @@ func TestThePayloadTakesALiteralsPlace(t *testing.T) {
 		{inMain(`const char *const s = "ab"; parse(s, sizeof s);`), "ab", "const char *s = (const char *)fuzz_payload; parse(s, sizeof s);"},
 		{inMain(`{ uint8_t s[] = {0x89, 'P',}; parse(s, sizeof(s)); } f(sizeof(s));`), "\x89P", "parse(s, fuzz_size); } f(sizeof(s));"},
 		{inMain(`std::string s = R"(a"b)"; parse(s);`), `a"b`, "std::string s = " + inPlace + ";"},
+		{"const std::string s = \"ab\";\n" + inMain(`parse(s);`), "ab", "static std::string s;\nint example_main"},
+		{inMain(`static constexpr auto s = "ab"; parse(s);`), "ab", "\nconst char *s = (const char *)fuzz_payload;"},
 		{"#define S \"ab\"\n" + inMain(`parse(S, sizeof S);`), "ab", "#define S " + inPlace + "\nint example_main(void) {\nparse(S, (fuzz_size + 1));"},
 		{"static const char s[] = \"ab\";\n" + inMain(`parse(s);`), "ab", "    s = (const char *)fuzz_payload;\n    example_main();"},
 	} {

@@ -20,10 +20,12 @@ type literal struct {
 	spelled []span // what is to be replaced where it stands
 	sized   bool   // sizeof measures it, and not a pointer to it
 
-	// A variable that it initializes is declared anew, as a pointer.
-	declaration   span
-	element, name string
+	// A variable that it initializes is declared anew, so that it can take each run's payload.
+	declaration         span
+	name, newType, cast string
 }
+
+const textType = "const char *"
 
 func (p program) literals() (all []literal) {
 	for i := 0; i < len(p.tokens); i++ {
@@ -84,7 +86,8 @@ func (p program) trace(l *literal, at span) bool {
 	return true
 }
 
-// declare reads a statement of the form `TYPE name[] = LITERAL;` or `TYPE *name = LITERAL;`.
+// declare reads a statement of the form `TYPE name[] = LITERAL;` or `TYPE *name = LITERAL;`, or
+// `CLASS name = LITERAL;` where that would be initialized only once.
 func (p program) declare(l *literal, start int, at span) bool {
 	if !p.is(at.first-1, "=") || !p.is(at.last+1, ";") {
 		return false
@@ -110,8 +113,18 @@ func (p program) declare(l *literal, start int, at span) bool {
 			element = append(element, p.at(i).Text)
 		}
 	}
-	ofBytes := l.kind == Text || p.is(name-1, "char", "uint8_t", "int8_t")
-	if len(element) == 0 || !ofBytes || pointers > 1 || isArray == (pointers == 1) {
+	spell := func(words []string) string { return strings.ReplaceAll(strings.Join(words, " "), " :: ", "::") }
+	switch {
+	case len(element) == 0, l.kind == Bytes && !p.is(name-1, "char", "uint8_t", "int8_t"):
+		return false
+	case !isArray && slices.Contains(element, "auto"):
+		l.newType, l.cast = textType, textType
+	case isArray && pointers == 0, !isArray && pointers == 1:
+		l.newType = spell(element) + " *"
+		l.cast = l.newType
+	case pointers == 0 && (p.within[start] < 0 || p.is(start, "static", "constexpr")):
+		l.newType, l.cast = spell(slices.DeleteFunc(element, func(word string) bool { return word == "const" }))+" ", textType
+	default:
 		return false
 	}
 	end := len(p.tokens)
@@ -119,7 +132,7 @@ func (p program) declare(l *literal, start int, at span) bool {
 		end = p.closer[block]
 	}
 	l.named, l.sized, l.uses = true, isArray, p.mentions(name, end)
-	l.declaration, l.element, l.name = span{start, at.last}, strings.ReplaceAll(strings.Join(element, " "), " :: ", "::"), p.at(name).Text
+	l.declaration, l.name = span{start, at.last}, p.at(name).Text
 	return true
 }
 
@@ -154,15 +167,21 @@ func (p program) substitute(l literal, kind Kind) (edits []edit, assignment stri
 		size = "(fuzz_size + 1)"
 	case Bytes:
 	}
+	measure := func(at span) edit {
+		if kind == Text && p.is(at.first-1, ",", "(", "=") && p.is(at.last+1, "-") && p.is(at.last+2, "1") && p.is(at.last+3, ",", ")", ";") {
+			return edit{span{at.first, at.last + 2}, "fuzz_size"}
+		}
+		return edit{at, size}
+	}
 	for _, use := range l.uses {
 		length, _ := ctext.Integer(p.at(use.last + 2).Text)
 		beside := p.is(p.within[use.first], "(") && p.is(use.last+1, ",") && p.is(use.last+3, ",", ")")
 		switch {
 		case kind == File:
 		case l.sized && p.is(use.first-2, "sizeof") && p.is(use.first-1, "(") && p.is(use.last+1, ")"):
-			edits = append(edits, edit{span{use.first - 2, use.last + 1}, size})
+			edits = append(edits, measure(span{use.first - 2, use.last + 1}))
 		case l.sized && p.is(use.first-1, "sizeof") && !p.is(use.last+1, "["):
-			edits = append(edits, edit{span{use.first - 1, use.last}, size})
+			edits = append(edits, measure(span{use.first - 1, use.last}))
 		case beside && length == int64(len(l.value)):
 			edits = append(edits, edit{span{use.last + 2, use.last + 2}, "fuzz_size"})
 		case beside && length == int64(l.size()):
@@ -170,14 +189,14 @@ func (p program) substitute(l literal, kind Kind) (edits []edit, assignment stri
 		}
 	}
 	for _, at := range l.spelled {
-		edits = append(edits, edit{at, "((const char *)" + value + ")"})
+		edits = append(edits, edit{at, "((" + textType + ")" + value + ")"})
 	}
 	if l.name == "" {
 		return edits, ""
 	}
-	assignment = fmt.Sprintf("%s = (%s *)%s", l.name, l.element, value)
+	assignment = fmt.Sprintf("%s = (%s)%s", l.name, l.cast, value)
 	if p.within[l.declaration.first] < 0 {
-		return append(edits, edit{l.declaration, fmt.Sprintf("static %s *%s", l.element, l.name)}), assignment
+		return append(edits, edit{l.declaration, "static " + l.newType + l.name}), assignment
 	}
-	return append(edits, edit{l.declaration, l.element + " *" + assignment}), ""
+	return append(edits, edit{l.declaration, l.newType + assignment}), ""
 }
