@@ -39,7 +39,9 @@ func (q *inquiry) hold(c *trace.Call, p param, value int64) {
 func (q *inquiry) ban(c *trace.Call) {
 	hinders := q.Crash.Check == "" && (q.family != sanitizer.Lost || len(q.subject.Revision.Layout.Steps(q.Input)) <= 1)
 	doubtful := !q.settled() && !q.anyPayload() // it may be a bug, and is rare
-	why := slices.IndexFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.BlamesHarness() || f.State() == judge.Unknown })
+	why := slices.IndexFunc(q.Facts.Facts, func(f judge.Fact) bool {
+		return f.BlamesHarness() || f.State() == judge.Unknown && f.Story != judge.VectorRead
+	})
 	if c == nil || why < 0 || !hinders || doubtful {
 		return
 	}

@@ -50,7 +50,8 @@ type Campaign struct {
 	allowance allowance
 	waited    atomic.Int64 // nanoseconds in which no worker ran a round, which the allowance leaves out
 	aim       aim
-	aside     bool // it only readies the harnesses, and leaves the stored campaign as it is
+	promising atomic.Pointer[[]string] // functions, as last measured
+	aside     bool                     // it only readies the harnesses, and leaves the stored campaign as it is
 	// unopened is set while no harness can be fuzzed, so that the first that can has a round at once.
 	unopened  atomic.Bool
 	fuzzing   bool // the rounds have begun, so that none waits for the planner
@@ -88,6 +89,9 @@ func (c *Campaign) run(ctx context.Context) error {
 		return err
 	}
 	if err := c.takeAim(ctx); err != nil {
+		return err
+	}
+	if err := c.lookAhead(ctx); err != nil {
 		return err
 	}
 	c.fuzzing = true

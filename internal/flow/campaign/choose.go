@@ -65,7 +65,7 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 	for _, c := range contenders {
 		length := p.length(c, len(contenders))
 		if c.until.IsZero() && (c.cores == 0 || p.staggered) && length > 0 {
-			if earned := c.ladder.Time(round.Fuzz)/cmpLogShare - c.ladder.Time(round.Compare); p.cmpLog && !p.late && earned >= shortestCmpLog {
+			if earned := earnedCmpLog(c.ladder); p.cmpLog && !p.late && earned >= shortestCmpLog {
 				return choice{c.ID, round.Compare, earned}, true
 			}
 			return choice{c.ID, round.Fuzz, length}, true
@@ -75,6 +75,19 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 		}
 	}
 	return choice{}, false
+}
+
+// earnedCmpLog is far less after a round of it that gained nothing.
+func earnedCmpLog(ladder round.Ladder) time.Duration {
+	share := time.Duration(cmpLogShare)
+	for _, r := range ladder {
+		if r.Kind == round.Compare {
+			if share = cmpLogShare; r.ProjectGain <= 0 {
+				share *= cmpLogShare
+			}
+		}
+	}
+	return ladder.Time(round.Fuzz)/share - ladder.Time(round.Compare)
 }
 
 // length returns how long a harness's next round is, or 0 if it is done. Under --fuzz-time none

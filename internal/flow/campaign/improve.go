@@ -42,7 +42,18 @@ func (c *Campaign) takeCensus(ctx context.Context) error {
 }
 
 func (c *Campaign) spec(harnessID int, kind round.Kind, duration time.Duration) roster.Spec {
-	return roster.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without, Favoured: c.aim.calls}
+	spec := roster.Spec{Campaign: c.ID, Harness: harnessID, Kind: kind, Duration: duration, Without: c.options.Without, Favoured: c.aim.calls}
+	if promising := c.promising.Load(); promising != nil {
+		spec.Promising = *promising
+	}
+	return spec
+}
+
+// lookAhead finds the calls behind which most code is unreached, for the next rounds to favour.
+func (c *Campaign) lookAhead(ctx context.Context) error {
+	promising, err := c.ws.Promising(ctx)
+	c.promising.Store(&promising)
+	return err
 }
 
 // Fuzz runs one round on a harness, as far as the campaign has time left, and triages its crashes.
@@ -126,6 +137,9 @@ func (c *Campaign) settleActions(ctx context.Context, r round.Round) error {
 
 // advise asks the planner what to do about a harness after a round.
 func (c *Campaign) advise(ctx context.Context, r round.Round) (proposal plan.ImproveProposal, err error) {
+	if err := c.lookAhead(ctx); err != nil {
+		return proposal, err
+	}
 	request := plan.ImproveRequest{Round: r}
 	if request.Harness, err = c.ws.Store.Harness(ctx, r.HarnessID); err != nil {
 		return proposal, err

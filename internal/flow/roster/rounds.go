@@ -18,13 +18,14 @@ import (
 
 // Spec describes a round to run.
 type Spec struct {
-	Campaign int
-	Harness  int
-	Kind     round.Kind
-	Duration time.Duration
-	Without  []round.Aid
-	Favoured []string // functions that inputs are to call more often
-	Fleet    *Fleet   // nil for this machine
+	Campaign  int
+	Harness   int
+	Kind      round.Kind
+	Duration  time.Duration
+	Without   []round.Aid
+	Favoured  []string // functions that inputs are to call more often
+	Promising []string // as in round.Order
+	Fleet     *Fleet   // nil for this machine
 
 	hasty bool // as for a harness.Rig
 }
@@ -99,7 +100,7 @@ func (r Roster) order(ctx context.Context, spec Spec, rival *harness.Candidate) 
 		return round.Order{}, err
 	}
 	rig.Hasty = spec.hasty
-	order := round.Order{Rig: rig, Kind: spec.Kind, Duration: spec.Duration, Seeds: r.corpus(h.Name), Format: h.Format, Without: spec.Without, Favoured: spec.Favoured}
+	order := round.Order{Rig: rig, Kind: spec.Kind, Duration: spec.Duration, Seeds: r.corpus(h.Name), Format: h.Format, Without: spec.Without, Favoured: spec.Favoured, Promising: spec.Promising}
 	if rival != nil {
 		order.Rig.Revision, order.Seeds = rival.Revision, rival.Inputs
 	}

@@ -64,3 +64,14 @@ func (m Map) Untouched() []string {
 	}
 	return untouched
 }
+
+// Promising lists the public functions that can lead to much code which never ran, most first.
+func (m Map) Promising() (functions []string) {
+	const much = 40
+	for _, r := range m.Reach() {
+		if r.Lines-r.LinesReached >= much {
+			functions = append(functions, r.Function)
+		}
+	}
+	return functions
+}

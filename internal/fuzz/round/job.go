@@ -15,6 +15,7 @@ import (
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
+	"harrow/internal/usage/layout"
 )
 
 // Aid is a way to better inputs that can be switched off.
@@ -48,6 +49,21 @@ type Order struct {
 	Dictionary harness.Dictionary
 	Without    []Aid
 	Favoured   []string // as in mutator.Settings
+	Promising  []string // best first; the first few that the harness calls are favoured if no others are
+}
+
+func (o Order) favoured() (functions []string) {
+	const share, least = 12, 3
+	calls := o.Rig.Revision.Layout.Calls
+	for _, function := range o.Promising {
+		if len(functions) < max(least, len(calls)/share) && slices.ContainsFunc(calls, func(c layout.Call) bool { return c.Function == function && c.Disabled == "" }) {
+			functions = append(functions, function)
+		}
+	}
+	if len(o.Favoured) > 0 {
+		return o.Favoured
+	}
+	return functions
 }
 
 // Job is an order for which all is built and written, so that the harness can change while it runs.
@@ -82,7 +98,7 @@ func (j *Job) addAids(ctx context.Context, order Order, dir sandbox.Dir) (err er
 	if slices.Contains(order.Without, Formats) {
 		order.Format, dictionary.Format = mutator.Unknown, nil
 	}
-	j.Settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict"), Favoured: order.Favoured}
+	j.Settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict"), Favoured: order.favoured()}
 	if err := box.WriteFile(j.Settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
 		return err
 	}

@@ -223,7 +223,7 @@ func (l *lowering) tested(n *node, value []term, constants []string) {
 				l.mark(derive(l.calls[t.index].args[0], loaded), StateAsserted)
 			}
 		}
-	} else if what != Asserted && len(constants) == 0 && n.kind == "DeclRefExpr" {
+	} else if what != Asserted && len(constants) == 0 && (n.kind == "DeclRefExpr" || n.kind == "MemberExpr") {
 		what |= NullChecked
 	}
 	l.uses = append(l.uses, use{value, what, constants})

@@ -51,6 +51,7 @@ func (o origin) by(r route) origin {
 type flow struct {
 	summaries map[string]*summary
 	tested    map[string]map[string]bool // by field name: the constants that it meets
+	optional  map[string]bool            // the fields that are tested for null
 }
 
 // flowRounds is how many calls deep a fact travels against the order of definitions.
@@ -190,6 +191,11 @@ func (p *pass) use(u use) {
 	p.add(o.loaded|o.pointee, u.what&StateAsserted)
 	p.each(o.direct(), func(param *paramSummary) { include(&param.constants, u.constants...) })
 	p.meet(u.value, u.constants...)
+	for _, t := range u.value {
+		if t.root != constant && t.route == loaded && u.what.Has(NullChecked) {
+			include(&p.optional, t.name)
+		}
+	}
 }
 
 // meet notes the constants that the fields in a value are tested against.

@@ -195,6 +195,9 @@ func (x *Index) join(code *program) {
 		for i, field := range r.Fields {
 			fields[field.Name] = true
 			r.Fields[i].Facts.Constants = public(facts.tested[field.Name])
+			if facts.optional[field.Name] && field.Type.Pointers > 0 {
+				r.Fields[i].Facts.Uses = NullChecked
+			}
 		}
 	}
 	x.tellHandles(code)

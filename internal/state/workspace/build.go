@@ -18,7 +18,7 @@ import (
 
 // analysisVersion must change with the shape or meaning of the stored library, index or model,
 // and with the driver, so that they are derived again.
-const analysisVersion = 4
+const analysisVersion = 5
 
 // Tree is where the project's current source is built.
 var Tree = build.Tree{Source: SourceDir, Work: WorkDir.Join("build")}

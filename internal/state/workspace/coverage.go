@@ -167,3 +167,12 @@ func (ws *Workspace) Untouched(ctx context.Context) ([]string, error) {
 	}
 	return m.Untouched(), nil
 }
+
+// Promising lists the public functions that can lead to much code which never ran, most first.
+func (ws *Workspace) Promising(ctx context.Context) ([]string, error) {
+	m, err := ws.gapMap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return m.Promising(), nil
+}

@@ -150,3 +150,19 @@ func (in *inference) optionalPointer(f *Function) {
 		}
 	}
 }
+
+// ampleRoom: plain memory that is left gets far more room than a small input asks for. Only the
+// library knows how much it takes, so a fault inside that room cannot be seen, and none is made up.
+func (in *inference) ampleRoom(f *Function) {
+	for _, p := range open(f.Params) {
+		t := p.Type
+		data := t.HasScalarBase() || t.Base == api.Void && len(t.Aliases) == 0 && (p.words.has(dataName) || p.words.has(outputName) || p.is(api.Indexed))
+		switch {
+		case f.CXX || !data || t.Reference || p.is(api.Freed|api.ContentFreed|api.Filled|api.Format|api.StoredGlobally) || p.words.has(insideName) || p.words.has(endName):
+		case t.Pointers == 1:
+			p.Kind = Ample
+		case t.Pointers == 2 && t.HasScalarBase() && t.Name != "char" && !p.is(api.Assigned):
+			p.Kind = Rows
+		}
+	}
+}

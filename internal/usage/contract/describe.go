@@ -34,6 +34,14 @@ func (in *inference) describe(o *Object) {
 	o.Stream = in.stream(o.Name)
 	o.EndField, o.EndValue = in.endMarker(o.Name)
 	o.Jump = in.jumpMacro(o.Name)
+	if r := in.record(o.Name); r != nil && o.InPlace > 0 {
+		for _, field := range paramsOf(r.Fields) {
+			if isVersionMark(&field) {
+				field.Kind, field.Values = Choice, field.facts.Constants
+				o.Version = &field
+			}
+		}
+	}
 }
 
 func commonest(counts map[string]int) string {

@@ -41,6 +41,7 @@ var rules = []rule{
 	{"filled-struct", (*inference).filledStruct},
 	{"unsized-block", (*inference).unsizedBlock},
 	{"optional-pointer", (*inference).optionalPointer},
+	{"ample-room", (*inference).ampleRoom},
 	{"direction", (*inference).direction},
 	{"protected-parser", (*inference).protectedParser},
 	{"label", (*inference).label},

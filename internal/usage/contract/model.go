@@ -37,7 +37,8 @@ type Object struct {
 	InPlace int     `json:"in_place,omitempty"`
 	Stream  *Stream `json:"stream,omitempty"`
 	Class   *Class  `json:"class,omitempty"`
-	Jump    string  `json:"jump,omitempty"` // the macro that gives the jmp_buf to which its errors unwind
+	Version *Param  `json:"version,omitempty"` // a field that the caller sets first
+	Jump    string  `json:"jump,omitempty"`    // the macro that gives the jmp_buf to which its errors unwind
 	// The item that ends a sequence has EndValue in its EndField.
 	EndField string `json:"end_field,omitempty"`
 	EndValue string `json:"end_value,omitempty"`
@@ -160,6 +161,8 @@ const (
 	Inside     Kind = "inside" // a position in a buffer
 	Text       Kind = "text"   // a C string
 	Block      Kind = "block"  // memory whose size the function takes for granted
+	Ample      Kind = "ample"  // memory whose size follows from an object or an input
+	Rows       Kind = "rows"   // a table of pointers to such memory
 	File       Kind = "file"
 	Descriptor Kind = "descriptor"
 	Path       Kind = "path"
@@ -176,7 +179,7 @@ const (
 	Number     Kind = "number"
 )
 
-var kinds = []Kind{Handle, New, Bytes, Output, Length, End, Inside, Text, Block, File, Descriptor, Path,
+var kinds = []Kind{Handle, New, Bytes, Output, Length, End, Inside, Text, Block, Ample, Rows, File, Descriptor, Path,
 	Source, Sink, Callback, Filled, Out, Null, Last, Choice, Flags, Number}
 
 // Transfer is what a call does with an argument.

@@ -12,7 +12,7 @@ var (
 )
 
 // filledStruct: a public struct that the function reads. It starts from its preset, or from zero
-// if it holds no pointer that the harness would have to leave null.
+// if it holds no pointer that the harness would have to leave null, and that the library does not expect to be.
 func (in *inference) filledStruct(f *Function) {
 	for _, p := range open(f.Params) {
 		r := in.record(p.Type.Name)
@@ -21,7 +21,7 @@ func (in *inference) filledStruct(f *Function) {
 			continue
 		}
 		preset := in.presetOf(r.Name)
-		if preset == f || preset == nil && !in.isFillable(f, r) {
+		if preset == f || preset == nil && !in.isFillable(f, r, p.Type.Const) {
 			continue
 		}
 		in.fill(f, p, r, preset)
@@ -47,12 +47,23 @@ func (in *inference) presetOf(name string) *Function {
 	})
 }
 
-func (in *inference) isFillable(f *Function, r *api.Record) bool {
+func (in *inference) isFillable(f *Function, r *api.Record, onlyRead bool) bool {
 	return len(r.Fields) > 0 && !slices.ContainsFunc(paramsOf(r.Fields), func(field Param) bool {
 		t := field.Type
-		in.callbackFor(f, &field)
+		if in.callbackFor(f, &field); onlyRead && isOptional(field) {
+			return false
+		}
 		return t.Reference || !t.IsScalar() && field.Kind != Callback && !field.words.has(reservedName) && len(in.globalsOf(t.Name)) == 0 && (t.Pointers > 0 && !t.Array || !in.isPlain(t))
 	})
+}
+
+func isOptional(field Param) bool {
+	return field.Type.Pointers > 0 && !field.Type.Array && field.is(api.NullChecked)
+}
+
+// isVersionMark reports whether the library compares a field with the one version that it knows.
+func isVersionMark(field *Param) bool {
+	return field.words.has(versionName) && len(field.facts.Constants) == 1
 }
 
 func (in *inference) describeRecord(f *Function, r *api.Record, preset *Function) *Record {
@@ -61,9 +72,13 @@ func (in *inference) describeRecord(f *Function, r *api.Record, preset *Function
 		record.Preset = preset.ID
 		preset.Params[0].Kind, preset.Params[0].Object = Out, r.Name
 	}
-	for _, field := range paramsOf(r.Fields) {
+	fields := paramsOf(r.Fields)
+	hasNull := preset != nil || slices.ContainsFunc(fields, func(field Param) bool { return isOptional(field) && field.Type.Base != api.Func })
+	for _, field := range fields {
 		globals := in.globalsOf(field.Type.Name)
 		switch {
+		case isVersionMark(&field):
+			field.Kind, field.Values = Choice, field.facts.Constants
 		case field.Name == "" || field.words == "" || field.words.has(reservedName) || field.words.has(versionName) || field.Type.Const && field.Type.Pointers == 0:
 		case field.Type.Pointers == 1 && len(globals) > 0:
 			field.Kind, field.Object, field.Values = Choice, field.Type.Name, globals
@@ -71,7 +86,9 @@ func (in *inference) describeRecord(f *Function, r *api.Record, preset *Function
 			if in.callbackFor(f, &field); field.Kind != Callback {
 				continue
 			}
-		case !field.Type.IsScalar() || preset != nil && field.words.has(lengthName): // it may measure a pointer that stays null
+		case !field.Type.IsScalar() || hasNull && field.words.has(lengthName): // it may measure a pointer that stays null
+		case preset == nil && isInteger(field.Type) && field.words.has(limitName):
+			field.limitBy(field.words)
 		default:
 			if in.constantsFor(&field, in.withNeighbours(field.facts.Constants)); field.Kind == "" {
 				field.facts.Uses |= api.LoopBound // nothing is known of what the library does with it

@@ -102,6 +102,14 @@ var (
 	}
 )
 
+func (p *Param) limitBy(name words) {
+	for _, l := range limits {
+		if p.Kind == "" && name.has(l.name) {
+			p.Kind, p.Values = Choice, []string{l.value}
+		}
+	}
+}
+
 // limit: a bound on time or memory is always set, and small. A hash seed is fixed, so that runs repeat.
 func (in *inference) limit(f *Function) {
 	seeds := f.words.has(seedName) && !f.words.has(getting)
@@ -111,12 +119,7 @@ func (in *inference) limit(f *Function) {
 		if !isInteger(p.Type) || !setter && !p.words.has(memoryLimit) {
 			continue
 		}
-		for _, l := range limits {
-			if p.Kind == "" && (p.words + " " + f.words).has(l.name) {
-				p.Kind, p.Values = Choice, []string{l.value}
-			}
-		}
-		if setter {
+		if p.limitBy(p.words + " " + f.words); setter {
 			f.Role = Setup
 		}
 	}
@@ -277,7 +280,7 @@ func (in *inference) number(f *Function) {
 		if p.Max != nil && *p.Max > 1 && !p.is(api.NullChecked) && positive {
 			p.Min = new(int64(1))
 		}
-		if f.Param(Block) != nil && p.Type.Base == api.Integer {
+		if f.Param(Block, Ample, Rows) != nil && p.Type.Base == api.Integer {
 			p.Min, p.Max = new(int64(0)), new(int64(15)) // a product of three stays inside the block
 		}
 	}

@@ -73,13 +73,15 @@ func (p *printer) allocatePlainly(variable string, v prog.Value) (made expr) {
 	return made
 }
 
+var blockSizes = map[prog.Op]int{prog.OpBlock: prog.BlockSize, prog.OpAmple: prog.AmpleSize}
+
 // declarePlainly returns what it declared, and the function that releases that.
 func (p *printer) declarePlainly(hint string, v prog.Value) (made expr, release string) {
 	var from expr // the span or the number that it is made of
 	if len(v.Args) > 0 && v.Args[0].Op == prog.OpBytes {
 		data := v.Args[0].Data
-		if v.Op == prog.OpBlock {
-			data = data[:min(len(data), prog.BlockSize/4)]
+		if room, isBlock := blockSizes[v.Op]; isBlock {
+			data = data[:min(len(data), room/4)]
 		}
 		if from.size = strconv.Itoa(len(data)); v.Op != prog.OpWords {
 			from.text = p.literal(data)
@@ -111,8 +113,11 @@ func (p *printer) declarePlainly(hint string, v prog.Value) (made expr, release 
 	case prog.OpText:
 		size := strconv.Itoa(len(v.Args[0].Data) + 1)
 		return copied(textType, "malloc("+size+")", size)
-	case prog.OpBlock:
-		return copied(p.plainBytes(), fmt.Sprintf("calloc(1, %d)", prog.BlockSize), from.size)
+	case prog.OpBlock, prog.OpAmple:
+		return copied(p.plainBytes(), fmt.Sprintf("calloc(1, %d)", blockSizes[v.Op]), from.size)
+	case prog.OpRows:
+		made, release = heap(p.plainBytes(), fmt.Sprintf("calloc(%d, sizeof(void *))", prog.RowCount))
+		p.say("for (int row = 0; row < %d; row++) ((void **)%s)[row] = %s;", prog.RowCount, name, from.text)
 	case prog.OpFile, prog.OpOutFile, prog.OpDescriptor, prog.OpPath:
 		return p.filePlainly(name, v.Op, from)
 	default:

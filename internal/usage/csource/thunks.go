@@ -48,7 +48,7 @@ func Operands(lib *prog.Library, v prog.Value) (types []prog.Type) {
 			return []prog.Type{pointer, blockType}
 		}
 		return []prog.Type{pointer, {Spelling: cmp.Or(v.Type.Spelling, "size_t"), Class: v.Type.Class}}
-	case prog.OpRelease:
+	case prog.OpRelease, prog.OpRows:
 		return []prog.Type{blockType}
 	case prog.OpSupply:
 		return []prog.Type{fileType}

@@ -18,6 +18,8 @@ var allocators = map[prog.Op]struct {
 	prog.OpRoom:       {"as_room", spanType},
 	prog.OpText:       {"as_text", textType},
 	prog.OpBlock:      {"as_block", blockType},
+	prog.OpAmple:      {"as_ample", blockType},
+	prog.OpRows:       {"as_rows", blockType},
 	prog.OpFile:       {"as_file", fileType},
 	prog.OpOutFile:    {"output_file", fileType},
 	prog.OpDescriptor: {"as_descriptor", intType},

@@ -66,6 +66,7 @@ func TestRandomProgramsBehaveAlikeEverywhere(t *testing.T) {
 		"values":   {synthtest.Archive(t, "testdata/ledger.txtar"), []string{""}, 16},
 		"machines": {talkative(synthtest.Archive(t, others+"machines.txtar"), "machines.c"), []string{"pusher_feed", "pipe_code", "lexer_next", "decoder_read_all"}, 4},
 		"contents": {talkative(synthtest.Archive(t, others+"picture.txtar"), "picture.c"), []string{"picture_decode"}, 2},
+		"rows":     {talkative(synthtest.Archive(t, others+"raster.txtar"), "raster.c"), []string{"raster_init"}, 3},
 		"classes": {talkative(testbed.Files{
 			"outline.h": readFile(t, others+"outline/outline.h"), "outline.cc": readFile(t, others+"outline/outline.cc"),
 		}, "outline.cc"), []string{""}, 2},

@@ -59,6 +59,8 @@ const (
 	OpRoom       Op = "room"   // a span of so many zeros; 0 means BlockSize
 	OpText       Op = "text"
 	OpBlock      Op = "block" // BlockSize bytes that start with up to a quarter as many of a span's
+	OpAmple      Op = "ample" // likewise, of AmpleSize
+	OpRows       Op = "rows"  // a table of RowCount pointers, which are all its operand
 	OpFile       Op = "file"
 	OpOutFile    Op = "out-file"
 	OpDescriptor Op = "descriptor"
@@ -71,8 +73,12 @@ const (
 	OpOutStream  Op = "out-stream"
 )
 
-// BlockSize is the room that a function gets if nothing says how much it needs.
-const BlockSize = 4096
+// The room that a function gets if nothing says how much it needs.
+const (
+	BlockSize = 4096
+	AmpleSize = 1 << 20 // where an object or an input decides that
+	RowCount  = 4096
+)
 
 // What callbacks do.
 const (
@@ -164,13 +170,13 @@ func (v Value) Root() string {
 
 // Allocates reports whether the operation makes something to pass to the library.
 func (o Op) Allocates() bool {
-	return o.Copies() || o == OpNew || o == OpRoom || o == OpOutFile || o == OpView || o == OpVector || o == OpOutStream
+	return o.Copies() || o == OpNew || o == OpRoom || o == OpRows || o == OpOutFile || o == OpView || o == OpVector || o == OpOutStream
 }
 
 // Copies reports whether the operation makes something of the bytes in a span.
 func (o Op) Copies() bool {
 	switch o {
-	case OpBuffer, OpText, OpBlock, OpFile, OpDescriptor, OpPath, OpString, OpWords, OpStream:
+	case OpBuffer, OpText, OpBlock, OpAmple, OpFile, OpDescriptor, OpPath, OpString, OpWords, OpStream:
 		return true
 	default:
 		return false

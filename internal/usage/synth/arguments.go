@@ -50,6 +50,10 @@ func (c *call) ofKind(p *contract.Param) prog.Value {
 		return c.text(p)
 	case contract.Block:
 		return prog.Make(prog.OpBlock, c.content(p))
+	case contract.Ample:
+		return prog.Make(prog.OpAmple, c.content(p))
+	case contract.Rows:
+		return prog.Make(prog.OpRows, c.local("each_row", prog.Make(prog.OpAmple, c.content(p))))
 	case contract.File, contract.Descriptor, contract.Path:
 		return c.file(p)
 	case contract.Source, contract.Sink, contract.Callback:
@@ -207,6 +211,9 @@ func (c *call) receiver(p *contract.Param) prog.Value {
 	o := c.g.Object(p.Object)
 	if p.Type.Pointers != 2 {
 		c.made = c.local("made", prog.Value{Op: prog.OpNew, Of: pointee(o.Pointer), Int: int64(o.InPlace)})
+		if v := o.Version; v != nil {
+			c.before = append(c.before, store(c.made, o.Pointer, v.Name, c.g.typeOf(v.Type), c.g.constant(v, v.Values[0])))
+		}
 		return c.made
 	}
 	place := c.local("made", prog.Value{Op: prog.OpNew, Of: o.Pointer})

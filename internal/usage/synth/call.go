@@ -205,8 +205,8 @@ func (g *generator) slotCall(f *contract.Function) (steps []prog.Step, changes b
 	case f.Role == contract.Step && g.hasStage(contract.Drive, f.Object):
 		c.require(prog.Var(g.stepping()))
 		onFailure = append(onFailure, prog.Set(g.stepping(), prog.Int(0)))
-	case f.Role == contract.Use && f.Changes && g.writes(f.Object) && f.Result.Type.Pointers == 0:
-		onFailure = append(onFailure, g.drop(f.Object)) // a writer that has failed is only fit to be destroyed
+	case f.Role == contract.Use && f.Changes && f.Result.Type.Pointers == 0 && (g.writes(f.Object) || g.decodes(f)):
+		onFailure = append(onFailure, g.drop(f.Object)) // a writer or a decoder that has failed is only fit to be destroyed
 	}
 	c.order()
 	changes = f.Frees && f.Role != contract.Configure
@@ -215,6 +215,11 @@ func (g *generator) slotCall(f *contract.Function) (steps []prog.Step, changes b
 		return c.finish(slices.Concat([]prog.Step{made}, pools.renew(), []prog.Step{pools.keeper(c)(prog.Var(made.Name))})...), false
 	}
 	return c.finish(c.steps(onFailure...)...), changes
+}
+
+// decodes reports whether a function interprets bytes for the harness's one object of its kind, and makes nothing else of them.
+func (g *generator) decodes(f *contract.Function) bool {
+	return f.Parses && f.Param(contract.Bytes) != nil && len(f.Takes()) == 1 && f.Gives() == "" && g.main(f.Object) != ""
 }
 
 func (g *generator) stepping() string { return g.counter("stepping") }

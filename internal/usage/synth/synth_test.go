@@ -165,6 +165,11 @@ func TestWhatIsLeftInAStructIsReleased(t *testing.T) {
 	readSpecimen(t, "picture").exercises(t, Target{Name: "picture", Entry: []string{"picture_decode"}}, "picture_")
 }
 
+func TestRowsAndStructsAreProvidedForADecoder(t *testing.T) {
+	t.Parallel()
+	readSpecimen(t, "raster").exercises(t, Target{Name: "raster", Entry: []string{"raster_init"}}, "raster_")
+}
+
 func TestAWrapperThatFreesLessIsNotTheDestructor(t *testing.T) {
 	t.Parallel()
 	s := specimen{Library: apitest.Read(t, testbed.Files{"span.h": `#include <stdlib.h>
