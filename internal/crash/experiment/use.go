@@ -55,7 +55,8 @@ func (q *inquiry) use(ctx context.Context) {
 // unproven reports whether all that speaks against the library is that it fails under the harness's
 // choices. A use that no payload gets through may be one that its documents rule out.
 func (q *inquiry) unproven() bool {
-	if q.plain() || q.Samples.Passed > 0 || q.Crash.Check != "" && q.Samples.Dependence() == judge.Untested {
+	guessed := q.subject.Revision.Layout.Grammar != nil && q.Samples.Dependence() == judge.Always // even its plain use is only the rules' idea
+	if q.plain() && !guessed || q.Samples.Passed > 0 || q.Crash.Check != "" && q.Samples.Dependence() == judge.Untested {
 		return false
 	}
 	telling := []judge.Story{judge.AcceptedNumber, judge.UsableNumber, judge.NullAllowed, judge.TrueLength, judge.Terminated}
