@@ -43,7 +43,7 @@ func (p *plan) writesForRoot(f *contract.Function) bool {
 // roundTrips has what each writer makes read by the readers that are named most like it, and then
 // makes each call that takes the result.
 func (s *seeder) roundTrips() {
-	const readersPerWriter = 2
+	const readersPerWriter, perUser, perReader = 2, 12, 200
 	readers := s.callsOf(readsBack)
 	for _, writer := range s.callsOf(func(f *contract.Function) bool { return product(f) != nil }) {
 		f := s.Function(writer.Function)
@@ -53,15 +53,19 @@ func (s *seeder) roundTrips() {
 		for _, reader := range readers[:min(len(readers), readersPerWriter)] {
 			g := s.Function(reader.Function)
 			users := s.callsOf(func(h *contract.Function) bool { return slices.Contains(h.Takes(), g.Gives()) })
-			for n := range seedsPerCall + len(users) {
+			used := max(len(users), min(perUser*len(users), perReader))
+			for n := range seedsPerCall + used {
 				trip := slices.Concat(s.providers(f), []layout.Call{writer}, s.providers(g), []layout.Call{reader})
 				calls := trip
-				if n < len(users) {
-					calls = append(calls, users[n])
+				if n < used {
+					calls = append(calls, users[n%len(users)])
 				}
 				trailer := s.trailer(calls...)
 				for slot := range min(len(trip), s.layout.Slots) {
 					clear(trailer[s.layout.Options+slot*slotSize:][1:slotSize])
+				}
+				if len(trip) <= s.layout.Slots && n >= len(users) { // past the choice of its bytes, so that its result may be the one that is used
+					s.scatter(trailer[s.layout.Options+(len(trip)-1)*slotSize:][3:slotSize])
 				}
 				s.add(s.payload(), trailer)
 			}
