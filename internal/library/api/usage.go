@@ -21,6 +21,8 @@ type Usage struct {
 	// Arguments holds, by unqualified function name and position, the constants passed:
 	// identifiers, numbers and quoted strings.
 	Arguments map[string][][]string `json:"arguments,omitempty"`
+	// Settings holds, by the name of a field, the public constants that examples and tools store in it.
+	Settings map[string][]string `json:"settings,omitempty"`
 	// Orders lists the public functions that each of their functions calls.
 	Orders [][]string `json:"orders,omitempty"`
 	// Literals holds their strings. Those of one call stay together.
@@ -111,7 +113,7 @@ func tokenize(source string) (tokens []token) {
 
 func newUsageReader(index *Index) *usageReader {
 	r := &usageReader{
-		Usage:     Usage{Mentions: map[string]int{}, Examples: map[string]string{}, Arguments: map[string][][]string{}},
+		Usage:     Usage{Mentions: map[string]int{}, Examples: map[string]string{}, Arguments: map[string][][]string{}, Settings: map[string][]string{}},
 		functions: map[string]bool{}, constants: map[string]bool{"NULL": true, "nullptr": true}, seen: map[string]bool{},
 	}
 	for _, f := range index.Functions {
@@ -160,8 +162,18 @@ func (r *usageReader) read(file string, tokens []token) {
 			order = append(order, t.Text)
 			r.addArguments(t.Text, tokens[i+2:])
 		case r.constants[t.Text] || r.functions[t.Text]:
-			r.Mentions[t.Text]++
+			if r.Mentions[t.Text]++; isExample && i >= 3 && i+1 < len(tokens) {
+				r.addSetting(tokens[i-3 : i+2])
+			}
 		}
+	}
+}
+
+// addSetting reads five tokens, which may be ". field = CONSTANT ;".
+func (r *usageReader) addSetting(t []token) {
+	field, value := t[1].Text, t[3].Text
+	if (t[0].Text == "." || t[0].Text == "->") && (t[2].Text == "=" || t[2].Text == "|=") && t[4].Text == ";" && !slices.Contains(r.Settings[field], value) {
+		r.Settings[field] = append(r.Settings[field], value)
 	}
 }
 

@@ -35,11 +35,18 @@ func (in *inference) describe(o *Object) {
 	o.EndField, o.EndValue = in.endMarker(o.Name)
 	o.Jump = in.jumpMacro(o.Name)
 	if r := in.record(o.Name); r != nil && o.InPlace > 0 {
-		for _, field := range paramsOf(r.Fields) {
-			if isVersionMark(&field) {
-				field.Kind, field.Values = Choice, field.facts.Constants
-				o.Version = &field
-			}
+		in.describeFields(o, paramsOf(r.Fields))
+	}
+}
+
+// describeFields finds those that are the caller's to set, which only the project's examples show.
+func (in *inference) describeFields(o *Object, fields []Param) {
+	for _, field := range fields {
+		field.Kind, field.Values = Choice, in.withNeighbours(in.index.Usage.Settings[field.Name])
+		if isVersionMark(&field) {
+			field.Values, o.Version = field.facts.Constants, &field
+		} else if len(field.Values) > 1 && field.Type.IsScalar() && !field.Type.Const {
+			o.Settings = append(o.Settings, field)
 		}
 	}
 }

@@ -34,11 +34,12 @@ type Object struct {
 	Variable string `json:"variable"` // what the library's parameters call it
 	// InPlace is how many zeroed elements the caller provides for the library to set up. It
 	// is 0 if the library allocates.
-	InPlace int     `json:"in_place,omitempty"`
-	Stream  *Stream `json:"stream,omitempty"`
-	Class   *Class  `json:"class,omitempty"`
-	Version *Param  `json:"version,omitempty"` // a field that the caller sets first
-	Jump    string  `json:"jump,omitempty"`    // the macro that gives the jmp_buf to which its errors unwind
+	InPlace  int     `json:"in_place,omitempty"`
+	Stream   *Stream `json:"stream,omitempty"`
+	Class    *Class  `json:"class,omitempty"`
+	Version  *Param  `json:"version,omitempty"`  // a field that the caller sets first
+	Settings []Param `json:"settings,omitempty"` // fields that the caller may set once it is made
+	Jump     string  `json:"jump,omitempty"`     // the macro that gives the jmp_buf to which its errors unwind
 	// The item that ends a sequence has EndValue in its EndField.
 	EndField string `json:"end_field,omitempty"`
 	EndValue string `json:"end_value,omitempty"`

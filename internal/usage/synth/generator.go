@@ -208,7 +208,23 @@ func (g *generator) prepare(object string) (steps []prog.Step) {
 			steps = append(steps, g.plainCall(f).make()...)
 		}
 	}
+	if o := g.Object(object); object == g.root && len(o.Settings) > 0 {
+		steps = append(steps, g.adjust(o))
+	}
 	return steps
+}
+
+// adjust sets the fields of the root that the input has a choice for. They come from the harness's own options, the last of all.
+func (g *generator) adjust(o *contract.Object) prog.Step {
+	c, rule := g.newCall(nil), prog.Routine{Name: "adjust_" + g.noun(o.Name)}
+	c.next = slotSize / 3
+	for i := range min(len(o.Settings), slotSize-c.next) {
+		field := &o.Settings[i]
+		value := c.oneOf(field)
+		chosen := prog.Value{Op: prog.OpChoice, Count: 256, At: value.At}
+		rule.Steps = append(rule.Steps, prog.When(chosen, store(prog.Var(g.main(o.Name)), o.Pointer, field.Name, g.typeOf(field.Type), value)))
+	}
+	return run(g.rule(rule, g.layout.Options-slotSize))
 }
 
 // noun names an object in the harness.

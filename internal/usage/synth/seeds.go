@@ -155,6 +155,13 @@ func (s *seeder) everyWay() {
 			}
 		}
 	}
+	if root := s.Object(s.root); root != nil && len(root.Settings) > 0 {
+		for range seedsPerStage / 8 {
+			trailer := s.trailer(s.some()...)
+			s.scatter(trailer[s.layout.Options-slotSize:][:slotSize])
+			s.add(s.payload(), trailer)
+		}
+	}
 	if s.validator != nil {
 		for n := range len(s.validator.Params[0].Values) * seedsPerWay / 3 {
 			trailer := s.trailer(s.some()...)

@@ -167,7 +167,11 @@ func TestWhatIsLeftInAStructIsReleased(t *testing.T) {
 
 func TestRowsAndStructsAreProvidedForADecoder(t *testing.T) {
 	t.Parallel()
-	readSpecimen(t, "raster").exercises(t, Target{Name: "raster", Entry: []string{"raster_init"}}, "raster_")
+	s, target := readSpecimen(t, "raster"), Target{Name: "raster", Entry: []string{"raster_init"}}
+	s.exercises(t, target, "raster_")
+	if source := s.generate(t, target, layout.Layout{}).Source; !strings.Contains(source, "->order = ") || strings.Contains(source, "->width = ") {
+		t.Errorf("it should set the field that the example sets, and no other:\n%s", source)
+	}
 }
 
 func TestAWrapperThatFreesLessIsNotTheDestructor(t *testing.T) {
