@@ -2,12 +2,10 @@ package experiment
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/sanitizer"
-	"harrow/internal/library/api"
 )
 
 // costs: a hang or exhausted memory is the library's if the payload alone makes the cost grow out of proportion.
@@ -35,22 +33,4 @@ func (q *inquiry) costs(context.Context) {
 		}
 		q.note(f)
 	}
-}
-
-// interpreter returns a function on the stack that has the shape of an interpreter's loop: it is
-// very long, and can reach itself. No run tells a program that loops from a library that is stuck.
-func (q *inquiry) interpreter() *api.Definition {
-	const long = 300
-	for _, frame := range q.Crash.Stack.Of(sanitizer.Project) {
-		d := q.definition(frame)
-		if d == nil || d.Lines() < long {
-			continue
-		}
-		for _, reached := range q.index.Definitions.Reach(d.Symbol) {
-			if slices.ContainsFunc(reached.Calls, func(callee int) bool { return &q.index.Definitions[callee] == d }) {
-				return d
-			}
-		}
-	}
-	return nil
 }

@@ -65,6 +65,7 @@ func Examine(ctx context.Context, subject replay.Subject, c Case) (judge.Facts, 
 		q.Facts.Facts, err = []judge.Fact{{Story: judge.Untraced, Other: "with the tracer, the harness does not start"}}, nil
 	}
 	q.Runs = q.runs
+	q.Rename(build.EntrySymbol, "main")
 	return q.Facts, err
 }
 
@@ -85,7 +86,7 @@ func (q *inquiry) examine(ctx context.Context) {
 	} else if q.inHarness() {
 		checks = []func(context.Context){q.lifetimes, q.ownCode}
 	}
-	for _, check := range append(checks, q.use) {
+	for _, check := range append(checks, q.compiledCode, q.use) {
 		if !q.settled() {
 			check(ctx)
 		}

@@ -140,6 +140,31 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 	}
 }
 
+func TestAnInterpreterMayTrustCompiledCode(t *testing.T) {
+	t.Parallel()
+	k := kit{Project: staged.New(t, fstest.MapFS{
+		"vm.h": {Data: []byte("int vm_run(const char *code, unsigned long size);\n")},
+		"vm.c": {Data: []byte(`#include "vm.h"
+static char registers[4];
+int vm_run(const char *code, unsigned long size) {` + strings.Repeat("\n", 300) + `
+    if (size == 0) return -1;
+    if (code[0] == '(') return vm_run(code + 1, size - 1);
+    if (size > 7 && (code[1] == 1 || code[1] == '!')) return code[size];
+    return registers[0];
+}
+`)},
+		"fuzz/own.c": {Data: []byte(`#include "vm.h"
+int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return vm_run(data, size), 0; }
+`)},
+	})}
+	const text = "a_program_of_some_length another_of_some_length"
+	k.judgeAll(t, k.subject(t, k.Adopt("fuzz/own.c")), []story{
+		{"x\x01\x00\x00\x00\x02\x00\x00\x00", text, unknown, judge.CompiledCode, "`vm_run` has the shape of an interpreter", ""},
+		{"x\x01\x00\x00\x00\x02\x00\x00\x00", "\xff\xfe \xfe\xff", vulnerable, judge.TrueLength, "", ""},
+		{"x!some text", text, vulnerable, judge.TrueLength, "", ""},
+	})
+}
+
 func TestACensusTellsCallsThatSucceedFromThoseThatNeverDo(t *testing.T) {
 	t.Parallel()
 	k := kit{Project: staged.New(t, fstest.MapFS{

@@ -1,6 +1,10 @@
 package judge
 
-import "harrow/internal/usage/contract"
+import (
+	"slices"
+
+	"harrow/internal/usage/contract"
+)
 
 // Facts is what tracing a failing input, and experiments on it, have shown.
 type Facts struct {
@@ -16,6 +20,27 @@ type Facts struct {
 
 	// Lesson would keep a generated harness from the fault. It clears nobody.
 	Lesson *contract.Correction `json:"lesson,omitempty"`
+}
+
+// Has reports whether one of the facts is of a story. There may be no facts.
+func (f *Facts) Has(story Story) bool {
+	return f != nil && slices.ContainsFunc(f.Facts, func(fact Fact) bool { return fact.Story == story })
+}
+
+// Rename gives a function the name that it has in the source.
+func (f *Facts) Rename(linked, written string) {
+	names := []*string{&f.Samples.Call}
+	for i := range f.Facts {
+		names = append(names, &f.Facts[i].Call, &f.Facts[i].Other)
+	}
+	for i := range f.Calls {
+		names = append(names, &f.Calls[i])
+	}
+	for _, name := range names {
+		if *name == linked {
+			*name = written
+		}
+	}
 }
 
 // Inlet is a parameter through which the input reaches the library.

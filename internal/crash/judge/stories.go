@@ -94,6 +94,7 @@ const (
 	MaybeProgram Story = "maybe-program"
 	Proportional Story = "proportional"
 
+	CompiledCode  Story = "compiled-code"
 	AllAlive      Story = "all-alive"
 	SeveralCalls  Story = "several-calls"
 	OwnChoice     Story = "own-choice"
@@ -204,6 +205,7 @@ var meanings = map[Story]meaning{
 	MaybeProgram: {out, Unknown, "The cost arises under {call}, a recursive function of {have} lines. Unknown: whether the payload is a program, which may ask for any amount of work."},
 	Proportional: {out, Unknown, "Experiment: the same calls take {have} µs on a sample of {told} bytes, which is in proportion. Unknown: whether a payload of this size should be refused."},
 
+	CompiledCode:  {in, Unknown, "The payload is binary, the same calls accept text, and {other} has the shape of an interpreter. Unknown: whether the payload is compiled code, which the library may trust."},
 	AllAlive:      {in, Sound, "No pointer that went into {call} had been freed."},
 	SeveralCalls:  {in, Unusual, "It takes {have} calls of the harness's choosing."},
 	OwnChoice:     {in, Unusual, "It takes a call, an option or an argument of the harness's choosing, more than a particular payload."},

@@ -158,8 +158,8 @@ func (s *Session) enter(ctx context.Context, sp *specimen, facts *judge.Facts) (
 		}
 		return s.add(ctx, f, sp.Variant, facts)
 	}
-	var original kin
-	if !verdict.ClearsLibrary() {
+	original := s.trusting(facts)
+	if !verdict.ClearsLibrary() && original.by == "" {
 		if original, err = s.kinOf(ctx, sp); err != nil {
 			return 0, err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"harrow/internal/crash/finding"
+	"harrow/internal/crash/judge"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/cover"
@@ -73,6 +74,16 @@ func (l *Ledger) released() (reopened []finding.Finding) {
 func (l *Ledger) Changed(f finding.Finding) []finding.Finding {
 	l.put(f)
 	return append([]finding.Finding{f}, l.released()...)
+}
+
+// trusting returns an open finding that needs compiled code, if these facts say that a new one does.
+func (l *Ledger) trusting(facts *judge.Facts) kin {
+	for _, f := range l.Findings {
+		if facts.Has(judge.CompiledCode) && f.Status == finding.Open && f.Verdict == finding.NeedsInvestigation && l.Facts[f.LeadID].Has(judge.CompiledCode) {
+			return kin{f, finding.SameTrust}
+		}
+	}
+	return kin{}
 }
 
 // kinOf looks for an open finding that faults elsewhere for the specimen's reason.

@@ -161,3 +161,17 @@ func TestTheFailingRunOfAHistoryIsFound(t *testing.T) {
 		}
 	}
 }
+
+func TestFaultsOnCompiledCodeAreOneQuestion(t *testing.T) {
+	l, compiled := newLedger(), &judge.Facts{Facts: []judge.Fact{{Story: judge.CompiledCode}}}
+	enter(l, variantAt("one", 3, "d[1]"))
+	if k := l.trusting(compiled); k.by != "" {
+		t.Errorf("it is kin to %s, which needs no such code", k.original.ID)
+	}
+	v := variantAt("one", 6, "d[2]")
+	first := l.with(l.open(v.Crash.Signature(), ""), v, compiled)
+	l.put(first)
+	if k := l.trusting(compiled); k.by != finding.SameTrust || k.original.ID != first.ID || l.trusting(&judge.Facts{}).by != "" {
+		t.Errorf("it is kin to %s by %q", k.original.ID, k.by)
+	}
+}

@@ -50,14 +50,6 @@ func TestWorthAdding(t *testing.T) {
 	}
 }
 
-func TestATargetIsAddedForManyCallsThoughItsEntryHasRun(t *testing.T) {
-	offered := targets("few", "many")
-	offered[0].Aim, offered[1].Aim = make([]string, manyCalls-1), make([]string, manyCalls)
-	if got := worthAdding(offered, plan.TargetsRequest{Existing: existing(harness.Generated, 1)}); len(got) != 1 || got[0].Name != "many" {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestOnlyTokensCountAsTries(t *testing.T) {
 	here, there := cover.Place{File: "a.c", Line: 1}, cover.Place{File: "a.c", Line: 2}
 	s := situation{request: plan.ImproveRequest{History: []store.Action{

@@ -17,7 +17,7 @@ const (
 )
 
 // Targets proposes the best targets at first. Once there are generated harnesses, it only adds
-// a few, for entry points or many calls that nothing has reached.
+// a few for entry points that nothing has reached.
 func (r *Planner) Targets(ctx context.Context, request plan.TargetsRequest) (plan.TargetsProposal, error) {
 	model, err := r.ws.Model(ctx)
 	if err != nil {
@@ -48,7 +48,7 @@ func worthAdding(targets []synth.Target, request plan.TargetsRequest) (kept []sy
 	for _, t := range targets {
 		taken := slices.ContainsFunc(request.Existing, func(h harness.Harness) bool { return h.Name == t.Name })
 		switch {
-		case taken || later && !slices.ContainsFunc(t.Entry, untouched) && len(t.Aim) < manyCalls:
+		case taken || later && !slices.ContainsFunc(t.Entry, untouched):
 		case t.IsPart():
 			kept = append(kept, t)
 		case room > 0:

@@ -149,8 +149,11 @@ func candidates(model *contract.Model, focus Focus) []*plan {
 		}
 	}
 	// An object that only holds data is no root while another takes the payload: it gets its calls there.
+	// Nor is one that has no calls to build it up.
 	if slices.ContainsFunc(plans, (*plan).readsPayload) {
-		plans = slices.DeleteFunc(plans, func(p *plan) bool { return !p.readsPayload() && !model.IsMachine(p.root) })
+		plans = slices.DeleteFunc(plans, func(p *plan) bool {
+			return !p.readsPayload() && (!model.IsMachine(p.root) || len(p.calls) == 0 && len(p.stages) < 2)
+		})
 	}
 	parsers := plainestFirst(model, slices.DeleteFunc(model.With(contract.Use, ""), func(f *contract.Function) bool { return !f.Parses || f.Obstacle() != "" }))
 	if len(parsers) == 0 && len(plans) == 0 {

@@ -1,0 +1,66 @@
+package experiment
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"unicode/utf8"
+
+	"harrow/internal/crash/judge"
+	"harrow/internal/crash/sanitizer"
+	"harrow/internal/library/api"
+	"harrow/internal/library/build"
+	"harrow/internal/usage/trace"
+)
+
+// interprets reports whether a function has the shape of an interpreter's loop: it is very long, and can reach itself.
+func (s *surface) interprets(d *api.Definition) bool {
+	const long = 300
+	return d != nil && d.Lines() >= long && slices.ContainsFunc(s.index.Definitions.Reach(d.Symbol), func(reached *api.Definition) bool {
+		return slices.ContainsFunc(reached.Calls, func(callee int) bool { return &s.index.Definitions[callee] == d })
+	})
+}
+
+// interpreter returns such a function that is on the stack. No run tells a program that loops from a library that is stuck.
+func (q *inquiry) interpreter() *api.Definition {
+	for _, frame := range q.Crash.Stack.Of(sanitizer.Project) {
+		if d := q.definition(frame); q.interprets(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+// compiledCode: an interpreter that takes source text fails on a payload that is made of machine words.
+// Many trust the code that they have compiled, and only their documents say so.
+func (q *inquiry) compiledCode(context.Context) {
+	const leastText = 16
+	payload, _ := q.subject.Revision.Layout.Split(q.Input)
+	if bytes.Count(payload, make([]byte, 3)) < 2 || q.focus == nil {
+		return
+	}
+	takesText := false
+	for i, sample := range q.payloads {
+		takesText = takesText || len(sample) >= leastText && utf8.Valid(sample) && !bytes.Contains(sample, []byte{0}) && q.accepts(q.passed[i])
+	}
+	for i := range q.index.Definitions {
+		if d := &q.index.Definitions[i]; takesText && q.interprets(d) {
+			q.note(judge.Fact{Story: judge.CompiledCode, Other: d.Name})
+			return
+		}
+	}
+}
+
+// accepts reports whether the call that takes the payload says, in a run, that it worked.
+func (q *inquiry) accepts(r run) bool {
+	taker := name(q.focus)
+	if q.Inlet != nil {
+		taker = q.Inlet.Call
+	}
+	return slices.ContainsFunc(r.Calls, func(c *trace.Call) bool {
+		if c.Symbol == build.EntrySymbol {
+			return c.End == trace.Returned && int32(c.Result.Bits) == 0
+		}
+		return name(c) == taker && q.function(c).Result.Success != "" && !q.failed(c)
+	})
+}
