@@ -186,6 +186,8 @@ func (s *scene) exploitability(verdict finding.Verdict) string {
 		harm = "An out-of-bounds write corrupts whatever lies next to the block. Treat it as possible code execution."
 	case s.family == sanitizer.Bounds && c.Block != nil && c.Access == sanitizer.Read:
 		harm = "An out-of-bounds read changes no memory. It can crash the process, or disclose neighbouring memory if what is read reaches the output."
+	case c.Class == "out-of-bounds-index":
+		harm = "The index lies outside the array as it is declared. Unless the block was made larger on purpose, the access reaches whatever follows."
 	case s.family == sanitizer.Bounds:
 		harm = "The access goes to an address that the program did not intend. It crashes the process, and may do worse if the address can be steered."
 	case c.Class == sanitizer.Assertion:

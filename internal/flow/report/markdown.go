@@ -157,11 +157,11 @@ func (f *Finding) ShortLog() string {
 		outside = outside || isFrame && strings.Contains(line, " in LLVMFuzzerTestOneInput ")
 	}
 	const most = 70
-	return head(most, kept.String())
+	return Head(most, kept.String())
 }
 
-// head returns the start of a log, without the map of shadow memory.
-func head(most int, log string) string {
+// Head returns the start of a log, with recursion folded and without the map of shadow memory.
+func Head(most int, log string) string {
 	log, _, _ = strings.Cut(log, "Shadow bytes around")
 	lines := foldFrames(slices.Collect(strings.Lines(strings.Trim(log, "\n"))))
 	if len(lines) > most {

@@ -126,7 +126,7 @@ func TestALogShowsARecursionOnce(t *testing.T) {
 		log += fmt.Sprintf("    #%d 0x2 in item a.c:2\n    #%d 0x3 in group a.c:3\n", 2*i+1, 2*i+2)
 	}
 	const want = "ERROR: stack-overflow\n    #0 0x1 in peek a.c:1\n    #1 0x2 in item a.c:2\n    #2 0x3 in group a.c:3\n    [2 frames, 40 times in all]\nSUMMARY"
-	if got := head(70, log+"SUMMARY"); got != want {
+	if got := Head(70, log+"SUMMARY"); got != want {
 		t.Errorf("the log reads:\n%s", got)
 	}
 }

@@ -179,6 +179,9 @@ func (r Roster) admit(ctx context.Context, c *harness.Candidate) (gain int, err 
 	if c.Untried > 0 {
 		err = r.ws.Note(ctx, c.Revision.Harness, fmt.Sprintf("there was no time to try %d of the seeds that were made from the project's samples and tests; a first campaign with a longer --fuzz-time tries more", c.Untried))
 	}
+	if c.Slow > 0 {
+		err = errors.Join(err, r.ws.Note(ctx, c.Revision.Harness, fmt.Sprintf("%d of its inputs run too slowly to fuzz from, and are left out of its corpus", c.Slow)))
+	}
 	if err := errors.Join(err, r.install(ctx, c)); err != nil {
 		return 0, err
 	}

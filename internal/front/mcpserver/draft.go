@@ -209,14 +209,13 @@ func (d *desk) examine(ctx context.Context, w work) (*harness.Candidate, error) 
 	return candidate, nil
 }
 
-// saySuspects shows the first of the seeds, samples and inherited inputs that fail on a candidate.
+// saySuspects shows the seeds, samples and inherited inputs that a candidate does not keep.
 func (d *desk) saySuspects(ctx context.Context, w work, candidate *harness.Candidate) error {
 	failing, err := corpus.Load(d.ws.Box, candidate.Suspects)
-	if len(failing) == 0 || err != nil {
+	if len(failing)+candidate.Slow == 0 || err != nil {
 		return err
 	}
-	d.say("Inputs that fail or leak: %d. %s", len(failing), becomeFindings)
-	return d.sayReplay(ctx, w, failing[0], true)
+	return d.sayFailing(ctx, w, slices.Concat(w.draft.Seeds, failing))
 }
 
 type harnessInput struct {
@@ -244,7 +243,9 @@ func (d *desk) sayHistory(ctx context.Context, w work) error {
 	}
 	d.say("%s (%s), %s by %s, in %s with flags %s. %s", w.Name, cmp.Or(w.State, "new"), which, w.draft.Author, w.draft.Language, w.draft.Flags, w.Reason)
 	d.say("Its corpus of %d inputs reaches %s.", w.CorpusSize, describeTotals(w.Coverage))
-	if l.TrailerSize() > 0 {
+	if l.Slots == 0 && l.Options > 0 {
+		d.say("An input is the payload, then %d bytes of options.", l.Options)
+	} else if l.Slots > 0 {
 		d.say("An input is the payload, then a trailer: %d bytes of options, and %d slots of %d bytes. A slot's first byte, modulo %d, picks a call.",
 			l.Options, l.Slots, l.SlotSize, l.Modulus)
 	}

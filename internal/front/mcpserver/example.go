@@ -36,7 +36,7 @@ func (d *desk) widen(ctx context.Context, name string, given harness.Draft) (har
 		d.say("  %d shorter literals were not tried", w.Untried)
 	}
 	if m := w.Misuse; m != nil {
-		d.say("On the payload of %d bytes that begins %.48x:\n%s", len(m.Payload), m.Payload, briefLog(m.Log))
+		d.say("On the payload of %s:\n%s", opening(m.Payload), briefLog(m.Log))
 		return given, hint.Wrap(fmt.Errorf("the example is at fault on that payload, so it would make false findings: %s", m.Why),
 			"it must be right for any bytes: check each result, and take lengths from sizeof or strlen")
 	}

@@ -132,34 +132,6 @@ func (d *desk) sayReach(ctx context.Context, w work, inputs [][]byte) error {
 	})
 }
 
-const becomeFindings = "If the harness is at fault, mend it; otherwise they become findings once they are handed in, alone or with the harness."
-
-// sayFailing writes how many inputs fail, and the report of the first.
-func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
-	program, err := d.program(ctx, w)
-	if err != nil {
-		return err
-	}
-	return d.withFiles(inputs, func(files []sandbox.File) error {
-		outcomes, err := d.runner().Screen(ctx, program, driver.Batch{Inputs: files, Leaks: true, Budget: longestProbe})
-		var failed []sandbox.File
-		for i, outcome := range outcomes {
-			if outcome.Failed() {
-				failed = append(failed, files[i])
-			}
-		}
-		if len(failed) == 0 || err != nil {
-			return err
-		}
-		first, _, err := corpus.Read(d.ws.Box, failed[0])
-		if err != nil {
-			return err
-		}
-		d.say("%d of the %d inputs given fail. %s", len(failed), len(files), becomeFindings)
-		return d.sayReplay(ctx, w, first, true)
-	})
-}
-
 func (d *desk) program(ctx context.Context, w work) (driver.Program, error) {
 	rig, err := d.rig(ctx, w)
 	if err != nil {
@@ -169,34 +141,6 @@ func (d *desk) program(ctx context.Context, w work) (driver.Program, error) {
 }
 
 func (d *desk) runner() driver.Runner { return driver.Runner{Box: d.ws.Box, Tools: d.ws.Tools} }
-
-// noise is what a sanitizer's log spends tokens on: addresses of code, and the frames below a harness.
-var noise = regexp.MustCompile(`(?m) 0x[[:xdigit:]]+ in\b| \(BuildId: \w+\)|^ +#\d+ .*(/work/driver/|__libc_start| _start ).*\n`)
-
-func briefLog(log string) string {
-	log, _, _ = strings.Cut(log, "Shadow bytes around")
-	return fmt.Sprintf("%.6000s", noise.ReplaceAllString(log, ""))
-}
-
-func (d *desk) sayReplay(ctx context.Context, w work, whole []byte, passKnown bool) error {
-	program, err := d.program(ctx, w)
-	if err != nil {
-		return err
-	}
-	if !passKnown {
-		program = driver.Program{Binary: program.Binary, Limits: program.Limits, Terms: program.Terms}
-	}
-	outcome, err := d.runner().Replay(ctx, program, whole)
-	if err != nil {
-		return err
-	}
-	ending := "runs clean."
-	if outcome.Failed() {
-		ending = fmt.Sprintf("fails with status %d:\n%s", outcome.Status, briefLog(outcome.Log))
-	}
-	d.say("The input of %d bytes that begins %.48x %s", len(whole), whole, ending)
-	return nil
-}
 
 type replayInput struct {
 	Harness string `json:"harness" jsonschema:"its name; a draft goes before the revision in use"`

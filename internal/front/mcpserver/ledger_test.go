@@ -48,7 +48,7 @@ func TestFromASeedThatCrashesToItsAnalysis(t *testing.T) {
 	c.ok("coverage_gaps", nil, `(?s)needs: to get past if \(size < 10 \|\| !unlocks\(data\)\).*ledger_printer_new: 3 \(no rule knows what to pass as device`)
 	c.ok("coverage_gaps", args{"files": "ledger.c"}, `ledger_print: 3 \(no function that Harrow can call makes the ledger_printer`)
 
-	text := c.ok("submit_harness", args{"harness": "raw", "why": "x", "source": reader, "seeds": []args{{"text": "sesame42s~"}}}, `(?s)fail or leak: 1.*It is in use`)
+	text := c.ok("submit_harness", args{"harness": "raw", "why": "x", "source": reader, "seeds": []args{{"text": "sesame42s~"}}}, `(?s)1 of the \d+ inputs given fail.*begin "sesame42s~".*It is in use`)
 	shift := findingIn(t, text, "ledger.c:21")
 	// The revision reaches nothing more, and is not kept. Its seed is.
 	text = c.call("submit_harness", args{"harness": "raw", "why": "x", "source": "/* again */\n" + reader, "seeds": []args{{"text": "sesame42i\x0c"}}},

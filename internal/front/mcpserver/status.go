@@ -82,7 +82,7 @@ func (d *desk) sayChanges(ctx context.Context) error {
 
 func describeFinding(r report.Row) string {
 	return fmt.Sprintf("%s (%s, %s, %s by %s): %s at %s, through %s",
-		r.ID, r.Standing(), r.Severity, r.Verdict, judgeOf(r), r.Title, r.Position(), r.Harness)
+		r.ID, r.Standing(), r.Severity, r.Verdict, judgeOf(r), r.Title, cmp.Or(r.Position(), "no line of the library"), r.Harness)
 }
 
 func judgeOf(r report.Row) string {
@@ -100,7 +100,7 @@ func (d *desk) sayFindings(ctx context.Context, rows []report.Row) error {
 	d.sayFirst(40, lines)
 	pending, err := d.ws.Store.CountPendingSuspects(ctx)
 	if pending > 0 {
-		d.say("Failing inputs that still await triage: %d.", pending)
+		d.say("Failing inputs that still await triage: %d. Each round takes some more, and submit_summary the rest.", pending)
 	}
 	return err
 }

@@ -71,7 +71,8 @@ run_afl_for:
   title: Fuzz a harness
   description: |
     Fuzzes a harness with AFL++. For a harness in use this is a round of the campaign: the corpus
-    grows, and crashes become findings. For a new one, and always inside Harrow's own agent, it is
+    grows, and crashes become findings. Measuring and triage come on top, can take minutes after many
+    crashes, and keep other calls from changing the project. For a new one, and always inside Harrow's own agent, it is
     a trial of your draft, which shows speed, reach and crashes. Only the crashes are kept, as the
     draft's seeds.
 replay_input:
@@ -90,8 +91,8 @@ try_patch:
   title: Put a fix through the patch checks
   description: |
     Applies a fix to a copy of the project and runs the patch checks: it must build, stop the
-    finding's inputs, keep the project's tests and the corpus working, and withstand fresh fuzzing.
-    Takes about a minute. A failed check comes with its evidence. Each patch is against the project's
+    finding's inputs, keep the project's tests and the corpus working, and withstand 8 seconds of
+    fresh fuzzing, which are no round of the campaign. Takes about a minute. A failed check comes with its evidence. Each patch is against the project's
     files as they are, not against your last. The last patch that passes goes with your analysis.
 submit_targets:
   title: Add targets

@@ -43,6 +43,7 @@ type Candidate struct {
 	Coverage  cover.Report   // of Inputs, once it is proved
 	Unrun     int            // inputs that there was no time for; they are kept
 	Untried   int            // seeds that were made for it, and that there was no time for; they are not
+	Slow      int            // inputs that are not kept, since afl-fuzz would give up on them
 	Rejection *Rejection     // nil while it passes
 
 	dir      sandbox.Dir
@@ -177,7 +178,7 @@ func (c *Candidate) sift(ctx context.Context, program driver.Program, terms siev
 	if err := c.keepSuspects(s.suspects); err != nil {
 		return s, err
 	}
-	c.someFail = c.someFail || len(s.failed) > 0
+	c.someFail, c.Slow = c.someFail || len(s.failed) > 0, c.Slow+s.slow
 	return s, c.Inputs.Remove(slices.Concat(s.failed, s.redundant()))
 }
 

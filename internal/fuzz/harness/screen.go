@@ -12,6 +12,7 @@ import (
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/driver"
+	"harrow/internal/library/built"
 )
 
 // screening is what running a folder of inputs under the sanitizers showed.
@@ -20,6 +21,7 @@ type screening struct {
 	suspects      []sandbox.File // of the failed, and those that leak: they count as clean, since that does not hinder fuzzing
 	firstLog      string
 	unrun         []sandbox.File // for lack of time
+	slow          int            // of the clean ones, which are taken to add nothing
 
 	essential []corpus.Reach // of the clean ones
 }
@@ -67,7 +69,7 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 			return s, err
 		}
 		for i, outcome := range outcomes {
-			if s.add(batch[i], outcome, program.Limits.Slow()); outcome.Failed() {
+			if s.add(batch[i], outcome, program.Limits); outcome.Failed() {
 				bucket := outcome.Bucket()
 				if failures[bucket]++; terms.alike == 0 || failures[bucket] <= terms.alike {
 					s.suspects = append(s.suspects, batch[i].File)
@@ -106,14 +108,15 @@ func recall(box *sandbox.Box, memory sandbox.File) map[string]corpus.Reach {
 	return known
 }
 
-func (s *screening) add(input sandbox.Entry, outcome driver.Outcome, slow time.Duration) {
+func (s *screening) add(input sandbox.Entry, outcome driver.Outcome, limits built.Limits) {
 	switch {
 	case outcome.Leaked():
 	case outcome.Failed():
 		s.failed, s.firstLog = append(s.failed, input.File), cmp.Or(s.firstLog, outcome.Log)
 		return
-	case outcome.CPU > slow/2: // it would time out in afl-fuzz, so it adds nothing there
+	case limits.Dawdles(outcome.CPU):
 		outcome.Features = nil
+		s.slow++
 	}
 	s.clean = append(s.clean, input.File)
 	s.essential = append(s.essential, corpus.Reach{Name: input.Name, Size: input.Size, Features: outcome.Features})

@@ -60,7 +60,7 @@ func (p *prober) try(ctx context.Context, share float64, attempts []attempt) []r
 	outcomes, p.err = p.rig.Driver().Screen(ctx, p.program, batch)
 	runs := make([]run, len(outcomes))
 	for i, outcome := range outcomes {
-		if outcome.CPU > p.program.Limits.Slow()/2 { // afl-fuzz would not keep it
+		if p.program.Limits.Dawdles(outcome.CPU) {
 			outcome.Features = nil
 		}
 		runs[i] = run{attempts[i], outcome, batch.Inputs[i].Name}

@@ -37,6 +37,9 @@ func (l Limits) Mended() time.Duration { return l.Hang() / 5 }
 // Slow is the time after which an input is not worth fuzzing from.
 func (l Limits) Slow() time.Duration { return max(l.Hang(), defaultTime) / 20 }
 
+// Dawdles reports whether a run takes so long that afl-fuzz might not keep its input.
+func (l Limits) Dawdles(cpu time.Duration) bool { return cpu > l.Slow()/2 }
+
 // HeapMB caps the live heap of one input, and any single allocation.
 func (l Limits) HeapMB() int { return cmp.Or(l.MemoryMB, defaultMemory) }
 

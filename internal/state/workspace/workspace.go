@@ -139,7 +139,7 @@ func (ws *Workspace) Lock(ctx context.Context) error {
 	defer cancel()
 	if _, err := lock.TryLockContext(briefly, 20*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return hint.Wrap(fmt.Errorf("another Harrow is working on %s", ws.Name),
-			"wait for it or stop it; `harrow status` and `harrow findings` work meanwhile")
+			"wait for it or stop it; what only reads works meanwhile, such as `harrow status` or the tool get_status")
 	} else if err != nil {
 		return err
 	}

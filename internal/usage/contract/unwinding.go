@@ -61,7 +61,7 @@ func (in *inference) unwinding(f *Function) {
 	case f.Role == Feed && catcher != nil && in.throws(f):
 		f.forbid("its errors unwind past its caller; %s catches them", catcher.Name)
 	case f.Role != Feed && (f.Changes && f.Param(Callback) == nil || f.Param(Number, Choice, Flags) != nil):
-		f.forbid("it works on what only calls that unwind could prepare")
+		f.forbid("it may need state that only calls whose errors unwind could set up")
 	}
 }
 

@@ -96,7 +96,7 @@ func (c *call) declareSpan(p *contract.Param) {
 		return
 	}
 	c.spans[p.Name] = c.local(p.Name, prog.Make(prog.OpBuffer, c.content(p)))
-	if v := c.g.validator; v != nil && v != c.f && p.Type.Name == v.Params[1].Type.Name {
+	if v := c.g.validator; v != nil && v != c.f && (p.Type.Name == v.Params[1].Type.Name || c.f.Parses && p.Type.IsBytes()) {
 		check := c.g.newCall(v)
 		check.spans[v.Params[1].Name] = c.spans[p.Name]
 		c.before = append(c.before, prog.Step{Value: check.invoke(), Else: []prog.Step{leave}})
