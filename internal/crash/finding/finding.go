@@ -76,6 +76,7 @@ const (
 	SameAccess    Kinship = "access"     // one is UBSan's warning of the pointer that the other follows, on the same line
 	SameBytes     Kinship = "bytes"      // one change of the payload cures both
 	SameEnd       Kinship = "end"        // one input, cut at two places, runs past the same block in one function
+	SameValues    Kinship = "values"     // one input meets both, in one function and with the same operands
 	SameTrust     Kinship = "trust"      // both take compiled code that is not well formed
 	UsersWord     Kinship = "user"       // the user says so
 )

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
@@ -128,6 +129,9 @@ func proposed(a, b finding.Variant) (kinships []finding.Kinship) {
 	sameBlock := family == sanitizer.Bounds && one.SameBlock(another)
 	noBlock := one.Block == nil && another.Block == nil && one.Class == another.Class &&
 		slices.Contains([]sanitizer.Family{sanitizer.Bounds, sanitizer.Null, sanitizer.Undefined}, family)
+	if sameSite && family == sanitizer.Undefined && one.Class == another.Class && strings.ContainsAny(another.Message, "123456789") {
+		kinships = append(kinships, finding.SameValues)
+	}
 	if sameBlock && (sameSite || sameOrigin) {
 		kinships = append(kinships, finding.SameEnd)
 	}
@@ -140,15 +144,22 @@ func proposed(a, b finding.Variant) (kinships []finding.Kinship) {
 // try runs the experiment that shows a kinship.
 func (sp *specimen) try(ctx context.Context, by finding.Kinship, v finding.Variant) (bool, error) {
 	rig := sp.subject.Rig
-	rig.Revision, rig.Hasty = v.Revision, v.Checked
+	if by != finding.SameValues {
+		rig.Revision, rig.Hasty = v.Revision, v.Checked
+	}
 	rig.Known = slices.DeleteFunc(slices.Clone(sp.subject.Program.Known), func(place string) bool { return place == v.Crash.Check })
 	subject, err := replay.On(ctx, rig)
 	if err != nil {
 		return false, err
 	}
 	other, own := &specimen{subject, v}, new(*sp)
-	if by == finding.SameBytes {
+	switch by {
+	case finding.SameBytes:
 		return sameBytes(ctx, own, other)
+	case finding.SameValues: // on its way, the input meets the other's place with the very operands
+		failures, err := subject.Run(ctx, sp.Input)
+		return len(failures) > 0 && failures[0].Crash.Check == v.Crash.Check && failures[0].Crash.Message == sp.Crash.Message, err
+	default:
 	}
 	if cut, err := own.meets(ctx, own.cuts(), &v.Crash); cut || err != nil {
 		return cut, err

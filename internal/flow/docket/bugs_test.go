@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
@@ -124,4 +125,25 @@ func TestQuietFaultsAreFoundAndTheirTestsFail(t *testing.T) {
 			t.Errorf("once mended, %s is %s (%s) and its test ends with %d", row.Signature, row.Status, row.Note, status)
 		}
 	}
+}
+
+func TestOneSumThatOverflowsTwiceIsOneFinding(t *testing.T) {
+	t.Parallel()
+	p := staged.New(t, fstest.MapFS{
+		"span.h": {Data: []byte("int span_check(const unsigned char *d, unsigned long size);\n")},
+		"span.c": {Data: []byte(`#include "span.h"
+int span_check(const unsigned char *d, unsigned long size) {
+    volatile int start = 2147483600, length = size > 1 ? d[0] : 0, gap = size > 1 ? d[1] : 0, end = 0;
+    if (start + length < 0)
+        end = start + length;
+    end = start + gap;
+    return end;
+}
+`)},
+		"fuzz/span.c": {Data: []byte(`#include "span.h"
+int LLVMFuzzerTestOneInput(const unsigned char *d, unsigned long size) { return span_check(d, size), 0; }
+`)},
+	})
+	p.Suspect(p.Adopt("fuzz/span.c", "  "), finding.FromCrash, "z ", " y")
+	expect(t, triaged(t, p), func(r report.Row) string { return fmt.Sprint(r.Line, " ", r.Status) }, "4 open", "5 duplicate", "6 open")
 }

@@ -143,6 +143,7 @@ var kinships = map[finding.Kinship]string{
 	finding.SameAccess:    "one is the warning about a pointer on the very line where the other faults",
 	finding.SameBytes:     "one change of one byte cures both inputs, while each still runs the line that faulted",
 	finding.SameEnd:       "both run past the same block in one function, and the input of one, cut short, causes the other",
+	finding.SameValues:    "one input meets both, in one function and with the same operands",
 	finding.SameTrust:     "both seem to take compiled code that is not well formed, so one decision settles them: whether the library checks such code",
 	finding.UsersWord:     "the user says so",
 }
