@@ -34,6 +34,12 @@ static int h(const char *d) {
     } while (i);
     return i;
 }
+static int k(const char *p, int n) {
+    assert(p != NULL && *p);
+    n = h(p);
+    assert(n > 0);
+    return n;
+}
 `
 
 func TestConduitsAreToldByTheirShape(t *testing.T) {
@@ -47,7 +53,7 @@ func TestConduitsAreToldByTheirShape(t *testing.T) {
 		{sanitizer.OutOfMemory, 3, true}, {sanitizer.OutOfMemory, 4, false},
 		{sanitizer.HeapOverflow, 5, true}, {sanitizer.HeapOverflow, 6, false},
 		{sanitizer.Abort, 9, true}, {sanitizer.Abort, 11, false}, {sanitizer.Abort, 3, false},
-		{sanitizer.Assertion, 9, true}, {sanitizer.Assertion, 5, false},
+		{sanitizer.Assertion, 9, true}, {sanitizer.Assertion, 5, false}, {sanitizer.Assertion, 25, true}, {sanitizer.Assertion, 27, false},
 		{sanitizer.DoubleFree, 12, true}, {sanitizer.DoubleFree, 11, false},
 	} {
 		crash := sanitizer.Crash{Class: c.class, Stack: sanitizer.Stack{{Line: c.line, Owner: sanitizer.Project}}}

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"slices"
+	"strings"
 
 	"harrow/internal/base/ctext"
 	"harrow/internal/crash/sanitizer"
@@ -72,6 +73,21 @@ func (f function) endsIn(line int) bool {
 		first--
 	}
 	return int(f.body[first].Line) <= line && !has(f.body[first:], decisions...)
+}
+
+// opensWithTests reports whether the function, up to a line, has only put its parameters to tests.
+func (f function) opensWithTests(line int) bool {
+	_, params := f.signature()
+	for i, t := range f.body {
+		asserts := strings.Contains(strings.ToLower(t.Text), "assert") && has(f.body[i+1:min(i+2, len(f.body))], "(")
+		switch {
+		case int(t.Line) > line:
+			return true
+		case t.Text == "=" || t.Text == "[" || t.Kind == ctext.Identifier && !asserts && !has(params, t.Text) && !has(f.body[i:i+1], "if", "NULL", "nullptr"):
+			return false
+		}
+	}
+	return false
 }
 
 // signature divides the head at the parameters, whose list is the last in parentheses at its level.
@@ -183,7 +199,7 @@ func conduitOf(c *sanitizer.Crash) conduit {
 	case family == sanitizer.Memory:
 		return allocates
 	case c.Class == sanitizer.Assertion: // which is a decision itself
-		return function.endsIn
+		return func(f function, line int) bool { return f.endsIn(line) || f.opensWithTests(line) }
 	case family == sanitizer.Stop:
 		return givesUp
 	case family == sanitizer.Lifetime && c.Access == "":

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"image/color/palette"
+	"image/draw"
 	"image/gif"
 	"image/jpeg"
 	"image/png"
@@ -70,7 +72,11 @@ func Stock() ([]Sample, error) {
 	}
 	add(".png", func(w io.Writer) error { return png.Encode(w, picture) })
 	add(".jpg", func(w io.Writer) error { return jpeg.Encode(w, picture, nil) })
-	add(".gif", func(w io.Writer) error { return gif.Encode(w, picture, &gif.Options{NumColors: 16}) })
+	add(".gif", func(w io.Writer) error { // animated, so that it has extensions
+		frame := image.NewPaletted(image.Rect(0, 0, 6, 4), palette.Plan9[:4])
+		draw.Draw(frame, frame.Rect, picture, image.Point{}, draw.Src)
+		return gif.EncodeAll(w, &gif.GIF{Image: []*image.Paletted{frame, frame}, Delay: []int{1, 2}})
+	})
 	add(".gz", func(w io.Writer) error { z := gzip.NewWriter(w); return pack(z, z) })
 	add(".z", func(w io.Writer) error { z := zlib.NewWriter(w); return pack(z, z) })
 	add(".tar", func(w io.Writer) error {
