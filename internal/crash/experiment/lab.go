@@ -68,8 +68,14 @@ func newLab(ctx context.Context, subject replay.Subject, surface *surface) (*lab
 	}}
 	variant := build.Variant(strings.TrimPrefix(path.Ext(binary.Name), "."))
 	return &lab{subject: subject, program: program}, lib.LinkOnce(ctx, variant, program.Binary, func() ([]build.Source, error) {
-		sources := subject.Revision.Sources(lib, subject.Source)
+		sources, err := subject.Sources()
+		if err != nil {
+			return nil, err
+		}
 		for i := range sources {
+			if sources[i].Plain {
+				continue
+			}
 			sources[i].Flags = slices.Concat(sources[i].Flags, trace.Flags)
 			sources[i].Rewrite = func(ir []byte) []byte { return trace.Instrument(ir, boundary) }
 		}
@@ -78,7 +84,7 @@ func newLab(ctx context.Context, subject replay.Subject, surface *surface) (*lab
 		functions := build.Source{File: dir.File("harrow_functions.c")}
 		main, err := driver.Install(lib.Box)
 		return append(sources, runtime, functions, main), errors.Join(err, lib.Box.WriteFile(runtime.File, trace.Runtime),
-			lib.Box.WriteFile(functions.File, table), lib.Box.WriteFile(subject.Source, []byte(subject.Revision.Source)))
+			lib.Box.WriteFile(functions.File, table))
 	})
 }
 

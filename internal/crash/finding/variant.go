@@ -60,6 +60,9 @@ func (f Failure) Code(frame sanitizer.Frame) string {
 
 // Build returns the variant of the build on which it fails.
 func (v Variant) Build() build.Variant {
+	if v.Oracle() == harness.Uninitialized {
+		return build.Memory
+	}
 	if v.Checked {
 		return build.Checked
 	}
@@ -79,7 +82,8 @@ type Trials struct {
 	// Path names the way that the input takes through the code, if it never failed again.
 	Path string `json:"path,omitempty"`
 	// Limits are those under which it was found. Raising them mends no hang and no hunger for memory.
-	Limits built.Limits `json:"limits,omitzero"`
+	Limits  built.Limits `json:"limits,omitzero"`
+	Neglect Neglect      `json:"neglect,omitzero"`
 }
 
 // Flaky reports whether the input ever passed.
@@ -104,5 +108,6 @@ const (
 	Calls     Role = "calls" // the function that faults
 	Allocates Role = "allocates"
 	Frees     Role = "frees"
-	Passes    Role = "passes" // any other call on the way, of which one line is kept
+	Starves   Role = "fails to allocate" // its allocation is made to fail
+	Passes    Role = "passes"  // any other call on the way, of which one line is kept
 )

@@ -71,6 +71,8 @@ func (s *scene) rootCause() string {
 	c := &s.Crash
 	site := at(s.site)
 	switch {
+	case s.oracleCause() != "":
+		return s.oracleCause()
 	case c.Check != "":
 		return fmt.Sprintf("%s has undefined behaviour: `%s`.", site, c.Message)
 	case s.family == sanitizer.Bounds && c.Block != nil && c.Access != "":
@@ -169,6 +171,8 @@ var harms = map[sanitizer.Family]string{
 	sanitizer.Null:      "The process crashes: a denial of service, and usually no more.",
 	sanitizer.Undefined: "This touches no memory by itself. The compiler may assume that it cannot happen, and a wrong value may defeat a later check.",
 	sanitizer.Stop:      "The process ends: a denial of service.",
+	sanitizer.Unset:     "What lay in that memory before decides what happens, or gets out: a possible leak of information.",
+	sanitizer.Wrong:     "Data is changed or lost on its way, with no error.",
 	sanitizer.Lost:      "Each such input loses memory, which can wear down a long-running process.",
 	sanitizer.Recursion: "The process crashes: a denial of service. Sanitizers enlarge frames, so an ordinary build needs deeper nesting.",
 	sanitizer.Time:      "The input holds a core for seconds or for ever: a denial of service.",
@@ -197,6 +201,8 @@ func (s *scene) exploitability(verdict finding.Verdict) string {
 		harm += fmt.Sprintf(" The sanitizer stopped at the first bad %s, of %s; more may follow.", c.Access, bytes(c.Size))
 	}
 	switch dependence := s.Facts.Samples.Dependence(); {
+	case c.Failed != nil:
+		return harm + " It happens only when memory runs out."
 	case dependence == Always:
 		return harm + " Every payload that gets as far causes it."
 	case dependence == Common:

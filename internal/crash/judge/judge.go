@@ -43,7 +43,7 @@ func standingOf(v Variant) Standing {
 	family := v.Crash.Kind().Family
 	s := Standing{
 		Reproduces: v.Trials.Failures > 0, Payload: v.Facts.Samples.Dependence(),
-		Mild: family == sanitizer.Undefined || family == sanitizer.Stop,
+		Mild: family == sanitizer.Undefined || family == sanitizer.Stop || family == sanitizer.Wrong,
 	}
 	for _, f := range v.Facts.Facts {
 		if m := meaningOf(f.Story); m.direction == in {

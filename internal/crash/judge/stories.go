@@ -220,6 +220,9 @@ func meaningOf(story Story) meaning {
 	if m, known := meanings[story]; known {
 		return m
 	}
+	if m, known := oracleMeanings[story]; known {
+		return m
+	}
 	return meaning{in, Unknown, "Unknown: what the stored fact `" + string(story) + "` means."}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"harrow/internal/crash/finding"
+	"harrow/internal/crash/oracle"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/afl"
@@ -242,11 +243,36 @@ func (a *attempt) survivesFuzzing(ctx context.Context) (finding.Check, error) {
 	}
 	// The queue is where leaks are. One hang stands for all: each takes seconds to confirm.
 	complaint, err := a.culpable(ctx, subject, slices.Concat(probed.Crashes, probed.Queue, probed.Hangs[:min(1, len(probed.Hangs))]), true)
+	if complaint == "" && err == nil {
+		complaint, err = a.recurs(ctx, v, probed.Queue)
+	}
 	if complaint != "" && err == nil {
 		return failed("%s", complaint)
 	}
 	check, _ := passed("%d executions in %s, starting from the finding's inputs, found no way around it.%s", probed.Execs, fuzzTime, a.caveat())
 	return check, err
+}
+
+// recurs describes the first input that has a variant's fault under its oracle, which the fuzzer does not have.
+func (a *attempt) recurs(ctx context.Context, v finding.Variant, inputs [][]byte) (string, error) {
+	if v.Oracle() == "" {
+		return "", nil
+	}
+	subject, err := a.patched.Subject(ctx, v)
+	if err != nil {
+		return "", err
+	}
+	leads, err := oracle.Again(ctx, subject, v.Crash.Class, inputs)
+	for _, lead := range leads {
+		failures, err := lead.Subject.Run(ctx, lead.Input)
+		if err != nil {
+			return "", err
+		}
+		if i := slices.IndexFunc(failures, func(f finding.Failure) bool { return a.patched.Shows(f, v) }); i >= 0 {
+			return fmt.Sprintf("%s still happens, on another input of %d bytes: %s.", a.Finding.ID, len(lead.Input), a.cite(v.Revision, lead.Input, failures[i])), nil
+		}
+	}
+	return "", err
 }
 
 func (a *attempt) seeds(revision harness.Revision, variants []finding.Variant) (corpus.Corpus, error) {

@@ -38,7 +38,7 @@ func (c change) added() (lines []string) {
 var (
 	// blinding matches code that switches a sanitizer or an assertion off, or behaves differently under one.
 	blinding = regexp.MustCompile(`no_sanitize\w*|no_address_safety\w*|disable_sanitizer\w*|no-sanitize|sanitize-(?:ignore|black)list|` +
-		`__(?:asan|lsan|ubsan|sanitizer|afl|AFL|SANITIZE)_\w+|\b(?:A|L|UB)SAN_\w+|\w+_sanitizer\b|FUZZING_BUILD_MODE\w*|` +
+		`__(?:asan|lsan|msan|ubsan|sanitizer|afl|AFL|SANITIZE)_\w+|\b(?:A|L|M|UB)SAN_\w+|\w+_sanitizer\b|FUZZING_BUILD_MODE\w*|` +
 		`(?:define\s+|-D)NDEBUG|(?:define|undef)\s+assert\b`)
 	buildFile  = regexp.MustCompile(`(?i)(?:^|/)(?:(?:GNU)?makefile|CMakeLists\.txt|configure|meson)[^/]*$|\.(?:cmake|mk|am|ac|m4|sh)$`)
 	proseFile  = regexp.MustCompile(`(?i)(?:^|/)docs?/|(?:^|/)(?:change(?:s|log)|news|readme)[^/]*$`)

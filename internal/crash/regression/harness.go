@@ -7,6 +7,7 @@ import (
 	"harrow/internal/base/ctext"
 	"harrow/internal/crash/finding"
 	"harrow/internal/fuzz/driver"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/build"
 	"harrow/internal/usage/csource"
 )
@@ -19,6 +20,8 @@ type wrapped struct {
 	Input                         input
 	Earlier                       []input
 	EarlierRuns                   int
+	Runtime                       string // an oracle's
+	Failing                       int    // the number of the allocation that fails
 }
 
 type input struct {
@@ -43,6 +46,7 @@ func wrapHarness(v finding.Variant, t csource.Test) (string, error) {
 	for _, earlier := range v.Earlier.Inputs {
 		w.Earlier = append(w.Earlier, inputOf(earlier, code.Terms.Terms))
 	}
+	w.equip(v)
 	return render("harness.c.tmpl", w)
 }
 
@@ -63,4 +67,15 @@ func inputOf(data []byte, terms driver.Terms) input {
 		lines = append(lines[:i], ctext.Quote(string(line)))
 	}
 	return input{strings.Join(lines, "\n                   "), len(data)}
+}
+
+// equip fits a wrapped harness to the oracle that its variant takes.
+func (w *wrapped) equip(v finding.Variant) {
+	o := v.Oracle()
+	if runtime, has := o.Runtime(); has {
+		w.Runtime, w.Harness = strings.TrimSpace(runtime.Source), o.Adapt(w.Harness)
+	}
+	if o == harness.Allocation {
+		w.Failing = v.Crash.Failed.Nth
+	}
 }

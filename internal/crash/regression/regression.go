@@ -24,9 +24,11 @@ import (
 	"harrow/internal/usage/repro"
 )
 
-// TakesAnyProgram reports whether a test need not be made of the finding's own input. Any program can hang or eat memory.
+// TakesAnyProgram reports whether a test need not be made of the finding's own input. Any program can hang or
+// eat memory, and most oracles need code of their own in it.
 func TakesAnyProgram(f finding.Finding) bool {
-	return f.Class != sanitizer.Timeout && f.Class != sanitizer.OutOfMemory
+	o := f.Lead().Oracle()
+	return f.Class != sanitizer.Timeout && f.Class != sanitizer.OutOfMemory && (o == "" || o == harness.Uninitialized)
 }
 
 // Write returns a test for a finding that fails on the bench's build: the one that it has, if that
@@ -62,6 +64,9 @@ func shortest(ctx context.Context, bench *replay.Bench, f finding.Finding) (test
 	v := f.Lead()
 	if v.Earlier.Runs > 0 {
 		return test, refuse("it takes several inputs")
+	}
+	if v.Oracle() != "" {
+		return test, refuse("the executor has no oracles")
 	}
 	reproducer, err := repro.Write(ctx, repro.Request{
 		Library: bench.Library, Variant: v.Build(), Layout: v.Revision.Layout, Input: v.Input, Undefined: v.Crash.Check, Test: settingsOf(v),

@@ -121,8 +121,14 @@ func (k *kit) script(v finding.Variant, name string) (string, error) {
 	lib, crash := k.library, &v.Crash
 	sanitizers := append([]string{"address"}, lib.Builder().Checks(k.variant)...)
 	s := script{Recital: k.Recital, Name: name, Flags: "-fsanitize=" + strings.Join(sanitizers, ","), Linker: "CC", Unbuilt: unbuiltStatus}
+	if k.variant == build.Memory {
+		s.Flags = strings.Join(build.MemoryFlags, " ")
+	}
 	sources := v.Revision.Sources(lib, sandbox.File{Name: name})
 	link := lib.LinkWith(sources)
+	if runtime, has := v.Oracle().Runtime(); has {
+		link = append(link, runtime.Link...)
+	}
 	for i, file := range sources {
 		at := ""
 		if i == 0 {
@@ -166,7 +172,7 @@ func (k *kit) run(ctx context.Context, dir sandbox.Dir, test finding.Regression,
 	}
 	command := sandbox.Command{
 		Args:    []string{"bash", box.FilePath(script), box.Path(k.dir)},
-		Env:     []string{"CLANG=" + tools.Clang, "CLANGXX=" + tools.ClangXX, "ASAN_SYMBOLIZER_PATH=" + tools.Symbolizer},
+		Env:     []string{"CLANG=" + tools.Clang, "CLANGXX=" + tools.ClangXX, "ASAN_SYMBOLIZER_PATH=" + tools.Symbolizer, "MSAN_SYMBOLIZER_PATH=" + tools.Symbolizer},
 		WorkDir: box.Path(k.library.Tree.Source), Read: []sandbox.Dir{k.library.Tree.Source, dir, k.dir},
 		Stdout: io.Discard, Limits: sandbox.Limits{Time: 5 * time.Minute, Memory: k.library.Limits.ProcessBytes()},
 	}

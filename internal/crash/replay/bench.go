@@ -38,7 +38,10 @@ type Sighting struct {
 // Subject readies a variant's harness as the variant needs it, set to pass the other undefined
 // behaviour that has been met. A fault in the harness is a *build.CompileError.
 func (b *Bench) Subject(ctx context.Context, v finding.Variant) (Subject, error) {
-	s, err := On(ctx, harness.Rig{Library: b.Library, Revision: v.Revision, Hasty: v.Checked})
+	s, err := On(ctx, harness.Rig{Library: b.Library, Revision: v.Revision, Hasty: v.Checked, Oracle: v.Oracle()})
+	if failed := v.Crash.Failed; failed != nil {
+		s.Program.Fail.Nth = failed.Nth
+	}
 	s.Program.Earlier = v.Earlier
 	if v.Crash.Class == sanitizer.Timeout || v.Crash.Class == sanitizer.OutOfMemory {
 		s.Program.Limits = v.Trials.Limits
@@ -57,6 +60,9 @@ func (b *Bench) Seek(ctx context.Context, v finding.Variant) (seen Sighting, err
 	s, err := b.Subject(ctx, v)
 	if err != nil {
 		return seen, err
+	}
+	if v.Oracle() == harness.Allocation {
+		return b.seekAllocation(ctx, s, v)
 	}
 	runs, timeout := steadyRuns, s.Program.Limits.Hang()
 	if v.Trials.Flaky() {
@@ -97,7 +103,7 @@ func (b *Bench) Shows(now finding.Failure, v finding.Variant) bool {
 	if readsAlike(now, v.Failure, func(old sanitizer.Frame) bool { _, defined := b.definitions(old); return len(defined) == 0 }) {
 		return true
 	}
-	if now.Crash.Signature() != v.Crash.Signature() || b.stands(v.Failure) {
+	if now.Crash.Signature() != v.Crash.Signature() || !now.Crash.Comparable(&v.Crash) || b.stands(v.Failure) {
 		return false
 	}
 	return !slices.ContainsFunc(b.Findings, func(f finding.Finding) bool {
@@ -128,7 +134,7 @@ func readsAlike(now, then finding.Failure, renamed func(old sanitizer.Frame) boo
 	}
 	a, b := &now.Crash, &then.Crash
 	switch family := a.Kind().Family; {
-	case family != b.Kind().Family:
+	case family != b.Kind().Family || !a.Comparable(b):
 		return false
 	case family == sanitizer.Recursion || a.Site().Owner != sanitizer.Project:
 		return a.SameFault(b)

@@ -64,6 +64,9 @@ func excerpts(crash *sanitizer.Crash, files sources) []finding.Excerpt {
 	}
 	c.cut(finding.Frees, origin(crash.Freed), 6, 3)
 	c.cut(finding.Allocates, origin(crash.Allocated), 6, 3)
+	if crash.Failed != nil {
+		c.cut(finding.Starves, origin(crash.Failed.Stack), 6, 8)
+	}
 	for _, frame := range own {
 		c.cut(finding.Passes, frame, 0, 0)
 		c.cut(finding.Passes, loopOf(frame), 0, 0)

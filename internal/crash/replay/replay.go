@@ -37,7 +37,7 @@ type Subject struct {
 func On(ctx context.Context, rig harness.Rig) (Subject, error) {
 	program, err := rig.Program(ctx)
 	rig.Hasty, program.Lenient = program.Lenient, false
-	return Subject{rig, program, rig.Revision.SourceFile()}, err
+	return Subject{rig, program, rig.SourceFile()}, err
 }
 
 // Run runs the input in a fresh process. It returns no failure for a clean run, and several for

@@ -231,4 +231,7 @@ func mark(c *sanitizer.Crash, read func(file string) []function) {
 	}
 	each(c.Allocated, allocates)
 	each(c.Freed, releases)
+	if c.Failed != nil {
+		each(c.Failed.Stack, allocates)
+	}
 }

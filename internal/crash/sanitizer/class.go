@@ -27,6 +27,9 @@ const (
 	OutOfMemory       Class = "out-of-memory"
 	UnknownCrash      Class = "unknown-crash"
 	UndefinedBehavior Class = "undefined-behavior"
+	ContainerOverflow Class = "container-overflow"
+	Uninitialized     Class = "use-of-uninitialized-value"
+	RoundTrip         Class = "round-trip"
 )
 
 // Family groups the classes as which one mistake can show, depending on the input.
@@ -39,6 +42,8 @@ const (
 	Null      Family = "null"      // a null pointer followed
 	Undefined Family = "undefined" // undefined behaviour that touches no memory by itself
 	Stop      Family = "stop"      // the program ended itself
+	Unset     Family = "unset"     // memory that nothing has written is used, or handed out
+	Wrong     Family = "wrong"     // a result is not what it should be
 	Lost      Family = "leak"
 	Recursion Family = "recursion"
 	Time      Family = "time"
@@ -86,7 +91,7 @@ var kinds = map[Class]Kind{
 	"stack-buffer-underflow":        {Bounds, 127, Medium, "stack buffer underflow"},
 	"dynamic-stack-buffer-overflow": {Bounds, 125, Medium, "stack buffer overflow"},
 	"global-buffer-overflow":        {Bounds, 125, Medium, "global buffer overflow"},
-	"container-overflow":            {Bounds, 125, Medium, "access past the end of a container"},
+	ContainerOverflow:               {Bounds, 125, Medium, "access past the end of a container"},
 	"use-after-poison":              {Bounds, 119, Medium, "access to poisoned memory"},
 	UnknownCrash:                    {Bounds, 119, Medium, "invalid memory access"},
 	"negative-size-param":           {Bounds, 1284, High, "negative size in a memory operation"},
@@ -137,6 +142,9 @@ var kinds = map[Class]Kind{
 	Exit:              {Stop, 705, Low, "exit of the process"},
 	UncaughtException: {Stop, 248, Medium, "uncaught exception"},
 
+	Uninitialized: {Unset, 457, Medium, "use of uninitialized memory"},
+	RoundTrip:     {Wrong, 172, Medium, "broken round trip"},
+
 	Leak:                  {Lost, 401, Low, "memory leak"},
 	StackOverflow:         {Recursion, 674, Medium, "unbounded recursion"},
 	Timeout:               {Time, 834, Low, "hang"},
@@ -151,7 +159,7 @@ var overwrites = map[Class]Kind{
 	"dynamic-stack-buffer-overflow": {CWE: 121, Severity: Critical},
 	"stack-buffer-underflow":        {CWE: 124, Severity: High},
 	"global-buffer-overflow":        {CWE: 787, Severity: High},
-	"container-overflow":            {CWE: 787, Severity: High},
+	ContainerOverflow:               {CWE: 787, Severity: High},
 	UnknownCrash:                    {CWE: 787, Severity: High},
 	WildAccess:                      {CWE: 787, Severity: High},
 	UseAfterFree:                    {CWE: 416, Severity: Critical},
@@ -176,7 +184,13 @@ func (c *Crash) Title() string {
 		return "crash without a report"
 	}
 	if c.Access != "" && (kind.Family == Bounds || kind.Family == Lifetime) {
-		return fmt.Sprintf("%s (%s)", kind.Title, c.Access)
+		kind.Title += fmt.Sprintf(" (%s)", c.Access)
+	}
+	switch {
+	case c.HandedOut:
+		return "output of uninitialized memory"
+	case c.Failed != nil:
+		return kind.Title + " after a failed allocation"
 	}
 	return kind.Title
 }

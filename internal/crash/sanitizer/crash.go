@@ -23,6 +23,10 @@ type Crash struct {
 	Freed     Stack `json:"freed,omitempty"`
 	// OtherLeaks are the allocations of any further blocks that the run lost directly.
 	OtherLeaks []Stack `json:"other_leaks,omitempty"`
+
+	Failed    *FailedAllocation `json:"failed,omitempty"`
+	HandedOut bool              `json:"handed_out,omitempty"` // the uninitialized memory is in what the harness was given
+	Escaped   bool              `json:"escaped,omitempty"`    // the exception is the standard library's, and only the harness caught it
 }
 
 // Access is the direction of a faulty memory access, if there was one.
@@ -142,7 +146,11 @@ func (s Stack) Entry() (callee, caller Frame, ok bool) {
 // Attribute gives every frame its owner and its file's name, as locate tells them from the
 // printed path. Signatures and sites need it done first.
 func (c *Crash) Attribute(locate func(printed string) (name string, owner Owner)) {
-	for _, stack := range append([]Stack{c.Stack, c.Allocated, c.Freed}, c.OtherLeaks...) {
+	stacks := append([]Stack{c.Stack, c.Allocated, c.Freed}, c.OtherLeaks...)
+	if c.Failed != nil {
+		stacks = append(stacks, c.Failed.Stack)
+	}
+	for _, stack := range stacks {
 		for i := range stack {
 			stack[i].File, stack[i].Owner = locate(stack[i].File)
 		}

@@ -50,6 +50,10 @@ func (s Stack) SameWay(other Stack) bool {
 func (c *Crash) SameFault(other *Crash) bool {
 	family, otherFamily := c.Kind().Family, other.Kind().Family
 	switch {
+	case !c.Comparable(other):
+		return false
+	case c.sameCause(other):
+		return true
 	case c.Site().Owner != Project || other.Site().Owner != Project:
 		return c.Signature() == other.Signature() && (c.Site().Owner == Harness || c.Message == other.Message)
 	case c.Class == StackOverflow && other.Class == StackOverflow && len(c.Cycle()) > 0:

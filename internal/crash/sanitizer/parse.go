@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	errorLine     = regexp.MustCompile(`==\d+== ?ERROR: (\w+): (.*)$`)
+	errorLine     = regexp.MustCompile(`==\d+== ?(?:ERROR: \w+|WARNING: MemorySanitizer): (.*)$`)
 	undefinedLine = regexp.MustCompile(`^(.+?:\d+)(?::\d+)?: runtime error: (.*)$`)
 	summaryLine   = regexp.MustCompile(`(?m)^SUMMARY: \w+: ([A-Za-z][\w-]*) `)
 	accessLine    = regexp.MustCompile(`(?m)^(?:(READ|WRITE) of size (\d+)|==\d+==The signal is caused by a (READ|WRITE))`)
@@ -53,9 +53,12 @@ func Parse(log string) (Crash, bool) {
 	}
 	last := len(reports) - 1
 	crash := reports[last].crash()
-	if last > 0 && crash.Class == Abort && slices.ContainsFunc(crash.Stack, inUBSan) {
-		crash = reports[last-1].crash() // the abort only carried out UBSan's sentence
+	if last > 0 && crash.Class == Abort { // it may only carry out the sentence of UBSan, or of an oracle
+		if earlier := reports[last-1].crash(); slices.ContainsFunc(crash.Stack, inUBSan) || earlier.announces() {
+			crash = earlier
+		}
 	}
+	crash.Failed = failedAllocation(log)
 	if crash.Class == Timeout {
 		for _, earlier := range reports[:last] {
 			if sample := earlier.crash(); sample.Class == Timeout {
@@ -108,7 +111,7 @@ func split(log string) []report {
 }
 
 func opens(line string) bool {
-	return strings.Contains(line, "ERROR: ") && errorLine.MatchString(line) ||
+	return (strings.Contains(line, "ERROR: ") || strings.Contains(line, "WARNING: ")) && errorLine.MatchString(line) ||
 		strings.Contains(line, "runtime error: ") && undefinedLine.MatchString(line)
 }
 
@@ -116,7 +119,7 @@ func (r report) crash() Crash {
 	text := strings.Join(r.lines, "\n")
 	var c Crash
 	if m := errorLine.FindStringSubmatch(r.lines[0]); m != nil {
-		c = fatal(m[2], text)
+		c = fatal(m[1], text)
 	} else {
 		c = undefined(undefinedLine.FindStringSubmatch(r.lines[0]), text)
 	}
@@ -136,6 +139,9 @@ func (r report) crash() Crash {
 		}
 	}
 	c.Block = blockOf(text)
+	if c.Class == Uninitialized {
+		c.readOrigin(stacks, strings.Join(r.before[max(0, len(r.before)-2):], "\n")+text)
+	}
 	if c.Class == Abort {
 		c.explainAbort(r.before)
 	}
@@ -148,6 +154,12 @@ func (r report) crash() Crash {
 // fatal reads a report of ASan, LSan or the driver.
 func fatal(opening, text string) Crash {
 	c := Crash{Class: classOf(opening, text), Message: messageNoise.ReplaceAllString(opening, "")}
+	if thrown, escapes := strings.CutPrefix(opening, escapingException); escapes {
+		return Crash{Class: UncaughtException, Message: thrown, Escaped: true}
+	}
+	if c.Class == RoundTrip {
+		c.Message = strings.TrimPrefix(opening, string(RoundTrip)+": ")
+	}
 	if m := accessLine.FindStringSubmatch(text); m != nil {
 		c.Access, c.Size = Access(strings.ToLower(m[1]+m[3])), number(m[2])
 	}
@@ -201,7 +213,7 @@ func (c *Crash) explainAbort(before []string) {
 	const lastWords = 12
 	for _, line := range slices.Backward(before[max(0, len(before)-lastWords):]) {
 		if m := assertionLine.FindStringSubmatch(line); m != nil {
-			c.Class, c.Message = Assertion, m[1]
+			c.Class, c.Message = standardCheck(line, m[1]), m[1]
 			return
 		}
 		if m := exceptionLine.FindStringSubmatch(line); m != nil {

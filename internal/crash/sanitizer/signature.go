@@ -83,7 +83,7 @@ func (c *Crash) Site() Frame {
 // Resembles reports whether another crash of the same binary, which needs no symbols, has the
 // same class and passes through the same instructions where this one's signature comes from.
 func (c *Crash) Resembles(other *Crash) bool {
-	if c.Class != other.Class || c.Check != other.Check || !other.Freed.follows(c.Freed) {
+	if c.Class != other.Class || c.Check != other.Check || !c.Comparable(other) || !other.Freed.follows(c.Freed) {
 		return false
 	}
 	switch site := slices.Index(c.Stack, c.Site()); {

@@ -92,7 +92,7 @@ func (s *Session) spinning(ctx context.Context, sp *specimen, suspect finding.Su
 // confirm runs a spinning input to the limit: a short one that spins in the same place if that
 // hangs too, which then becomes the specimen's.
 func (sp *specimen) confirm(ctx context.Context) (failures []finding.Failure, err error) {
-	l, fail := sp.Revision.Layout, sp.oracle(ctx, 2*shrinkBudget, &err)
+	l, fail := sp.Revision.Layout, sp.predicate(ctx, 2*shrinkBudget, &err)
 	short := shrinkPayload(l, cutChoices(l, sp.Input, fail), fail)
 	if err != nil {
 		return nil, err

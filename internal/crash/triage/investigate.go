@@ -8,6 +8,7 @@ import (
 	"harrow/internal/crash/experiment"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
+	"harrow/internal/crash/oracle"
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
@@ -235,6 +236,7 @@ func (s *Session) examine(ctx context.Context, subject replay.Subject, v finding
 	if c.Index, c.Model, err = s.Contract(ctx); err != nil {
 		return nil, err
 	}
-	facts, err := experiment.Examine(ctx, subject, c)
+	facts, err := oracle.Examine(ctx, subject, c)
+	oracle.Qualify(&facts, v)
 	return &facts, err
 }

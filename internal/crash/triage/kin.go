@@ -91,7 +91,7 @@ func (l *Ledger) trusting(facts *judge.Facts) kin {
 func (s *Session) kinOf(ctx context.Context, sp *specimen) (kin, error) {
 	pairs := 0
 	for _, f := range slices.Backward(s.Findings) {
-		if f.Status != finding.Open || f.Verdict.ClearsLibrary() || f.Lead().BuildKey != s.BuildKey {
+		if f.Status != finding.Open || f.Verdict.ClearsLibrary() || f.Lead().BuildKey != s.BuildKey || f.Lead().Oracle() != sp.Oracle() {
 			continue
 		}
 		if lead := f.Lead(); len(f.Variants) == 1 && lead.Crash.WarnsOf(&sp.Crash) || sp.Crash.WarnsOf(&lead.Crash) {
@@ -123,7 +123,7 @@ func proposed(a, b finding.Variant) (kinships []finding.Kinship) {
 	origin, _ := one.Stack.Origin()
 	other, _ := another.Stack.Origin()
 	family, sameSite, sameOrigin := one.Kind().Family, one.Site().Function == another.Site().Function, origin.Function == other.Function
-	if family != another.Kind().Family || a.Earlier.Runs+b.Earlier.Runs > 0 || a.IsTrick() || b.IsTrick() {
+	if family != another.Kind().Family || a.Earlier.Runs+b.Earlier.Runs > 0 || a.IsTrick() || b.IsTrick() || a.Oracle() != "" {
 		return nil
 	}
 	sameBlock := family == sanitizer.Bounds && one.SameBlock(another)

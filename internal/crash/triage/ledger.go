@@ -164,6 +164,9 @@ func sideOf(v finding.Variant, verdict finding.Verdict) string {
 
 // sameBug reports whether two variants of one build are one finding's. A file's tricks of one kind are.
 func sameBug(a, b finding.Variant) bool {
+	if a.Trials.Neglect.Tried > 0 && b.Trials.Neglect.Tried > 0 {
+		return true
+	}
 	if a.IsTrick() || b.IsTrick() {
 		return a.Crash.Catcher() == b.Crash.Catcher() && a.Crash.Site().File == b.Crash.Site().File
 	}

@@ -46,8 +46,8 @@ func (sp *specimen) affordableRuns() int {
 	return replays
 }
 
-// oracle returns one that tells the specimen's fault, until the budget is spent or *failed is set.
-func (sp *specimen) oracle(ctx context.Context, budget time.Duration, failed *error) oracle {
+// predicate returns one that tells the specimen's fault, until the budget is spent or *failed is set.
+func (sp *specimen) predicate(ctx context.Context, budget time.Duration, failed *error) predicate {
 	const largestBatch, batchCost = 64, 15 * time.Millisecond
 	subject, leak, deadline := sp.subject, sp.Crash.Class == sanitizer.Leak, time.Now().Add(patience*budget)
 	if sp.Crash.Class == sanitizer.Timeout {
@@ -74,7 +74,7 @@ func (sp *specimen) oracle(ctx context.Context, budget time.Duration, failed *er
 
 // fails reports whether an input fails as the specimen does.
 func (sp *specimen) fails(ctx context.Context, input []byte) (fails bool, err error) {
-	fails = sp.oracle(ctx, time.Minute, &err)(input)[0]
+	fails = sp.predicate(ctx, time.Minute, &err)(input)[0]
 	return fails, err
 }
 
@@ -86,16 +86,16 @@ func (sp *specimen) minimize(ctx context.Context) (err error) {
 	l, inputs := sp.Revision.Layout, [][]byte{sp.Input}
 	last := func() []byte { return inputs[len(inputs)-1] }
 	keep := func(input []byte) { inputs = slices.CompactFunc(append(inputs, input), bytes.Equal) }
-	keep(cutChoices(l, last(), sp.oracle(ctx, cutBudget, &err)))
+	keep(cutChoices(l, last(), sp.predicate(ctx, cutBudget, &err)))
 	if sp.Crash.Class != sanitizer.StackOverflow && err == nil { // at the very limit of the stack, an input would not fail on another build
 		smaller, failure := sp.tmin(ctx, last())
 		if failure != nil {
 			return failure
 		}
 		keep(smaller)
-		keep(shrinkPayload(l, last(), sp.oracle(ctx, 2*shrinkBudget, &err)))
-		keep(polish(l, last(), sp.oracle(ctx, shrinkBudget, &err)))
-		keep(cutChoices(l, last(), sp.oracle(ctx, shrinkBudget, &err)))
+		keep(shrinkPayload(l, last(), sp.predicate(ctx, 2*shrinkBudget, &err)))
+		keep(polish(l, last(), sp.predicate(ctx, shrinkBudget, &err)))
+		keep(cutChoices(l, last(), sp.predicate(ctx, shrinkBudget, &err)))
 	}
 	for _, candidate := range slices.Backward(inputs[1:]) {
 		if err != nil {
@@ -113,7 +113,7 @@ func (sp *specimen) minimize(ctx context.Context) (err error) {
 // one from another.
 func (sp *specimen) tmin(ctx context.Context, input []byte) ([]byte, error) {
 	unseen := []sanitizer.Family{sanitizer.Lost, sanitizer.Time, sanitizer.Memory}
-	if sp.Revision.Layout.TrailerSize() > 0 || len(input) < tminSize || sp.Earlier.Runs > 0 || slices.Contains(unseen, sp.Crash.Kind().Family) {
+	if sp.Revision.Layout.TrailerSize() > 0 || len(input) < tminSize || sp.Earlier.Runs > 0 || sp.Oracle() != "" || slices.Contains(unseen, sp.Crash.Kind().Family) {
 		return input, nil
 	}
 	smaller, err := sp.subject.AFL().Minimize(ctx, sp.subject.Program, input, 2*shrinkBudget)

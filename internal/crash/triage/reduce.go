@@ -7,16 +7,16 @@ import (
 	"harrow/internal/usage/layout"
 )
 
-// oracle reports for each input whether it fails as the one that is being reduced does. Once it
+// predicate reports for each input whether it fails as the one that is being reduced does. Once it
 // has run out of budget none does, which ends every search here.
-type oracle func(inputs ...[]byte) []bool
+type predicate func(inputs ...[]byte) []bool
 
 // span is a range of an input's bytes.
 type span struct{ from, to int }
 
 // dispensable returns as many of the spans as the fault can do without at once. without
 // builds the input that lacks them.
-func dispensable(spans []span, without func([]span) []byte, fail oracle) (gone []span) {
+func dispensable(spans []span, without func([]span) []byte, fail predicate) (gone []span) {
 	for len(spans) > 0 {
 		var inputs [][]byte
 		for _, one := range spans {
@@ -39,7 +39,7 @@ func dispensable(spans []span, without func([]span) []byte, fail oracle) (gone [
 }
 
 // cutChoices cuts the input to the fewest calls, then resets every option and argument that it can.
-func cutChoices(l layout.Layout, input []byte, fail oracle) []byte {
+func cutChoices(l layout.Layout, input []byte, fail predicate) []byte {
 	options := len(input) - l.TrailerSize()
 	if options < 0 || l.TrailerSize() == 0 {
 		return input
@@ -67,7 +67,7 @@ func cutChoices(l layout.Layout, input []byte, fail oracle) []byte {
 }
 
 // shrinkPayload deletes ever smaller pieces of the payload, and leaves the trailer in place.
-func shrinkPayload(l layout.Layout, input []byte, fail oracle) []byte {
+func shrinkPayload(l layout.Layout, input []byte, fail predicate) []byte {
 	const maxPieces = 128
 	deleted := func(spans []span) []byte {
 		changed := slices.Clone(input)
@@ -87,7 +87,7 @@ func shrinkPayload(l layout.Layout, input []byte, fail oracle) []byte {
 }
 
 // polish deletes from a short payload what pieces of even size miss: runs that start anywhere.
-func polish(l layout.Layout, input []byte, fail oracle) []byte {
+func polish(l layout.Layout, input []byte, fail predicate) []byte {
 	const short, longestRun = 48, 8
 	for {
 		length := len(input) - l.TrailerSize()

@@ -17,7 +17,7 @@ import (
 	"harrow/internal/usage/layout"
 )
 
-func oracleOf(fails func([]byte) bool) oracle {
+func oracleOf(fails func([]byte) bool) predicate {
 	return func(inputs ...[]byte) (failing []bool) {
 		for _, input := range inputs {
 			failing = append(failing, fails(input))

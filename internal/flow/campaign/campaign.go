@@ -15,6 +15,7 @@ import (
 	"harrow/internal/flow/plan"
 	"harrow/internal/flow/report"
 	"harrow/internal/flow/roster"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/queue"
 	"harrow/internal/state/store"
@@ -23,11 +24,12 @@ import (
 
 // Options are the user's choices for a campaign.
 type Options struct {
-	Planner plan.Planner
-	Limits  store.Limits
-	Jobs    int
-	Without []round.Aid
-	Queue   *queue.Queue // whose workers run the rounds; nil for this machine
+	Planner     plan.Planner
+	Limits      store.Limits
+	Jobs        int
+	Without     []round.Aid
+	Unconsulted []harness.Oracle
+	Queue       *queue.Queue // whose workers run the rounds; nil for this machine
 }
 
 // DefaultLimits returns the limits of a campaign for which the user set none.
@@ -196,7 +198,7 @@ func (c *Campaign) recheck(ctx context.Context) error {
 	return docket.Of(c.ws).Recheck(ctx)
 }
 
-// Conclude replays the corpora with the slow checks, triages what is left, has every finding analysed, and asks for the summary.
+// Conclude replays the corpora with the slow checks, triages what is left, consults the oracles, has every finding analysed, and asks for the summary.
 func (c *Campaign) Conclude(ctx context.Context) error {
 	if err := c.enter(ctx, store.StageAnalyse); err != nil {
 		return err
@@ -211,6 +213,9 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 		}
 	}
 	if err := docket.Of(c.ws).Triage(ctx, c.left(untilTriaged, 3*minTriage)); err != nil {
+		return err
+	}
+	if err := c.consult(ctx, admitted); err != nil {
 		return err
 	}
 	if err := analyse(ctx, c.ws, c.options.Planner, func(id finding.ID, err error) error {

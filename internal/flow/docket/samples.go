@@ -37,11 +37,18 @@ func (d Docket) Try(ctx context.Context, revision harness.Revision, inputs [][]b
 	if err := d.triage(ctx, 0, func(step triage.Step) { variants[step.Settled] = step.Hit }); err != nil {
 		return nil, err
 	}
+	hits := make([]int, len(inputs))
+	for i, suspect := range suspects {
+		hits[i] = variants[suspect]
+	}
+	if err := d.tryOracles(ctx, revision, inputs, hits); err != nil {
+		return nil, err
+	}
 	findings, err := d.ws.Store.Findings(ctx)
 	ids := make([]finding.ID, len(inputs))
-	for i, suspect := range suspects {
+	for i, hit := range hits {
 		for _, f := range findings {
-			if slices.ContainsFunc(f.Variants, func(v finding.Variant) bool { return v.ID == variants[suspect] }) {
+			if slices.ContainsFunc(f.Variants, func(v finding.Variant) bool { return v.ID == hit }) {
 				ids[i] = f.ID
 			}
 		}

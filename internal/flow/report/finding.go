@@ -10,6 +10,7 @@ import (
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/sanitizer"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/workspace"
 )
 
@@ -185,7 +186,12 @@ func reliability(v finding.Variant) Prose {
 	if n := v.Earlier.Runs; n > 0 {
 		text += ", after " + english.Plural(n, "earlier input", "") + ". Alone it passes"
 	}
-	if v.Checked {
+	switch {
+	case v.Crash.Failed != nil:
+		text += fmt.Sprintf(", with the library's allocation number %d made to fail", v.Crash.Failed.Nth)
+	case v.Oracle() == harness.Uninitialized:
+		text += ". It shows only under MemorySanitizer"
+	case v.Checked && v.Oracle() == "":
 		text += ". It shows only without optimization and with UBSan's checks of pointers"
 	}
 	return Prose(text + ".")

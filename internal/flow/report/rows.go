@@ -47,8 +47,10 @@ type Row struct {
 	Overruled    bool               `json:"overruled,omitempty"` // the verdict is the user's
 	Accepted     string             `json:"accepted"`            // why it will not be mended
 	IntroducedBy string             `json:"introduced_by"`       // a commit
-	Input        string             `json:"input"`
-	Report       string             `json:"report"`
+	// FailedAllocation is the number of the library's allocation that must fail, if one must.
+	FailedAllocation int    `json:"failed_allocation,omitempty"`
+	Input            string `json:"input"`
+	Report           string `json:"report"`
 	// Test is the path of its regression test, and TestCommand builds and runs that in the project's root. Both may be empty.
 	Test        string `json:"regression"`
 	TestCommand string `json:"regression_command"`
@@ -131,6 +133,9 @@ func (p project) row(f finding.Finding) Row {
 		Commit: f.Snapshot.Commit, Dirty: f.Snapshot.Dirty, Note: f.Note,
 		Input:  ws.Box.HostFile(f.ID.Dir().File(inputFile)),
 		Report: ws.Box.HostFile(f.ID.Dir().File(reportFile)),
+	}
+	if crash.Failed != nil {
+		row.FailedAllocation = crash.Failed.Nth
 	}
 	if f.Regression.Source != "" {
 		row.Test = ws.Box.HostFile(f.ID.Dir().File(f.Regression.Name))

@@ -12,6 +12,7 @@ import (
 	"harrow/internal/base/hint"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/flow/campaign"
+	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 	"harrow/internal/state/config"
 	"harrow/internal/state/store"
@@ -25,7 +26,7 @@ type runFlags struct {
 	limits    store.Limits
 
 	ref, compiler, config, failOn, queue string
-	onlyNew                              bool
+	onlyNew, failOnAllocation            bool
 	without                              []string
 }
 
@@ -58,9 +59,10 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.config, "config", "", "a configuration `file` to lay over the project's harrow.yaml")
 	flags.StringVar(&f.failOn, "fail-on", "none", "exit with 3 if an open finding has this `severity` or more (low, medium, high or critical), else with 1 if the run is incomplete")
 	flags.BoolVar(&f.onlyNew, "only-new", false, "with --fail-on, count only what this campaign found or reopened")
+	flags.BoolVar(&f.failOnAllocation, "fail-on-allocation", false, "with --fail-on, also count findings that need a failed allocation")
 	flags.StringVar(&f.limits.Since, "since", "", "aim at what has changed since this `ref`, print Markdown, and have --fail-on count only findings that it does not have")
 	flags.StringArrayVar(&f.limits.Harnesses, "harness", nil, "fuzz only the harness of this `name`; may be repeated")
-	flags.StringSliceVar(&f.without, "without", nil, fmt.Sprintf("ways to better inputs to leave out, as a `list` from %s", round.Aids))
+	flags.StringSliceVar(&f.without, "without", nil, fmt.Sprintf("what to leave out, as a `list` of ways to better inputs from %s, and of oracles from %s", round.Aids, harness.Oracles))
 	flags.StringVar(&f.queue, "queue", "", "hand the rounds to the workers of the PostgreSQL database at this `URL`")
 	f.machine.addTo(command)
 	f.planner.addTo(command)
@@ -95,10 +97,12 @@ func (f runFlags) check() error {
 		return usageError("--max-cost must lie between 0 and a million")
 	case f.onlyNew && f.failOn == "none":
 		return usageError("--only-new needs --fail-on")
+	case f.failOnAllocation && f.failOn == "none":
+		return usageError("--fail-on-allocation needs --fail-on")
 	}
 	for _, name := range f.without {
-		if !slices.Contains(round.Aids, round.Aid(name)) {
-			return usageError("--without has %q, which is not one of %s", name, round.Aids)
+		if !slices.Contains(round.Aids, round.Aid(name)) && !slices.Contains(harness.Oracles, harness.Oracle(name)) {
+			return usageError("--without has %q, which is not one of %s or %s", name, round.Aids, harness.Oracles)
 		}
 	}
 	if _, err := sanitizer.ParseSeverity(f.failOn); err != nil && f.failOn != "none" {
@@ -148,7 +152,11 @@ func (a *app) run(ctx context.Context, spelling string, f runFlags) error {
 func (a *app) campaign(ctx context.Context, ws *workspace.Workspace, f runFlags) (*store.Review, error) {
 	options := campaign.Options{Limits: f.limits, Jobs: f.machine.jobs}
 	for _, name := range f.without {
-		options.Without = append(options.Without, round.Aid(name))
+		if o := harness.Oracle(name); slices.Contains(harness.Oracles, o) {
+			options.Unconsulted = append(options.Unconsulted, o)
+		} else {
+			options.Without = append(options.Without, round.Aid(name))
+		}
 	}
 	planner, err := a.planner(ctx, ws, f.planner, f.limits.MaxCost)
 	if err != nil {

@@ -67,6 +67,7 @@ func (a *app) conclude(ctx context.Context, ws *workspace.Workspace, review *sto
 // gate fails for a finding that is grave enough, and else for a run that cannot vouch for there being none.
 func (f runFlags) gate(status workspace.Status, rows []report.Row) error {
 	severity, err := sanitizer.ParseSeverity(f.failOn)
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r report.Row) bool { return r.FailedAllocation > 0 && !f.failOnAllocation })
 	if failing := report.Failing(rows, severity, f.onlyNew); len(failing) > 0 {
 		cause := fmt.Errorf("%s reached --fail-on=%s", count(len(failing), "open finding"), f.failOn)
 		return statusError{hint.Wrap(cause, "`harrow findings` has the reports, and `harrow accept` takes one that will not be mended"), exitFindings}

@@ -3,11 +3,11 @@
 package driver
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,18 +20,16 @@ import (
 //go:embed c
 var sources embed.FS
 
+const sourceDir sandbox.Dir = "work/driver"
+
 // Install puts the driver's source into the workspace, and returns it ready for linking.
 func Install(box *sandbox.Box) (build.Source, error) {
-	const dir sandbox.Dir = "work/driver"
 	parts, err := sources.ReadDir("c")
 	for _, part := range parts {
 		text, _ := sources.ReadFile("c/" + part.Name()) // it has just been listed
-		file := dir.File(part.Name())
-		if present, failure := box.ReadFile(file, int64(len(text))); failure != nil || !bytes.Equal(present, text) {
-			err = errors.Join(err, box.WriteFile(file, text))
-		}
+		err = errors.Join(err, install(box, sourceDir.File(part.Name()), text))
 	}
-	return build.Source{File: dir.File("driver.c"), Plain: true, Flags: []string{"-fno-omit-frame-pointer"}}, err
+	return build.Source{File: sourceDir.File("driver.c"), Plain: true, Flags: []string{"-fno-omit-frame-pointer"}}, err
 }
 
 // Program is a harness binary and the terms on which it runs.
@@ -41,8 +39,11 @@ type Program struct {
 	Timeout time.Duration `json:"timeout,omitempty"` // CPU time per input; by default that of a hang
 	Limits  built.Limits  `json:"limits,omitzero"`
 	// Lenient has UBSan's checks of pointers, in a binary that has them, end no run. See Outcome.Noticed.
-	Lenient bool    `json:"lenient,omitempty"`
-	Earlier History `json:"earlier,omitzero"`
+	Lenient bool `json:"lenient,omitempty"`
+	// Tolerant has none of UBSan's checks end a run, since an oracle is after something else.
+	Tolerant bool       `json:"tolerant,omitempty"`
+	Fail     Allocation `json:"fail,omitzero"`
+	Earlier  History    `json:"earlier,omitzero"`
 	Terms
 }
 
@@ -87,7 +88,10 @@ func (p Program) replayEnv(symbolizer string, leaks bool) []string {
 	if leaks && !p.Leaks {
 		env = append(env, "HARROW_LEAKS=1")
 	}
-	return append(env, fmt.Sprintf("HARROW_TIMEOUT_MS=%d", p.timeout().Milliseconds()))
+	return slices.Concat(env, p.Fail.env(), []string{
+		fmt.Sprintf("HARROW_TIMEOUT_MS=%d", p.timeout().Milliseconds()), fmt.Sprint("HARROW_TOLERANT=", bit(p.Tolerant)),
+		fmt.Sprintf("MSAN_OPTIONS=%s:exitcode=77:handle_abort=1:handle_sigill=1:allocator_may_return_null=%d:max_allocation_size_mb=%d", common, bit(p.ReturnNull), p.Limits.HeapMB()),
+	})
 }
 
 func (p Program) env(asan, ubsan, lsan string) []string {
@@ -122,7 +126,7 @@ const timeoutMark = "ERROR: harrow: timeout"
 // of a slow input that went on to crash.
 func finalReport(log string) string {
 	if i := strings.LastIndex(log, passedMark); i >= 0 {
-		log = log[i+len(passedMark):]
+		log = failedAllocation.FindString(log[:i]) + log[i+len(passedMark):]
 	}
 	if i := strings.LastIndex(log, timeoutMark); i >= 0 {
 		if _, after, _ := strings.Cut(log[i:], "\n\n"); faultKind.MatchString(after) {

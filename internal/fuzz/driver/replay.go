@@ -19,6 +19,7 @@ type Outcome struct {
 	// Features are the edges that a screened input took, if they were asked for. One that the
 	// harness refuses, by returning -1, has none.
 	Features []corpus.Feature
+	Notes    []Note // in their place, if those were asked for
 	// Noticed says that a Lenient program met a check of pointers, at a place that no earlier input of the batch had.
 	Noticed bool
 }

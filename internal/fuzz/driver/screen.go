@@ -21,6 +21,8 @@ type Batch struct {
 	Inputs   []sandbox.File
 	Leaks    bool          // check for leaks; of many inputs that lose as many blocks, only the first few fail
 	Features bool          // note the edges that each takes, in a binary that AFL++ has instrumented
+	Notes    bool          // or else keep what an oracle's code notes
+	Fail     []Site        // if set, where each input has an allocation fail
 	Budget   time.Duration // stop early after this long; 0 for no limit
 	Env      []string
 	Write    []sandbox.Dir
@@ -50,7 +52,7 @@ func (r Runner) Screen(ctx context.Context, p Program, batch Batch) ([]Outcome, 
 	}
 	var outcomes []Outcome
 	for len(outcomes) < len(batch.Inputs) {
-		more, result, err := r.screen(limited, p, batch, batch.Inputs[len(outcomes):])
+		more, result, err := r.screen(limited, p, batch, len(outcomes))
 		outcomes = append(outcomes, more...)
 		switch {
 		case limited.Err() != nil:
@@ -68,10 +70,14 @@ func (r Runner) Screen(ctx context.Context, p Program, batch Batch) ([]Outcome, 
 	return outcomes, nil
 }
 
-func (r Runner) screen(ctx context.Context, p Program, batch Batch, inputs []sandbox.File) ([]Outcome, sandbox.Result, error) {
+func (r Runner) screen(ctx context.Context, p Program, batch Batch, first int) ([]Outcome, sandbox.Result, error) {
+	inputs := batch.Inputs[first:]
 	var paths strings.Builder
 	read := []sandbox.Dir{p.Binary.Dir}
-	for _, input := range inputs {
+	for i, input := range inputs {
+		if batch.Fail != nil {
+			fmt.Fprint(&paths, batch.Fail[first+i])
+		}
 		paths.WriteString(r.Box.FilePath(input) + "\n")
 		if !slices.Contains(read, input.Dir) {
 			read = append(read, input.Dir)
@@ -82,11 +88,19 @@ func (r Runner) screen(ctx context.Context, p Program, batch Batch, inputs []san
 	go func() {
 		outcomes := decodeOutcomes(verdicts, len(inputs))
 		_, _ = io.Copy(io.Discard, verdicts) // a pipe that we close ourselves cannot fail
+		for i := 0; batch.Notes && i < len(outcomes); i++ {
+			for _, note := range outcomes[i].Features {
+				outcomes[i].Notes = append(outcomes[i].Notes, Note(note))
+			}
+			outcomes[i].Features = nil
+		}
 		decoded <- outcomes
 	}()
 	result, err := r.run(ctx, p, sandbox.Command{
-		Args:   []string{r.Box.FilePath(p.Binary), "screen"},
-		Env:    slices.Concat(p.replayEnv("", batch.Leaks), batch.Env, []string{fmt.Sprint("HARROW_FEATURES=", bit(batch.Features))}),
+		Args: []string{r.Box.FilePath(p.Binary), "screen"},
+		Env: slices.Concat(p.replayEnv("", batch.Leaks), batch.Env, []string{
+			fmt.Sprint("HARROW_FEATURES=", bit(batch.Features)), fmt.Sprint("HARROW_NOTES=", bit(batch.Notes)), fmt.Sprint("HARROW_SITES=", bit(batch.Fail != nil)),
+		}),
 		Read:   read,
 		Write:  batch.Write,
 		Stdin:  strings.NewReader(paths.String()),

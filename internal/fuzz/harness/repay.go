@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"os"
 	"time"
 
 	"harrow/internal/library/build"
@@ -13,15 +12,8 @@ func (r Rig) Repays(ctx context.Context, variant build.Variant) (bool, error) {
 	if r.FuzzTime == 0 || r.Library.Box.Exists(r.binary(variant)) {
 		return true, nil
 	}
-	checked, err := r.Binary(ctx, build.Checked)
-	if err != nil {
-		return false, err
-	}
-	info, err := os.Lstat(r.Library.Box.HostFile(checked))
-	if err != nil {
-		return false, err
-	}
-	return bulk{info.Size(), len(r.Library.Units)}.repays(variant, r.FuzzTime), nil
+	b, err := r.bulk(ctx)
+	return err == nil && b.repays(variant, r.FuzzTime), err
 }
 
 // bulk is what the compiler's time is estimated from. A clock would have a busy machine decide otherwise.
@@ -30,13 +22,19 @@ type bulk struct {
 	units int
 }
 
+const perUnit = 150 * time.Millisecond
+
+// unoptimized is the time for a variant that is not optimized.
+func (b bulk) unoptimized() time.Duration {
+	return time.Duration(b.units)*perUnit + time.Duration(b.bytes>>20)*time.Second
+}
+
 // repays weighs that time against the gain: optimized code runs several times as fast, while
 // CmpLog gets only a fifth of the time. What is quickly compiled is always had.
 func (b bulk) repays(variant build.Variant, fuzzTime time.Duration) bool {
-	const perUnit = 150 * time.Millisecond
 	megabytes, starts := time.Duration(b.bytes>>20), time.Duration(b.units)*perUnit
 	if variant == build.CmpLog {
-		return starts+megabytes*time.Second <= max(15*time.Second, fuzzTime*2/3)
+		return b.unoptimized() <= max(15*time.Second, fuzzTime*2/3)
 	}
 	if b.units == 0 { // the library lies in the harness, so each revision compiles it again, and the tracer too
 		megabytes *= 4

@@ -26,6 +26,8 @@ type Rig struct {
 	Hasty bool
 	// FuzzTime is all that the campaign has, or 0 for no limit. Where that would not repay optimizing, the rig runs as if it were Hasty.
 	FuzzTime time.Duration
+	// Oracle, if set, decides which binary it runs on.
+	Oracle Oracle
 }
 
 // SourceFile is where the code is compiled from, and so how stack traces name it.
@@ -55,17 +57,21 @@ func (c Code) Sources(lib *built.Library, file sandbox.File) []build.Source {
 func binariesDir(lib *built.Library) sandbox.Dir { return built.ProgramsDir(lib.Tree).Join("bin") }
 
 func (r Rig) binary(variant build.Variant) sandbox.File {
-	return binariesDir(r.Library).Join(r.Revision.fingerprint()).File(r.Revision.Harness + "." + string(variant))
+	name := r.Revision.Harness
+	if _, has := r.Oracle.Runtime(); has {
+		name += "+" + string(r.Oracle)
+	}
+	return binariesDir(r.Library).Join(r.Revision.fingerprint()).File(name + "." + string(variant))
 }
 
 // Binary returns NAME.afl, NAME.cov and so on. A fault in the revision is a *build.CompileError.
 func (r Rig) Binary(ctx context.Context, variant build.Variant) (sandbox.File, error) {
-	lib, code := r.Library, r.Revision.Code
-	binary := r.binary(variant)
+	lib, binary := r.Library, r.binary(variant)
 	defer progress.Begin(ctx, "building the harness "+r.Revision.Harness, 0).End()
 	return binary, lib.LinkOnce(ctx, variant, binary, func() ([]build.Source, error) {
 		main, err := driver.Install(lib.Box)
-		return append(code.Sources(lib, code.SourceFile()), main), errors.Join(err, lib.Box.WriteFile(code.SourceFile(), []byte(code.Source)))
+		sources, failure := r.Sources()
+		return append(sources, main), errors.Join(err, failure)
 	})
 }
 
@@ -77,11 +83,17 @@ func (r Rig) Program(ctx context.Context) (driver.Program, error) {
 	}
 	binary, err := r.Binary(ctx, variant)
 	limits := r.Library.Limits
-	return driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * limits.Slow(), Limits: limits, Lenient: variant == build.Checked, Terms: r.Revision.Terms.Terms}, err
+	program := driver.Program{Binary: binary, Known: r.Known, Timeout: 4 * limits.Slow(), Limits: limits, Lenient: variant == build.Checked, Terms: r.Revision.Terms.Terms}
+	program.Tolerant = r.Oracle != ""
+	program.Alone = program.Alone || r.Oracle == Allocation // a failure may spoil what outlasts the input
+	return program, err
 }
 
 func (r Rig) variant(ctx context.Context) (build.Variant, error) {
-	if r.Hasty {
+	if r.Oracle == Uninitialized {
+		return build.Memory, nil
+	}
+	if r.Hasty || r.Oracle != "" {
 		return build.Checked, nil
 	}
 	if repays, err := r.Repays(ctx, build.Fuzz); !repays {

@@ -72,6 +72,7 @@ const (
 	// Checked is Fuzz with UBSan's pointer checks too, and not optimized. It compiles
 	// several times faster than Fuzz, and runs several times slower.
 	Checked Variant = "checked"
+	Memory  Variant = "msan" // MemorySanitizer with origins, not optimized
 )
 
 // Source is a file to link with a library. Its extension gives its language.
@@ -79,7 +80,8 @@ type Source struct {
 	File     sandbox.File
 	Flags    []string
 	Link     []string // system libraries that it needs, beyond the library's
-	Plain    bool     // compile without instrumentation
+	Plain    bool     // compile without instrumentation, where the variant allows that
+	First    bool     // link it right after the library
 	Internal bool     // add the library's private include folders and flags
 	// OwnMain renames the file's main, which would take the place of the driver's.
 	OwnMain bool

@@ -119,6 +119,8 @@ func (b *Builder) compileSources(ctx context.Context, lib *Library, variant Vari
 			return own, newCompileError(result, b.Box.FilePath(sources[0].File))
 		case s.Helper:
 			own.objects = append(own.objects, "-Wl,--start-lib", b.Box.FilePath(object), "-Wl,--end-lib")
+		case s.First:
+			own.objects = slices.Insert(own.objects, 0, b.Box.FilePath(object))
 		default:
 			own.objects = append(own.objects, b.Box.FilePath(object))
 		}
@@ -131,7 +133,7 @@ func (b *Builder) compileSources(ctx context.Context, lib *Library, variant Vari
 
 func (b *Builder) sourceJob(lib *Library, variant Variant, i instrumentation, s Source) job {
 	switch {
-	case s.Plain:
+	case s.Plain && variant != Memory: // which must see every write
 		i = uninstrumented("-O2")
 	case variant == Coverage && len(lib.Units) > 0:
 		// Only the library is counted, unless it is all headers and so has no code outside the harness.

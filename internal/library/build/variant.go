@@ -22,8 +22,11 @@ type instrumentation struct {
 	link     []string // also given when compiling
 }
 
-// commonFlags are in every variant, so that all of them run the same code.
-var commonFlags = []string{"-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1", "-U_FORTIFY_SOURCE", "-fno-omit-frame-pointer"}
+// commonFlags are in every variant, so that all of them run the same code. The last gives the containers of libstdc++ bounds checks.
+var commonFlags = []string{"-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION=1", "-U_FORTIFY_SOURCE", "-fno-omit-frame-pointer", "-D_GLIBCXX_ASSERTIONS=1"}
+
+// MemoryFlags turn MemorySanitizer on. An unset value that is only passed along does no harm yet.
+var MemoryFlags = []string{"-fsanitize=memory", "-fsanitize-memory-track-origins=2", "-fno-sanitize-memory-param-retval"}
 
 // The checks of UBSan, as -fsanitize names them.
 var (
@@ -74,6 +77,8 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 		return i, nil
 	case Checked:
 		return instrumentation{b.Tools.AFLFast, recovering, []string{"-O0", "-g"}, b.sanitize()}, nil
+	case Memory:
+		return instrumentation{"", nil, []string{"-O0", "-gline-tables-only"}, MemoryFlags}, nil
 	case CmpLog:
 		// It runs for seconds, which optimizing would not repay.
 		return instrumentation{b.Tools.AFLFast, append(afl, "AFL_LLVM_CMPLOG=1"), []string{"-O0", "-gline-tables-only"}, nil}, nil
@@ -107,7 +112,7 @@ func (b *Builder) job(i instrumentation, language Language, file, workDir string
 }
 
 func (v Variant) purpose() string {
-	return map[Variant]string{Fuzz: "fuzzing", Coverage: "coverage", CmpLog: "CmpLog", Checked: "pointer checks"}[v]
+	return map[Variant]string{Fuzz: "fuzzing", Coverage: "coverage", CmpLog: "CmpLog", Checked: "pointer checks", Memory: "MemorySanitizer"}[v]
 }
 
 type variantKey struct {
@@ -125,7 +130,7 @@ func objectsDir(tree Tree) sandbox.Dir { return tree.Work.Join("objects") }
 
 // forget drops what was compiled from a tree's earlier recording.
 func (b *Builder) forget(tree Tree) error {
-	for _, variant := range []Variant{Fuzz, Coverage, CmpLog, Checked} {
+	for _, variant := range []Variant{Fuzz, Coverage, CmpLog, Checked, Memory} {
 		b.variants.Delete(variantKey{tree.Work, variant})
 	}
 	return b.Box.Remove(objectsDir(tree))

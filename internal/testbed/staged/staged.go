@@ -123,7 +123,21 @@ func (s *Project) admit(origin harness.Origin, file string, l layout.Layout, inp
 		options, _ := s.Box.ReadFile(workspace.SourceDir.File(strings.TrimSuffix(file, filepath.Ext(file))+".options"), 1<<10) // most have none
 		draft.Terms.Apply(source.ParseOptions(options))
 	}
-	revision, err := s.Store.AddRevision(ctx, h.ID, draft)
+	return s.use(h, draft, inputs)
+}
+
+// Written puts code to use that lies in no file, as a planner's does.
+func (s *Project) Written(code harness.Code, inputs ...string) harness.Revision {
+	s.t.Helper()
+	h, err := s.Store.AddHarness(s.t.Context(), harness.Generated, synth.Target{Name: "written"})
+	Must(s.t, err)
+	return s.use(h, code, inputs)
+}
+
+func (s *Project) use(h harness.Harness, code harness.Code, inputs []string) harness.Revision {
+	s.t.Helper()
+	ctx := s.t.Context()
+	revision, err := s.Store.AddRevision(ctx, h.ID, code)
 	Must(s.t, err)
 	h.State, h.RevisionID, h.BuildKey = harness.Admitted, revision.ID, s.BuildKey()
 	Must(s.t, s.Store.SaveStanding(ctx, h))

@@ -23,7 +23,7 @@ func (p *printer) invoke(v prog.Value) invocation {
 		if p.plain != nil {
 			p.plain.hint = param.Name
 		}
-		arg := p.value(v.Args[i])
+		arg := p.named(c.Function, i, v.Args[i], p.value(v.Args[i]))
 		c.args = append(c.args, arg)
 		switch {
 		case i > 0 || c.Form != prog.Method:
@@ -165,7 +165,7 @@ func (p *printer) callStep(s prog.Step) {
 func (p *printer) freeOuts(c invocation) {
 	for i, param := range c.Params {
 		if param.Free != "" {
-			p.say("%s(%s);", param.Free, c.args[i].pointee().text)
+			p.say("%s(%s);", param.Free, p.checked(c, c.args[i].pointee(), strings.TrimSuffix(param.Type.Spelling, "*")))
 		}
 	}
 }
@@ -174,7 +174,7 @@ func (p *printer) freeOuts(c invocation) {
 func (p *printer) discard(c invocation) {
 	switch class := c.Result.Class; {
 	case c.Free != "":
-		p.say("%s(%s);", c.Free, c.text)
+		p.say("%s(%s);", c.Free, p.checked(c, c.expr, c.Result.Spelling))
 	case class == prog.Void || p.plain != nil && !p.plain.Careful:
 		p.say("%s;", c.text)
 	case class == prog.Enum:

@@ -59,6 +59,8 @@ var (
 
 // printer prints one file.
 type printer struct {
+	checksOutputs bool // as a harness does
+
 	*prog.Grammar
 	plain *plain // nil if ownership is tracked at run time
 	cells bool   // the shared variables lie in the executor

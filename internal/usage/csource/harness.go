@@ -28,6 +28,7 @@ func Harness(l layout.Layout) (Source, error) {
 		p.body(f)
 		return p.finish(f)
 	}
+	p.checksOutputs = true
 	p.needRuntime()
 	p.need("payload")
 	p.define("run_input", func() {

@@ -165,8 +165,17 @@ func (p *printer) effect(v prog.Value) {
 	case prog.OpTouch:
 		if len(args) == 1 {
 			p.need("<string.h>")
+			if p.checksOutputs {
+				p.when(args[0], func() {
+					p.say("%s(%s, %s = (int)strlen((const char *)%[2]s));", p.need("check_set"), args[0].text, p.need("noted"))
+				}, nil)
+				return
+			}
 			p.when(args[0], func() { p.say("%s = (int)strlen((const char *)%s);", p.need("noted"), args[0].text) }, nil)
 			return
+		}
+		if p.checksOutputs {
+			p.say("%s;", p.helped("check_set", prog.Type{}, args...).text)
 		}
 		p.when(join(conjunction, args...), func() {
 			p.say("%s = ((const char *)%s)[0] + ((const char *)%[2]s)[%s - 1];", p.need("noted"), args[0].text, args[1].text)

@@ -4,10 +4,11 @@
  *   BINARY run FILE       run one input
  *   BINARY screen         run the files named on standard input in child processes, and
  *                         print "STATUS CPU_MICROSECONDS LOG_BYTES FEATURES\n", the log and
- *                         the features for each
+ *                         the features for each. With HARROW_SITES, each name follows the site
+ *                         of the allocation that is to fail
  *   BINARY mutate         serve the harness's own mutator, or fail if it has none
  *
- * It is compiled without instrumentation and reaches AFL++ and the sanitizers through weak
+ * It is compiled without instrumentation, but for MSan's, and reaches AFL++ and the sanitizers through weak
  * symbols, so the same object serves the fuzzing, CmpLog and coverage builds. */
 #define _GNU_SOURCE
 #include <ctype.h>
@@ -35,9 +36,11 @@ enum { RUNS_PER_PROCESS = 20000, MAX_INPUT = 1 << 20 };
 /* Each part uses those before it. */
 #include "faults.h"
 #include "run.h"
+#include "oracles.h"
 #include "screen.h"
 #include "mutate.h"
 
+WEAK void __msan_init(void);
 WEAK int LLVMFuzzerInitialize(int *argc, char ***argv);
 WEAK int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
                                                    void (*)(const volatile void *));
@@ -96,10 +99,14 @@ static void initialize(char *program) {
     checks_leaks = setting("HARROW_LEAKS");
     alone = setting("HARROW_ALONE");
     lenient = setting("HARROW_LENIENT");
+    tolerant = setting("HARROW_TOLERANT");
+    takes_notes = setting("HARROW_NOTES");
+    failing_nth = setting("HARROW_FAIL_NTH");
+    failing_site = (uint32_t)setting("HARROW_FAIL_SITE");
     known_places = getenv("HARROW_KNOWN");
-    if (__sanitizer_install_malloc_and_free_hooks && __lsan_do_recoverable_leak_check) {
+    if (__sanitizer_install_malloc_and_free_hooks && (__lsan_do_recoverable_leak_check || __msan_init)) {
         __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
-    } else if (heap_limit) { /* without ASan, address space is a fair measure */
+    } else if (heap_limit) { /* without a sanitizer, address space is a fair measure */
         setrlimit(RLIMIT_AS, &(struct rlimit){2 * heap_limit, 2 * heap_limit});
     }
     atexit(on_exit_call);

@@ -12,6 +12,7 @@ static int running; /* inside the harness */
 static pid_t runner; /* the process that runs it */
 static int undefined_is_fatal;
 static int lenient, noticed; /* UBSan's checks of pointers end nothing, and one has fired */
+static int tolerant;         /* nor does any other of its checks */
 static int samples_left;
 static long live_blocks;
 static size_t heap_limit, heap_churn;
@@ -113,7 +114,7 @@ void __ubsan_on_report(void) {
     unsigned line, column;
     char *address;
     __ubsan_get_current_report_data(&kind, &message, &file, &line, &column, &address);
-    undefined_is_fatal = !is_known(file, line);
+    undefined_is_fatal = !tolerant && !is_known(file, line);
     if (undefined_is_fatal && lenient && concerns_a_pointer(kind)) {
         undefined_is_fatal = 0;
         noticed = 1;

@@ -19,6 +19,8 @@ static int checks_leaks, notes_features, only_ascii, alone;
 static long timeout_ms;
 static size_t max_len;
 
+static void begin_counting(void);
+
 static size_t edge_count(void) { return __afl_final_loc ? __afl_final_loc + 1 : __afl_map_size; }
 
 /* The copy has the exact size, so that reading one byte too far is an overflow. */
@@ -31,6 +33,7 @@ static __attribute__((noinline)) int run_harness(const uint8_t *data, size_t siz
         copy[i] &= 127;
         if (!isspace(copy[i]) && !isprint(copy[i])) copy[i] = ' ';
     }
+    begin_counting();
     running = 1;
     int result = LLVMFuzzerTestOneInput(copy, size);
     running = 0;
@@ -67,7 +70,7 @@ static struct progress {
 /* A leak check takes as long as a thousand inputs. Counting them by the number of blocks left
  * over keeps a leak on every path from using up the checks that a rarer one needs. */
 static int has_leaked(long blocks) {
-    if (blocks <= 0 || !checks_leaks) return 0;
+    if (blocks <= 0 || !checks_leaks || !__lsan_do_recoverable_leak_check) return 0;
     progress->last_leak = blocks % LEAK_SIZES;
     if (progress->leak_checks[progress->last_leak]++ >= CHECKS_PER_LEAK_SIZE) return 0;
     wipe_stack();

@@ -46,7 +46,9 @@ static void screen_until_failure(size_t count, int verdicts) {
     do {
         long began = cpu_microseconds();
         noticed = 0;
-        run_file(paths[progress->next]);
+        char *path = paths[progress->next];
+        if (setting("HARROW_SITES")) failing_site = (uint32_t)strtoul(path, &path, 10);
+        run_file(path);
         send_verdict(verdicts, noticed ? NOTICED_STATUS : 0, cpu_microseconds() - began, NULL, 0);
     } while (progress->next < count && !alone && !setting("HARROW_EARLIER_RUNS"));
     leave(0);

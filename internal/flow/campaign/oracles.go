@@ -1,0 +1,41 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"harrow/internal/crash/oracle"
+	"harrow/internal/flow/docket"
+	"harrow/internal/fuzz/harness"
+)
+
+const (
+	// oracleShare is the part of the fuzzing time that each oracle's search may take.
+	oracleShare = 10
+	// leastForOracle is what it gets after a campaign so short that a tenth would not link a harness.
+	leastForOracle = 3 * time.Second
+)
+
+// consult has each oracle that the user has not turned off search the corpora.
+func (c *Campaign) consult(ctx context.Context, admitted []harness.Harness) error {
+	if named := c.options.Limits.Harnesses; len(named) > 0 {
+		admitted = slices.DeleteFunc(slices.Clone(admitted), func(h harness.Harness) bool { return !slices.Contains(named, h.Name) })
+	}
+	share := max(leastForOracle, c.budget.taken()/time.Duration(oracleShare*max(1, c.options.Jobs)))
+	for _, o := range harness.Oracles {
+		var err error
+		switch doing := "the search for " + oracle.Purpose(o); {
+		case slices.Contains(c.options.Unconsulted, o):
+		case c.past(untilTriaged):
+			err = c.ws.Note(ctx, "", fmt.Sprintf("%s is left out, since building and triage have used the time; a longer --fuzz-time allows more", doing))
+		default:
+			err = c.tolerate(ctx, "", doing, docket.Of(c.ws).Consult(ctx, o, admitted, share, c.left(untilTriaged, 2*minTriage)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

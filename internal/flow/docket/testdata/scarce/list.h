@@ -1,0 +1,3 @@
+#include <stddef.h>
+
+int list_run(const char *text, size_t size);
