@@ -82,9 +82,13 @@ func (p Program) replayEnv(symbolizer string, leaks bool) []string {
 	if symbolizer != "" {
 		common = "symbolize=1:external_symbolizer_path=" + symbolizer
 	}
+	lsan := common
+	if p.Tolerant { // printing a failed allocation's stack leaves stale pointers in the vector registers
+		lsan += ":use_registers=0"
+	}
 	env := p.env(common+":exitcode=77:handle_abort=1:handle_sigill=1:handle_sigtrap=1:detect_stack_use_after_return=1:"+
 		"detect_leaks=1:leak_check_at_exit=0:print_legend=0",
-		common+":print_stacktrace=1:report_error_type=1:print_summary=1", common)
+		common+":print_stacktrace=1:report_error_type=1:print_summary=1", lsan)
 	if leaks && !p.Leaks {
 		env = append(env, "HARROW_LEAKS=1")
 	}

@@ -166,10 +166,7 @@ func (p *printer) effect(v prog.Value) {
 		if len(args) == 1 {
 			p.need("<string.h>")
 			if p.checksOutputs {
-				p.when(args[0], func() {
-					p.say("%s(%s, %s = (int)strlen((const char *)%[2]s));", p.need("check_set"), args[0].text, p.need("noted"))
-				}, nil)
-				return
+				p.say("%s((const char *)%s, SIZE_MAX);", p.need("check_text"), args[0].text)
 			}
 			p.when(args[0], func() { p.say("%s = (int)strlen((const char *)%s);", p.need("noted"), args[0].text) }, nil)
 			return

@@ -1,7 +1,7 @@
 /* Aborts when the harness catches an exception that the standard library threw at its caller's
  * mistake. The report is printed when that is thrown, since the stack is gone afterwards. */
 extern "C" {
-extern char __executable_start, __etext;
+extern char __executable_start, _etext;
 int harrow_print(int file, const char *format, ...) __asm__("dprintf");
 void __sanitizer_print_stack_trace(void);
 void __interceptor___cxa_throw(void *exception, void *type, void (*destroy)(void *));
@@ -29,7 +29,7 @@ void harrow_throw(void *exception, void *type, void (*destroy)(void *)) {
     const char *thrower = (const char *)__builtin_return_address(0), *name = ((const char **)type)[1];
     harrow_row = sizeof harrow_mistakes / sizeof *harrow_mistakes;
     while (harrow_row > 0 && __builtin_strcmp(name, harrow_mistakes[harrow_row - 1].mangled)) harrow_row--;
-    harrow_is_own = &__executable_start <= thrower && thrower < &__etext;
+    harrow_is_own = &__executable_start <= thrower && thrower < &_etext;
     harrow_is_mistake = harrow_row > 0 && (!harrow_is_own || harrow_mistakes[harrow_row - 1].is_inline);
     if (harrow_is_mistake) {
         harrow_print(2, "==0==ERROR: harrow: escaping-exception std::%s\n", harrow_mistakes[harrow_row - 1].name);
