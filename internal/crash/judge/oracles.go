@@ -29,7 +29,7 @@ var oracleMeanings = map[Story]meaning{
 	UnsetByCaller: {in, Unknown, "The memory is not the library's: it is made in {other}. Unknown: whether the caller or the library should have set it."},
 
 	FailedAllocation: {in, Unusual, "It takes a failed allocation: number {have} of the library's, made in {other} during {call}. Experiment: without that the input passes."},
-	SameCall:         {in, Sound, "The fault comes before {call} returns, so the harness cannot have ignored the failure."},
+	SameCall:         {in, Sound, "Experiment: the fault comes before {call} returns, so the harness cannot have ignored the failure."},
 	Neglected:        {in, Sound, "The library does not handle failed allocations as a rule: it crashed or leaked after {have} of the {told} that were tried. This finding stands for them all."},
 
 	Undone:      {out, Unsound, "Experiment: the round trip holds for most other payloads, and none shows it to be lossy. Here {why}."},

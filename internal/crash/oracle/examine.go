@@ -85,13 +85,17 @@ func sample(ctx context.Context, subject replay.Subject, c experiment.Case) (sam
 // within the call that allocates, the harness has had no chance to do wrong. Afterwards it may have.
 func afterFailure(ctx context.Context, subject replay.Subject, c experiment.Case) (facts judge.Facts, err error) {
 	failed := c.Crash.Failed
-	callee, caller, _ := failed.Stack.Entry()
-	faulting, from, _ := c.Crash.Stack.Entry()
-	if c.Crash.Class != sanitizer.Leak && c.Crash.Stack.Actor() == sanitizer.Project && callee.Function == faulting.Function && caller == from {
+	callee, _, _ := failed.Stack.Entry()
+	subject.Program.Fail = driver.Allocation{Nth: failed.Nth, Ends: true}
+	cut, err := subject.Screen(ctx, [][]byte{c.Input}, false, 0)
+	if err != nil {
+		return facts, err
+	}
+	if cut[0].Failed() && replay.Parse(cut[0]).Class == c.Crash.Class && c.Crash.Stack.Actor() == sanitizer.Project {
 		payload, _ := subject.Revision.Layout.Split(c.Input)
 		facts = judge.Facts{Payload: len(payload), Facts: []judge.Fact{{Story: judge.SameCall, Call: callee.Function}}}
 	} else {
-		subject.Program.Fail = driver.Allocation{Nth: failed.Nth}
+		subject.Program.Fail.Ends = false
 		facts, err = experiment.Examine(ctx, subject, c)
 		// Under other payloads another allocation has that number, and fuzzing fails none.
 		facts.Samples, facts.Lesson = judge.Samples{}, nil

@@ -63,10 +63,12 @@ func (s Site) Throws() bool { return s&1 == 1 }
 type Allocation struct {
 	Nth  int  `json:"nth,omitempty"`  // from 1
 	Site Site `json:"site,omitempty"` // or the first there, which stays the same when the input is cut
+	// Ends has the run end well as soon as the call into the library returns.
+	Ends bool `json:"ends,omitempty"`
 }
 
 func (a Allocation) env() []string {
-	return []string{fmt.Sprint("HARROW_FAIL_NTH=", a.Nth), fmt.Sprint("HARROW_FAIL_SITE=", a.Site)}
+	return []string{fmt.Sprint("HARROW_FAIL_NTH=", a.Nth), fmt.Sprint("HARROW_FAIL_SITE=", a.Site), fmt.Sprint("HARROW_FAIL_ENDS=", bit(a.Ends))}
 }
 
 // failedAllocation matches what the driver prints when it has one fail.

@@ -55,9 +55,9 @@ func (p *printer) checked(c invocation, block expr, spelling string) string {
 			block = expr{text: p.local("output"), typ: c.Result}
 			p.declare("%s = %s;", declare(spelling, block.text), c.text)
 		}
-		p.say("%s;", p.helped("check_block", prog.Type{}, block, c.args[at].pointee()).text)
+		p.say("%s;", p.helped("block_must_be_set", prog.Type{}, block, c.args[at].pointee()).text)
 	case cString.MatchString(spelling) && !slices.ContainsFunc(c.Params, func(q prog.Param) bool { return lengthPointer.MatchString(q.Type.Spelling) }):
-		return p.helped("checked_text", block.typ, block).text
+		return p.helped("fully_set", block.typ, block).text
 	}
 	return block.text
 }

@@ -166,13 +166,13 @@ func (p *printer) effect(v prog.Value) {
 		if len(args) == 1 {
 			p.need("<string.h>")
 			if p.checksOutputs {
-				p.say("%s((const char *)%s, SIZE_MAX);", p.need("check_text"), args[0].text)
+				p.say("%s((const char *)%s, SIZE_MAX);", p.need("text_must_be_set"), args[0].text)
 			}
 			p.when(args[0], func() { p.say("%s = (int)strlen((const char *)%s);", p.need("noted"), args[0].text) }, nil)
 			return
 		}
 		if p.checksOutputs {
-			p.say("%s;", p.helped("check_set", prog.Type{}, args...).text)
+			p.say("%s;", p.helped("must_be_set", prog.Type{}, args...).text)
 		}
 		p.when(join(conjunction, args...), func() {
 			p.say("%s = ((const char *)%s)[0] + ((const char *)%[2]s)[%s - 1];", p.need("noted"), args[0].text, args[1].text)

@@ -101,6 +101,7 @@ static void initialize(char *program) {
     lenient = setting("HARROW_LENIENT");
     tolerant = setting("HARROW_TOLERANT");
     takes_notes = setting("HARROW_NOTES");
+    ends_with_call = setting("HARROW_FAIL_ENDS");
     failing_nth = setting("HARROW_FAIL_NTH");
     failing_site = (uint32_t)setting("HARROW_FAIL_SITE");
     known_places = getenv("HARROW_KNOWN");

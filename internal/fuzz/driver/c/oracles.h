@@ -6,6 +6,7 @@ WEAK void harrow_library_end(void);
 enum { SITE_DEPTH = 5, SITE_SLOTS = 1 << 12, LARGEST_FRAME = 1 << 20 };
 
 static int takes_notes;
+static int ends_with_call;
 static long failing_nth;
 static uint32_t failing_site;
 static __thread int counts_allocations; /* in the order of one thread, which is the same each time */
@@ -16,6 +17,8 @@ void harrow_note(uint32_t note) {
     if (takes_notes && progress->feature_count < MAX_FEATURES) progress->features[progress->feature_count++] = note;
 }
 
+static int has_caller(void **frame) { return (uintptr_t)frame[0] - (uintptr_t)frame - 1 < LARGEST_FRAME; }
+
 /* A site is the innermost calls of the library that lead to an allocation. It is never 0, and odd
  * if a failure throws. */
 static uint32_t site_of(void **frame, int throws) {
@@ -24,10 +27,18 @@ static uint32_t site_of(void **frame, int throws) {
     for (int depth = 0; depth < SITE_DEPTH && (uintptr_t)frame[1] < end; depth++) {
         site = (site ^ (uint32_t)(end - (uintptr_t)frame[1])) * 16777619u;
         site ^= site >> 15;
-        if ((uintptr_t)frame[0] - (uintptr_t)frame - 1 > LARGEST_FRAME) break;
+        if (!has_caller(frame)) break;
         frame = frame[0];
     }
     return site << 2 | 2 | (uint32_t)throws;
+}
+
+static void end_well(void) { leave(0); }
+
+/* Has the run end when the library returns to its caller. */
+static void end_with_call(void **frame) {
+    while ((uintptr_t)frame[1] < (uintptr_t)harrow_library_end && has_caller(frame)) frame = frame[0];
+    frame[1] = (void *)end_well;
 }
 
 /* failing.c asks this for each allocation of the library. */
@@ -39,6 +50,7 @@ int harrow_allocation_fails(void **frame, int throws) {
     counts_allocations = 0;
     dprintf(STDERR_FILENO, "==harrow: allocation %ld of the library fails\n", allocations);
     __sanitizer_print_stack_trace();
+    if (ends_with_call) end_with_call(frame);
     return 1;
 }
 
