@@ -17,7 +17,7 @@ const (
 	trialsPerBatch = 48
 	// A library with more faults than mostApart, or more than fewApart at a quarter of its sites, does not claim to handle failure.
 	mostApart, fewApart = 8, 5
-	// examples is how many of such a library's faults are followed.
+	// examples is how many of such a library's faults are followed. In C++, where each takes far longer, it is one.
 	examples = 3
 )
 
@@ -85,10 +85,10 @@ func (s *search) allocations(ctx context.Context) error {
 		s.remark("does not follow %d runs that ran out of time, stack or memory", hangs)
 	}
 	if err == nil {
-		err = s.weigh(ctx, returning, false)
+		err = s.weigh(ctx, returning, s.Neglect.Tried > 0, examples)
 	}
 	if err == nil { // code that lets std::bad_alloc pass makes no claim by that
-		err = s.weigh(ctx, throwing, true)
+		err = s.weigh(ctx, throwing, true, 1)
 	}
 	return err
 }
@@ -157,7 +157,7 @@ func failEach(ctx context.Context, subject replay.Subject, trials []trial, budge
 }
 
 // weigh makes leads of the faults: of each, if the library as a rule handles a failure, and else of a few, which stand for all.
-func (s *search) weigh(ctx context.Context, t tally, unclaimed bool) error {
+func (s *search) weigh(ctx context.Context, t tally, unclaimed bool, few int) error {
 	// The plainest use speaks most clearly, and a crash more than a leak.
 	rank := func(f fault) int {
 		if f.crash.Class == sanitizer.Leak {
@@ -166,14 +166,13 @@ func (s *search) weigh(ctx context.Context, t tally, unclaimed bool) error {
 		return 0
 	}
 	slices.SortStableFunc(t.faults, func(a, b fault) int {
-		return cmp.Or(rank(a)-rank(b), len(a.Subject.Revision.Layout.Steps(a.Input))-len(b.Subject.Revision.Layout.Steps(b.Input)))
+		return cmp.Or(len(a.Subject.Revision.Layout.Steps(a.Input))-len(b.Subject.Revision.Layout.Steps(b.Input)), rank(a)-rank(b))
 	})
-	unclaimed = unclaimed || s.Neglect.Tried > 0
 	var leads []Lead
 	var crashes []sanitizer.Crash
 	harnesses := 0
 	for i, f := range t.faults {
-		if i == 4*mostApart || len(leads) > mostApart || unclaimed && len(leads) == examples {
+		if i == 4*mostApart || len(leads) > mostApart || unclaimed && len(leads) == few {
 			break
 		}
 		crash, own, err := f.confirm(ctx)
@@ -191,7 +190,7 @@ func (s *search) weigh(ctx context.Context, t tally, unclaimed bool) error {
 		s.remark("does not report %d places at which a harness itself does not handle a failure", harnesses)
 	}
 	if unclaimed || len(leads) > mostApart || len(leads) > fewApart && 4*t.faulted > t.tried || len(leads) > 1 && 2*t.unchecked > t.tried {
-		leads = leads[:min(len(leads), examples)]
+		leads = leads[:min(len(leads), few)]
 		for i := range leads {
 			leads[i].Neglect = finding.Neglect{Tried: t.tried, Faulted: max(1, t.faulted)}
 		}

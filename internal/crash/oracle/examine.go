@@ -109,7 +109,7 @@ var elementAddress = regexp.MustCompile(`(^|[(,=?:]|return)\s*(\([^()]*\)\s*)?&\
 
 // Qualify adds what the variant itself holds, and no experiment shows.
 func Qualify(f *judge.Facts, v finding.Variant) {
-	if n := v.Trials.Neglect; n.Tried > 0 {
+	if n := v.Trials.Neglect; n.Tried > 0 && !slices.ContainsFunc(f.Facts, judge.Fact.BlamesHarness) {
 		f.Facts = append(f.Facts, judge.Fact{Story: judge.Neglected, Have: int64(n.Faulted), Told: int64(n.Tried)})
 	}
 	if c := &v.Crash; c.Class == sanitizer.ContainerOverflow && c.Access == "" && elementAddress.MatchString(v.Code(c.Site())) {

@@ -88,7 +88,7 @@ func (s *search) roundTrips(ctx context.Context) error {
 	})
 	records = fewReaders(records)
 	for i, r := range records {
-		if records[i].payloads = corpus; !r.Reprints {
+		if records[i].payloads = slices.Concat(corpus, r.punctuated()); !r.Reprints {
 			records[i].payloads = slices.Concat(singleBytes(), corpus, edgeCases())
 		}
 	}
@@ -158,11 +158,16 @@ func (s *search) try(ctx context.Context, probe replay.Subject, records []record
 			return err
 		}
 		s.ran += len(outcomes)
+		prints := map[driver.Note]bool{}
 		for n, outcome := range outcomes {
 			if r.verdicts = append(r.verdicts, roundtrip.Undecided); outcome.Failed() && !outcome.TimedOut() {
 				r.crashes = append(r.crashes, r.payloads[n])
-			} else if len(outcome.Notes) == 1 {
-				r.verdicts[n] = roundtrip.Verdict(outcome.Notes[0])
+			} else if len(outcome.Notes) == 2 {
+				verdict, digest := roundtrip.Verdict(outcome.Notes[0]), outcome.Notes[1]
+				if verdict == roundtrip.Held && r.Reprints && prints[digest] { // a function that prints all alike proves nothing
+					verdict = roundtrip.Trivial
+				}
+				r.verdicts[n], prints[digest] = verdict, true
 			}
 		}
 	}
@@ -217,6 +222,27 @@ func plainTexts() (texts [][]byte) {
 		texts = append(texts, []byte(text[size:2*size]))
 	}
 	return append(texts, []byte(text))
+}
+
+// punctuated puts each mark, bare and after a backslash, before the last letter of a few payloads that have held.
+// A corpus keeps one escape for all that its parser treats alike, and a printer may not.
+func (r record) punctuated() (payloads [][]byte) {
+	const few, short = 2, 200
+	taken := 0
+	for i, verdict := range r.verdicts {
+		text := r.payloads[i]
+		at := bytes.LastIndexFunc(text, func(c rune) bool { return c < unicode.MaxASCII && unicode.IsLetter(c) })
+		if verdict != roundtrip.Held || at < 0 || len(text) > short || taken == few {
+			continue
+		}
+		taken++
+		for mark := byte('!'); mark <= '~'; mark++ {
+			if !unicode.IsLetter(rune(mark)) && !unicode.IsDigit(rune(mark)) {
+				payloads = append(payloads, slices.Concat(text[:at], []byte{mark}, text[at:]), slices.Concat(text[:at], []byte{'\\', mark}, text[at:]))
+			}
+		}
+	}
+	return payloads
 }
 
 func singleBytes() (payloads [][]byte) {

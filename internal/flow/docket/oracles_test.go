@@ -142,7 +142,7 @@ func TestALibraryThatChecksNoAllocationGetsOneFinding(t *testing.T) {
 
 func TestWhatWasEncodedMustComeBack(t *testing.T) {
 	p := project(t, "codec")
-	generate(t, p, `"a"`, `"Bc"`, `"d e"`, `""`, `"f\\g"`, `"h\i"`, `"JK"`, `"lmn"`, `"say \"o\""`, "no word", `dir\file`)
+	generate(t, p, `"a"`, `"Bc"`, `"d e"`, `""`, `"f\\g"`, `"h\i"`, `"JK"`, `"lmn"`, "no word", `dir\file`)
 	rows := consulted(t, p, harness.RoundTrip)
 	expect(t, rows, func(r report.Row) string { return fmt.Sprint(r.Signature, " ", r.File, " ", r.Verdict) },
 		"round-trip: runs_encode < runs_decode codec.c library_hardening", "round-trip: word_print < word_parse codec.c library_hardening")

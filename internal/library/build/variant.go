@@ -64,9 +64,11 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 	recovering := slices.Concat(afl, []string{"CCC_OVERRIDE_OPTIONS=#+-fsanitize-recover=undefined"})
 	switch variant {
 	case Fuzz:
-		// Merging like instructions of two branches would leave a fault with no line.
+		// Merging like instructions of two branches would leave a fault with no line. Dropping an
+		// allocation would drop the inputs that reach it from the corpus.
 		optimize := []string{"-O1", "-g", "-fno-optimize-sibling-calls", "-mllvm", "-enable-tail-merge=false",
-			"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false"}
+			"-mllvm", "-simplifycfg-sink-common=false", "-mllvm", "-simplifycfg-hoist-common=false",
+			"-fno-builtin-malloc", "-fno-builtin-calloc", "-fno-builtin-strdup"}
 		i := instrumentation{b.Tools.AFLFast, recovering, optimize, b.sanitize(pointerChecks...)}
 		if b.LTO {
 			i.link = append(i.link, "-Wl,-mllvm,-enable-tail-merge=false")

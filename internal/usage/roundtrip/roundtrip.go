@@ -110,7 +110,8 @@ type page struct {
 	Pairs            []Pair
 }
 
-// Probe prints a harness whose input is the place of a pair in one byte, and then a payload. It notes the Verdict.
+// Probe prints a harness whose input is the place of a pair in one byte, and then a payload. It notes
+// the Verdict, and then a digest of what was printed, or 0.
 func Probe(model *contract.Model, pairs []Pair) (string, error) { return render(model, pairs, true) }
 
 // Harness prints one that aborts, with a report, on a payload that breaks the pair.
