@@ -50,11 +50,12 @@ func (r record) share() float64 {
 
 // undoes reports whether the runs show a pair that is meant to lose nothing.
 func (r record) undoes() bool {
+	const byChance = 4 // a bug, too, gives two inputs one encoding now and then
 	least := 0.6
 	if r.Reprints { // a getter, too, often reads back as it is
 		least = 0.8
 	}
-	return r.count(roundtrip.Lossy) == 0 && r.count(roundtrip.Held) >= leastHeld && r.share() >= least
+	return byChance*r.count(roundtrip.Lossy) <= r.count(roundtrip.Broken) && r.count(roundtrip.Held) >= leastHeld && r.share() >= least
 }
 
 // roundTrips finds the pairs of functions of which one undoes the other, and the payloads on which it does not.
@@ -141,37 +142,38 @@ func (s *search) written(ctx context.Context, name, source string) (replay.Subje
 	return s.build(ctx, rig)
 }
 
-// try runs each record's pair on its payloads.
+// try runs each record's pair on its payloads, all in one process.
 func (s *search) try(ctx context.Context, probe replay.Subject, records []record) error {
-	for i := range records {
-		r := &records[i]
-		inputs := make([][]byte, len(r.payloads))
-		for n, payload := range r.payloads {
-			inputs[n] = append([]byte{byte(r.place)}, payload...)
-		}
-		r.verdicts, r.crashes = nil, nil
-		if s.all += len(inputs); s.over() {
-			continue
-		}
-		outcomes, err := probe.Notes(ctx, inputs, s.left(min(2, len(records)-i)))
-		if err != nil {
-			return err
-		}
-		s.ran += len(outcomes)
-		prints := map[driver.Note]bool{}
-		for n, outcome := range outcomes {
-			if r.verdicts = append(r.verdicts, roundtrip.Undecided); outcome.Failed() && !outcome.TimedOut() {
-				r.crashes = append(r.crashes, r.payloads[n])
-			} else if len(outcome.Notes) == 2 {
-				verdict, digest := roundtrip.Verdict(outcome.Notes[0]), outcome.Notes[1]
-				if verdict == roundtrip.Held && r.Reprints && prints[digest] { // a function that prints all alike proves nothing
-					verdict = roundtrip.Trivial
-				}
-				r.verdicts[n], prints[digest] = verdict, true
-			}
+	var inputs [][]byte
+	for _, r := range records {
+		for _, payload := range r.payloads {
+			inputs = append(inputs, append([]byte{byte(r.place)}, payload...))
 		}
 	}
-	return nil
+	outcomes, err := probe.Notes(ctx, inputs, s.left(1))
+	s.ran, s.all = s.ran+len(outcomes), s.all+len(inputs)
+	for i := range records {
+		own := min(len(outcomes), len(records[i].payloads))
+		records[i].read(outcomes[:own])
+		outcomes = outcomes[own:]
+	}
+	return err
+}
+
+func (r *record) read(outcomes []driver.Outcome) {
+	r.verdicts, r.crashes = make([]roundtrip.Verdict, len(outcomes)), nil
+	prints := map[driver.Note]bool{}
+	for n, outcome := range outcomes {
+		if outcome.Failed() && !outcome.TimedOut() {
+			r.crashes = append(r.crashes, r.payloads[n])
+		} else if len(outcome.Notes) == 2 {
+			verdict, digest := roundtrip.Verdict(outcome.Notes[0]), outcome.Notes[1]
+			if verdict == roundtrip.Held && r.Reprints && prints[digest] { // a function that prints all alike proves nothing
+				verdict = roundtrip.Trivial
+			}
+			r.verdicts[n], prints[digest] = verdict, true
+		}
+	}
 }
 
 // keepToItsDomain sets bytes beyond ASCII aside if the pair takes UTF-8 and none of them alone: it is for text.

@@ -46,7 +46,7 @@ func containerOf(t api.Type) string {
 // adapt fails for a function that needs more than one input, one place for its output, and plain options.
 func adapt(model *contract.Model, f *contract.Function) (a adapter, ok bool) {
 	a.Function = f
-	if f.Obstacle() != "" || f.Form != api.Free || len(f.After) > 0 || f.Role != contract.Use && f.Role != contract.Create {
+	if f.Never != "" || f.Form != api.Free || len(f.After) > 0 || f.Role != contract.Use && f.Role != contract.Create {
 		return a, false
 	}
 	var b binding
@@ -79,7 +79,7 @@ func (b *binding) bind(f *contract.Function, i int) bool {
 	t, arg := p.Type, ""
 	cast := "(" + t.Spelling + ")"
 	reads := p.Kind == contract.Bytes || p.Kind == contract.Text
-	writesBytes := t.IsBytes() && !t.Const && (p.Kind == contract.Output || p.Kind == contract.Block || b.input != nil && (reads || p.Kind == contract.Out))
+	writesBytes := t.IsBytes() && !t.Const && (p.Kind == contract.Output || p.Kind == contract.Block || b.input != nil && (reads || p.Kind == contract.Out || p.Kind == ""))
 	measured := slices.ContainsFunc(f.Params, func(q contract.Param) bool { return q.Kind == contract.Length && q.Of == p.Name })
 	switch {
 	case p.Kind == contract.Default:
