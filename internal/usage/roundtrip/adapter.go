@@ -79,7 +79,7 @@ func (b *binding) bind(f *contract.Function, i int) bool {
 	t, arg := p.Type, ""
 	cast := "(" + t.Spelling + ")"
 	reads := p.Kind == contract.Bytes || p.Kind == contract.Text
-	writesBytes := t.IsBytes() && !t.Const && (p.Kind == contract.Output || p.Kind == contract.Block || b.input != nil && (reads || p.Kind == contract.Out || p.Kind == ""))
+	writesBytes := t.IsBytes() && !t.Const && (p.Kind == contract.Output || p.Kind == contract.Block || p.Kind == contract.Ample || b.input != nil && (reads || p.Kind == contract.Out || p.Kind == ""))
 	measured := slices.ContainsFunc(f.Params, func(q contract.Param) bool { return q.Kind == contract.Length && q.Of == p.Name })
 	switch {
 	case p.Kind == contract.Default:
