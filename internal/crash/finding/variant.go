@@ -109,5 +109,5 @@ const (
 	Allocates Role = "allocates"
 	Frees     Role = "frees"
 	Starves   Role = "fails to allocate" // its allocation is made to fail
-	Passes    Role = "passes"  // any other call on the way, of which one line is kept
+	Passes    Role = "passes"            // any other call on the way, of which one line is kept
 )

@@ -11,8 +11,8 @@ import (
 // A harness has MemorySanitizer look at all that the library hands over. In other builds that does nothing.
 
 var (
-	cString   = regexp.MustCompile(`^(const )?char \*$`)
-	bytePointer  = regexp.MustCompile(`^(const )?((unsigned )?char|u?int8_t|void) \*$`)
+	cString       = regexp.MustCompile(`^(const )?char \*$`)
+	bytePointer   = regexp.MustCompile(`^(const )?((unsigned )?char|u?int8_t|void) \*$`)
 	lengthPointer = regexp.MustCompile(`^(std::)?(s?size_t|(unsigned )?(int|long)|unsigned|u?int(32|64)_t) \*$`)
 )
 
