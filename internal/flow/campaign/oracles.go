@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"harrow/internal/crash/oracle"
 	"harrow/internal/flow/docket"
 	"harrow/internal/fuzz/harness"
@@ -24,18 +26,21 @@ func (c *Campaign) consult(ctx context.Context, admitted []harness.Harness) erro
 		admitted = slices.DeleteFunc(slices.Clone(admitted), func(h harness.Harness) bool { return !slices.Contains(named, h.Name) })
 	}
 	share := max(leastForOracle, c.budget.taken()/time.Duration(oracleShare*max(1, c.options.Jobs)))
+	var late []string
 	for _, o := range harness.Oracles {
-		var err error
-		switch doing := "the search for " + oracle.Purpose(o); {
+		switch {
 		case slices.Contains(c.options.Unconsulted, o):
 		case c.past(untilTriaged):
-			err = c.ws.Note(ctx, "", fmt.Sprintf("%s is left out, since building and triage have used the time; a longer --fuzz-time allows more", doing))
+			late = append(late, oracle.Purpose(o))
 		default:
-			err = c.tolerate(ctx, "", doing, docket.Of(c.ws).Consult(ctx, o, admitted, share, c.left(untilTriaged, 2*minTriage)))
-		}
-		if err != nil {
-			return err
+			err := docket.Of(c.ws).Consult(ctx, o, admitted, share, c.left(untilTriaged, 2*minTriage))
+			if err := c.tolerate(ctx, "", "the search for "+oracle.Purpose(o), err); err != nil {
+				return err
+			}
 		}
 	}
-	return nil
+	if len(late) == 0 {
+		return nil
+	}
+	return c.ws.Note(ctx, "", fmt.Sprintf("building and triage have left no time to search for %s; a longer --fuzz-time allows more", english.OxfordWordSeries(late, "or")))
 }
