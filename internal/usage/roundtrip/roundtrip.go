@@ -37,7 +37,7 @@ const (
 )
 
 // maxPairs bounds those that are tried. The probe picks one by a byte.
-const maxPairs = 48
+const maxPairs = 64
 
 // Pairs lists the candidates, those first whose names are most alike.
 func Pairs(model *contract.Model) (pairs []Pair) {
@@ -71,10 +71,19 @@ func Pairs(model *contract.Model) (pairs []Pair) {
 	return pairs[:min(len(pairs), maxPairs)]
 }
 
+// likeness is the share of words that the names have in common, and more if two others end alike, as those of opposites do.
 func (p Pair) likeness() float64 {
 	ours, theirs := ctext.Words(p.Writer.Name), ctext.Words(p.Reader.Name)
 	shared := slices.DeleteFunc(slices.Clone(ours), func(word string) bool { return !slices.Contains(theirs, word) })
-	return float64(len(shared)) / float64(len(ours)+len(theirs))
+	share := float64(len(shared)) / float64(len(ours)+len(theirs))
+	const ending = 4
+	for _, word := range ours {
+		if len(word) >= ending && !slices.Contains(shared, word) &&
+			slices.ContainsFunc(theirs, func(other string) bool { return strings.HasSuffix(other, word[len(word)-ending:]) }) {
+			return 1 + share
+		}
+	}
+	return share
 }
 
 // Name is that of the pair's harness.
