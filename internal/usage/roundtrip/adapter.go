@@ -175,15 +175,23 @@ func (b *binding) bytes(f *contract.Function, printer bool) []string {
 		return nil
 	}
 	var give string
+	var lines []string
+	counts := result.IsScalar() && result.Base == api.Integer
 	switch {
 	case b.length:
 		give = "give(out, " + output + ", length)"
-	case result.IsScalar() && result.Base == api.Integer && !strings.HasPrefix(f.Result.Success, "=="):
+	case counts && f.Result.Success == "== 0" && !printer: // which is a guess
+		lines = []string{
+			"static int is_length = -1; /* unless the result is 0 for plain text */",
+			fmt.Sprintf(`if (is_length < 0) { span text = {(uint8_t *)"abcd", 4}, any; is_length = 0; is_length = !call_%s(text, &any); }`, identifier(f)),
+		}
+		give, test, b.givesText = fmt.Sprintf("result == 0 ? give_text(out, %s) : is_length && give(out, %[1]s, result)", output), "1", true
+	case counts && !strings.HasPrefix(f.Result.Success, "=="):
 		give, test = "give(out, "+output+", result)", cmp.Or(strings.TrimPrefix(test, "(int)result == 0"), "1")
 	default:
 		give, b.givesText = "give_text(out, "+output+")", true
 	}
-	lines := []string{"int gave = " + strings.TrimPrefix(test+" && ", "1 && ") + give + ";"}
+	lines = append(lines, "int gave = "+strings.TrimPrefix(test+" && ", "1 && ")+give+";")
 	if release != "" {
 		lines = append(lines, fmt.Sprintf("if (%s) %s(%[1]s);", output, release))
 	}
