@@ -220,7 +220,7 @@ type kit struct {
 // spared are the words that belong to the language, its standard library or the driver.
 var spared = strings.Fields(`LLVMFuzzerTestOneInput NULL __attribute__ __cplusplus abort assert break calloc case catch char class double const continue
 	default delete else endif extern for free h if ifdef include int jmp_buf longjmp main malloc memcpy memset namespace new noinline nullptr override private short
-	pthread pthread_create pthread_join pthread_t public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
+	pthread pthread_attr_init pthread_attr_setstacksize pthread_attr_t pthread_create pthread_join pthread_t public realloc return setjmp size_t sizeof static stddef stdlib strchr string strlen strndup struct switch template throw try typedef
 	unsigned virtual void volatile while`)
 
 var word = regexp.MustCompile(`"[^"\n]*"|'(?:\\.|[^'\\])'|\b[A-Za-z_]\w*`)

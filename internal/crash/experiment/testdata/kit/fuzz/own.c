@@ -90,7 +90,10 @@ int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size) {
         break;
     case 'H': {
         pthread_t thread;
-        if (!pthread_create(&thread, NULL, nest, (void *)data)) pthread_join(thread, NULL);
+        pthread_attr_t small; /* a full stack takes a busy machine as long to fill as a hang */
+        pthread_attr_init(&small);
+        pthread_attr_setstacksize(&small, 1 << 18);
+        if (!pthread_create(&thread, &small, nest, (void *)data)) pthread_join(thread, NULL);
         break;
     }
     case 'A':
