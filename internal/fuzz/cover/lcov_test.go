@@ -35,7 +35,7 @@ func TestParseLCOV(t *testing.T) {
 	want := Report{Files: []File{{
 		Name: "b.cc", Totals: Totals{1, 2, 1, 2, 1, 1},
 		Lines:     []Line{{Number: 3, Hits: 7, Branches: 2, Taken: 1}, {Number: 4}},
-		Functions: []Function{{"ns::parse", 3, 7}},
+		Functions: []Function{{Name: "ns::parse", Line: 3, Hits: 7}},
 		Taken:     []Outcome{{3, 1}},
 	}}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
@@ -60,9 +60,9 @@ func TestGarbledLCOVKeepsLinesInOrder(t *testing.T) {
 
 func TestATracefileReadsBackWithEachFunctionOnce(t *testing.T) {
 	lines := []Line{{Number: 3, Hits: 7, Branches: 4, Taken: 3}, {Number: 9}}
-	written := Report{Files: []File{{Name: "b.h", Lines: lines, Functions: []Function{{"get", 9, 0}, {"get", 3, 5}, {"get", 3, 2}}}}}
+	written := Report{Files: []File{{Name: "b.h", Lines: lines, Functions: []Function{{Name: "get", Line: 9, Hits: 0}, {Name: "get", Line: 3, Hits: 5}, {Name: "get", Line: 3, Hits: 2}}}}}
 	got, err := parseLCOV(strings.NewReader(written.Tracefile()), func(path string) (string, bool) { return path, true })
-	want := Report{Files: []File{{Name: "b.h", Totals: Totals{1, 2, 3, 4, 1, 2}, Lines: lines, Functions: []Function{{"get", 3, 7}, {"get@9", 9, 0}}, Taken: []Outcome{{3, 1}, {3, 2}, {3, 3}}}}}
+	want := Report{Files: []File{{Name: "b.h", Totals: Totals{1, 2, 3, 4, 1, 2}, Lines: lines, Functions: []Function{{Name: "get", Line: 3, Hits: 7}, {Name: "get@9", Line: 9, Hits: 0}}, Taken: []Outcome{{3, 1}, {3, 2}, {3, 3}}}}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(err, diff)
 	}

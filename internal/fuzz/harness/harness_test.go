@@ -11,6 +11,7 @@ import (
 	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/library/build"
+	"harrow/internal/library/built"
 	"harrow/internal/library/source"
 )
 
@@ -72,7 +73,7 @@ func TestOnlyAMeasuredEntryCanBeMissed(t *testing.T) {
 func TestScreeningKeepsWhatAddsCoverageInGoodTime(t *testing.T) {
 	var s screening
 	add := func(name string, outcome driver.Outcome) {
-		s.add(sandbox.Entry{File: sandbox.File{Name: name}, Size: int64(len(name))}, outcome, time.Second/4)
+		s.add(sandbox.Entry{File: sandbox.File{Name: name}, Size: int64(len(name))}, outcome, built.Limits{})
 	}
 	names := func(files []sandbox.File) (names []string) {
 		for _, f := range files {
