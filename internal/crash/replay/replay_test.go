@@ -70,7 +70,7 @@ func TestAHangBelongsToTheLoopsAroundItsSamples(t *testing.T) {
 		{19, 0, 19, 19, 21}, {20, 0, 19, 19, 21}, {21, 0, 19, 19, 21}, {22, 0, 0, 0, 0},
 	} {
 		frame := sanitizer.Frame{Line: c.line, Spin: sanitizer.Span{}.With(c.sample)}
-		if functions[len(functions)-1].markLoops(&frame); frame.Loop != c.loop || frame.Spin != (sanitizer.Span{First: c.first, Last: c.last}) {
+		if functions[len(functions)-2].markLoops(&frame); frame.Loop != c.loop || frame.Spin != (sanitizer.Span{First: c.first, Last: c.last}) {
 			t.Errorf("got the loop of line %d and lines %v, want %+v", frame.Loop, frame.Spin, c)
 		}
 	}

@@ -114,7 +114,7 @@ func (w watcher) state(ctx context.Context) string {
 		}
 		activity, lockErr := w.open[id].Activity()
 		version, err := w.open[id].Store.DataVersion(ctx)
-		fmt.Fprintln(&state, id, w.open[id].since, activity, lockErr, version, err)
+		fmt.Fprintln(&state, id, w.open[id].since, activity, w.open[id].LastLocked(), lockErr, version, err)
 	}
 	return state.String()
 }

@@ -107,7 +107,7 @@ func TestGeneratorsAndRivals(t *testing.T) {
 	c.refused("replay_input", args{"harness": "raw", "generator": "print('x')"}, "does not build as c\n.*#!")
 	c.refused("replay_input", args{"harness": "raw", "generator": "#!/bin/sh\necho no; exit 3"}, `(?s)^no\n.*3`)
 	c.refused("replay_input", args{"harness": "raw", "generator": "#!/bin/sh\necho seed"}, "wrote no file")
-	c.ok("replay_input", args{"harness": "raw", "generator": writerInC}, `(?s)wrote 1 files.*begins 736573616d6534327301 runs clean`)
+	c.ok("replay_input", args{"harness": "raw", "generator": writerInC}, `(?s)wrote 1 files.*begin "sesame42s\\x01" runs clean`)
 }
 
 func TestAnUndecidedFindingOpensWithItsQuestion(t *testing.T) {

@@ -79,6 +79,15 @@ func (ws *Workspace) Activity() (Activity, error) {
 	return Idle, nil
 }
 
+// LastLocked returns when a writer last took the project, which shows one that came and went between two looks. It is zero if none has.
+func (ws *Workspace) LastLocked() time.Time {
+	info, err := os.Stat(filepath.Join(ws.Dir, writerLock))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
 func (ws *Workspace) held(name string) (bool, error) {
 	probe := flock.New(filepath.Join(ws.Dir, name), flock.SetFlag(os.O_RDONLY)) // creating it could keep the folder from being deleted
 	free, err := probe.TryRLock()

@@ -144,6 +144,9 @@ func (ws *Workspace) Lock(ctx context.Context) error {
 		return err
 	}
 	ws.lock = lock
+	if err := os.Chtimes(lock.Path(), time.Time{}, time.Now()); err != nil {
+		return err
+	}
 	// Another writer may have finished between opening and now.
 	row, err := store.OrZero(ws.Store.Project(ctx))
 	if err == nil {
