@@ -67,6 +67,16 @@ func TestCalls(t *testing.T) {
 	}
 	b.expect(outputs, 0, "borrows options", contains("payloadWXYZ\x01ab\x03cd"))
 
+	ordered := testLayout
+	ordered.Orders = [][]int{{3, 1, 3, 1, 3}}
+	b.expect(b.run(ordered, slices.Repeat([]trial{start}, 3000)), 0.001, "follows the project's orders", func(output []byte) bool {
+		var numbers []int
+		for _, step := range ordered.Steps(output) {
+			numbers = append(numbers, step.Call.Number)
+		}
+		return slices.Equal(numbers, ordered.Orders[0])
+	})
+
 	optionsOnly := layout.Layout{Version: layout.Slots, Options: 1}
 	outputs = b.run(optionsOnly, slices.Repeat([]trial{{[]byte("payload\x00"), nil, 100, 1}}, 1000))
 	b.expect(outputs, 0.5, "favours small values", func(output []byte) bool { return 0 < output[7] && output[7] < 32 })

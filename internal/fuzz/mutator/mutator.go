@@ -83,7 +83,16 @@ func Env(box *sandbox.Box, libraries []Library, s Settings) []string {
 	return append(env,
 		"AFL_CUSTOM_MUTATOR_LIBRARY="+strings.Join(paths, ";"),
 		fmt.Sprintf("HARROW_TRAILER=%d %d %d", s.Layout.Options, s.Layout.Slots, s.Layout.SlotSize),
-		"HARROW_CALLS="+s.calls())
+		"HARROW_CALLS="+s.calls(), "HARROW_ORDERS="+s.orders())
+}
+
+// orders lists the layout's, with a 0 after each.
+func (s Settings) orders() string {
+	var text strings.Builder
+	for _, order := range s.Layout.Orders {
+		fmt.Fprint(&text, strings.Trim(fmt.Sprint(order), "[]"), " 0 ")
+	}
+	return text.String()
 }
 
 func (s Settings) share(name Name) int {

@@ -32,6 +32,7 @@ type Layout struct {
 	SlotSize int     `json:"slot_size,omitempty"` // one byte that picks the call, then its arguments
 	Modulus  int     `json:"modulus,omitempty"`   // a slot's first byte modulo this is the call's number
 	Calls    []Call  `json:"calls,omitempty"`
+	Orders   [][]int `json:"orders,omitempty"` // the numbers of calls that the project's own code makes one after another
 
 	// Grammar is what the harness was printed from. One that has none is only source.
 	Grammar *prog.Grammar `json:"grammar,omitempty"`

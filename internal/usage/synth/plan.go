@@ -8,6 +8,7 @@ import (
 
 	"harrow/internal/base/ctext"
 	"harrow/internal/base/hint"
+	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
 )
@@ -363,7 +364,30 @@ func (p *plan) layout(previous layout.Layout) layout.Layout {
 	for i, call := range l.Calls {
 		l.Calls[i].Early = call.Disabled == "" && p.Function(call.Function).Role == contract.Configure
 	}
+	l.Orders = p.orders(l.Calls)
 	return l
+}
+
+// orders gives the sequences of the project's tests and examples in the harness's numbers.
+func (p *plan) orders(calls []layout.Call) (orders [][]int) {
+	named := map[string]int{}
+	for _, c := range slices.Backward(calls) {
+		if c.Disabled == "" {
+			named[api.Unqualified(p.Function(c.Function).Name)] = c.Number
+		}
+	}
+	for _, names := range p.Orders {
+		var order []int
+		for _, name := range names {
+			if number, ok := named[name]; ok {
+				order = append(order, number)
+			}
+		}
+		if len(order) > 1 && len(orders) < orderedSeeds && !slices.ContainsFunc(orders, func(other []int) bool { return slices.Equal(order, other) }) {
+			orders = append(orders, order)
+		}
+	}
+	return orders
 }
 
 // optionsOf returns where a stage's choices start. The last ones are for the harness as a whole.

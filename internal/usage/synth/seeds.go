@@ -7,7 +7,6 @@ import (
 	"slices"
 	"unicode/utf16"
 
-	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
 	"harrow/internal/usage/layout"
 	"harrow/internal/usage/prog"
@@ -246,27 +245,17 @@ func (s *seeder) addCalls(calls []layout.Call) {
 
 // usualOrders repeats the sequences of the project's tests and examples.
 func (s *seeder) usualOrders() {
-	named := map[string]layout.Call{}
-	for _, c := range slices.Backward(s.calls) {
-		if f := s.Function(c.Function); f != nil {
-			named[api.Unqualified(f.Name)] = c
-		}
-	}
-	var sequences [][]layout.Call
-	for _, order := range s.Orders {
+	for n := 0; n < orderedSeeds && len(s.layout.Orders) > 0; n++ {
 		var calls []layout.Call
-		for _, name := range order {
-			if call, ok := named[name]; ok {
-				calls = append(calls, call)
-			}
+		for _, number := range s.layout.Orders[n%len(s.layout.Orders)] {
+			calls = append(calls, s.callsNumbered(number)...)
 		}
-		if len(calls) > 1 {
-			sequences = append(sequences, calls)
-		}
+		s.addCalls(calls)
 	}
-	for n := 0; n < orderedSeeds && len(sequences) > 0; n++ {
-		s.addCalls(sequences[n%len(sequences)])
-	}
+}
+
+func (s *seeder) callsNumbered(number int) []layout.Call {
+	return slices.DeleteFunc(slices.Clone(s.calls), func(c layout.Call) bool { return c.Number != number || s.Function(c.Function) == nil })
 }
 
 // some picks a few calls, each with its providers. Half are among those that the target aims at.

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "mutator.h"
@@ -21,11 +22,13 @@ enum {
   ADVANCE = 8192,
   PATIENCE = 128,           /* executions in advance that may pass without a find */
   BYTES_PER_TURN = 4 << 20, /* large inputs run slowly, so their turns are short */
+  MS_PER_TURN = 100,        /* and so are those of any slow input, unless they bring a find */
 };
 
 typedef struct {
   size_t executions, spent; /* by all mutations, and by this mutator */
   size_t turn_end;          /* the value of spent at which this turn is over */
+  long turn_began;          /* in milliseconds */
   unsigned seed;
   uint8_t *out;
 } State;
@@ -68,6 +71,12 @@ EXPORT size_t afl_custom_post_process(State *state, uint8_t *input, size_t size,
   return size;
 }
 
+static long now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
 /* What the mutator has yet to get of its share of so many executions. */
 static size_t owed(const State *state, size_t executions) {
   size_t share = executions * settings.share / 100;
@@ -78,6 +87,7 @@ static size_t owed(const State *state, size_t executions) {
  * of a debt is claimed, so that one entry does not get all that built up during another. */
 EXPORT unsigned afl_custom_fuzz_count(State *state, const uint8_t *input, size_t size) {
   (void)input;
+  state->turn_began = now();
   state->turn_end = state->spent + owed(state, state->executions) / 2 + PATIENCE;
   return (unsigned)min(owed(state, state->executions + ADVANCE), BYTES_PER_TURN / (size + 1));
 }
@@ -85,6 +95,7 @@ EXPORT unsigned afl_custom_fuzz_count(State *state, const uint8_t *input, size_t
 /* A find prolongs the turn. The result says that the file was left as it is. */
 EXPORT uint8_t afl_custom_queue_new_entry(State *state, const uint8_t *name, const uint8_t *parent_name) {
   (void)name, (void)parent_name;
+  state->turn_began = now();
   if (state->turn_end < state->spent + PATIENCE) state->turn_end = state->spent + PATIENCE;
   return false;
 }
@@ -108,6 +119,7 @@ EXPORT size_t afl_custom_fuzz(State *state, uint8_t *input, size_t size, uint8_t
   Bytes payload = payload_of(input, size), other = payload_of(other_input, other_input ? other_size : 0);
   *out = input;
   if (payload.size + trailer_size() > max_size || state->spent == state->turn_end) return 0;
+  if (state->turn_began && now() - state->turn_began > MS_PER_TURN) return 0;
   state->spent++;
   size_t capacity = min(payload.size < ROOMY_SIZE - SLOW_GROWTH ? ROOMY_SIZE : payload.size + SLOW_GROWTH,
                         max_size - trailer_size());

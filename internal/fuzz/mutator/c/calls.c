@@ -32,9 +32,26 @@ static void change_option(uint8_t *trailer) {
   if (settings.options > 0) change_one(trailer + below(settings.options), 1);
 }
 
+/* A function that checks many arguments accepts few mixtures, and mostly ones of these. */
+static void fill_plainly(uint8_t *call, uint8_t number) {
+  static const uint8_t plain[] = {0, 0, 0, 1, 1, 2, 4, 8};
+  call[0] = number;
+  for (size_t i = 1; i < settings.slot_size; i++) call[i] = PICK(plain);
+}
+
 static void fill_call(uint8_t *call) {
-  call[0] = settings.calls[below(settings.call_count)];
+  fill_plainly(call, settings.calls[below(settings.call_count)]);
+  if (one_in(3)) return;
   for (size_t i = 1; i < settings.slot_size; i++) call[i] = one_in(3) ? 0 : new_value(0);
+}
+
+/* Replaces the calls from some slot on with the rest of an order of the project's. Any of its calls
+ * may end an input early, so some are left out. */
+static void follow_order(uint8_t *trailer) {
+  size_t index = one_in(2) ? 0 : below(used_slots(trailer) + 1), kept = 1 + below(4);
+  memset(slot(trailer, index), 0, (settings.slots - index) * settings.slot_size);
+  for (size_t at = below(settings.order_size); at < settings.order_size && settings.orders[at] && index < settings.slots; at++)
+    if (below(4) < kept) fill_plainly(slot(trailer, index++), settings.orders[at]);
 }
 
 /* Moves calls on as far as the next empty slot, so the call at index is there twice. A full
@@ -88,6 +105,10 @@ static void borrow(uint8_t *trailer, const uint8_t *other) {
 void mutate_trailer(uint8_t *trailer, const uint8_t *other, unsigned seed) {
   reseed(seed);
   bool has_calls = settings.slots > 0 && settings.call_count > 0;
+  if (has_calls && settings.order_size > 0 && one_in(5)) {
+    follow_order(trailer);
+    return;
+  }
   for (size_t edits = 1 + small(8); edits > 0; edits--) {
     if (other && one_in(12))
       borrow(trailer, other);

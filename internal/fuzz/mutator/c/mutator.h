@@ -101,7 +101,8 @@ typedef struct {
   size_t share;                     /* percent of all executions */
   size_t options, slots, slot_size; /* the trailer's layout */
   uint8_t calls[512];               /* the enabled calls' numbers, the favoured ones more than once */
-  size_t call_count;
+  uint8_t orders[4096];             /* sequences of such numbers that the project makes, each ended by 0 */
+  size_t call_count, order_size;
   size_t token_count;
 } Settings;
 

@@ -45,6 +45,12 @@ static bool load_tokens(const char *path) {
   return fclose(file) == 0;
 }
 
+static size_t read_numbers(const char *text, uint8_t *numbers, size_t room) {
+  size_t count = 0;
+  for (int width; count < room && sscanf(text, "%hhu%n", &numbers[count], &width) == 1; text += width) count++;
+  return count;
+}
+
 bool load_settings(void) {
   char share[64];
   snprintf(share, sizeof share, "HARROW_SHARE_%s", mutator_name);
@@ -52,13 +58,8 @@ bool load_settings(void) {
   if (sscanf(variable("HARROW_TRAILER"), "%zu %zu %zu", &settings.options, &settings.slots, &settings.slot_size) != 3)
     return false;
 
-  const char *calls = variable("HARROW_CALLS");
-  int width;
-  while (settings.call_count < COUNT(settings.calls) &&
-         sscanf(calls, "%hhu%n", &settings.calls[settings.call_count], &width) == 1) {
-    settings.call_count++;
-    calls += width;
-  }
+  settings.call_count = read_numbers(variable("HARROW_CALLS"), settings.calls, COUNT(settings.calls));
+  settings.order_size = read_numbers(variable("HARROW_ORDERS"), settings.orders, COUNT(settings.orders));
 
   const char *path = variable("HARROW_TOKENS");
   return !*path || load_tokens(path);
