@@ -19,7 +19,7 @@ func (q *inquiry) repeat() *trace.Call {
 		}
 		object := c.Arguments[0].Block
 		same := q.focus.Takes(object) >= 0 || q.focus.Result.Block.Is(object)
-		if same && (slices.ContainsFunc(makers, func(f sanitizer.Frame) bool { return f.Function == name(c) }) || q.rebuilds(c)) {
+		if same && slices.ContainsFunc(makers, func(f sanitizer.Frame) bool { return f.Function == name(c) }) || q.rebuilds(c) {
 			return c
 		}
 	}
@@ -30,7 +30,10 @@ func (q *inquiry) repeat() *trace.Call {
 // made the lost block, where that is most of what the block's maker does.
 func (q *inquiry) rebuilds(c *trace.Call) bool {
 	f := q.function(c)
-	if !f.Parses || !q.isChosen(c) || !q.function(q.focus).Parses {
+	same := slices.ContainsFunc(c.Arguments, func(v trace.Value) bool {
+		return v.Block != nil && !v.Input && (v.Block.Made == q.focus.Number || q.focus.Takes(v.Block) >= 0)
+	})
+	if !same || !f.Parses || !q.isChosen(c) || !q.function(q.focus).Parses {
 		return false
 	}
 	own := q.index.Definitions.Reach(c.Symbol)

@@ -93,9 +93,16 @@ func (in *inference) lifetime(f *Function) {
 		f.forbid("it leaves %s without an owner", first.Name)
 	case f.Role != Create && first.is(api.Freed) && !first.Type.Const && !first.IsTaken():
 		f.forbid("it may free %s", first.Name)
-	case f.Role == Use && (first.is(api.Cleared) && !f.words.has(resetting) || f.words.has(initializing) && f.Changes):
+	case f.Role == Use && (first.is(api.Cleared) && !f.words.has(resetting) || f.words.has(initializing) && f.Changes || in.remakes(f, first)):
 		f.forbid("it sets up %s a second time", first.Name)
 	}
+}
+
+// remakes reports whether a function parses into an object much as a constructor has done already.
+func (in *inference) remakes(f *Function, object *Param) bool {
+	return f.Parses && f.words.has(creating) && f.Gives() == "" && object.is(api.Written) && slices.ContainsFunc(in.With(Create, object.Object), func(c *Function) bool {
+		return c.Parses && 2*c.Lines > f.Lines && 2*f.Lines > c.Lines
+	})
 }
 
 var (
