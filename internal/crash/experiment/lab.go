@@ -27,6 +27,8 @@ const (
 	leakCheckCost  = 60 * time.Millisecond
 	exhaustionCost = time.Second
 	earlierCost    = 100 * time.Microsecond
+	// reportCost is let off, so that only a run which is slow on any machine counts by its true time.
+	reportCost = 100 * time.Millisecond
 )
 
 // lab runs plans on a traced harness.
@@ -143,7 +145,7 @@ func (l *lab) batch(ctx context.Context, plans []trace.Plan) (runs []run, err er
 		}
 		runs = append(runs, r)
 		l.runs++
-		l.cost += l.costOf(r) + time.Duration(l.program.Earlier.Runs)*earlierCost
+		l.cost += max(l.costOf(r)+time.Duration(l.program.Earlier.Runs)*earlierCost, outcome.CPU-reportCost)
 	}
 	return runs, nil
 }

@@ -70,14 +70,13 @@ func (q *inquiry) numbers(ctx context.Context) {
 // describe more than the harness's own block holds.
 func (q *inquiry) overtaxed(ctx context.Context) bool {
 	arithmetic := slices.Contains([]sanitizer.Class{"signed-integer-overflow", "float-cast-overflow", "invalid-shift-base", "invalid-shift-exponent", "integer-divide-by-zero", "FPE"}, q.Crash.Class)
-	toldExactly := slices.ContainsFunc(q.Facts.Facts, func(f judge.Fact) bool { return f.Story == judge.TrueLength || f.Story == judge.Terminated })
 	switch {
-	case q.plain() || !q.anyPayload():
+	case !q.chose() || !q.anyPayload():
 		return false
 	case arithmetic:
 		return q.allNumbers(ctx, judge.OutOfRange)
 	}
-	return q.family == sanitizer.Bounds && q.block != nil && len(q.handovers()) > 0 && q.callersBlock() && !toldExactly && q.allNumbers(ctx, judge.NeedsMoreRoom)
+	return q.family == sanitizer.Bounds && q.block != nil && len(q.handovers()) > 0 && q.callersBlock() && !q.toldExactly() && q.allNumbers(ctx, judge.NeedsMoreRoom)
 }
 
 // allNumbers sets every number that the harness chose for one call to 1, from the call that fails back, and notes the story if that cures the input.
@@ -103,7 +102,7 @@ func (q *inquiry) allNumbers(ctx context.Context, story judge.Story) bool {
 		}
 	}
 	return q.try(ctx, plans, func(i int, r run) bool {
-		if !q.cured(r) || q.refused(r, calls[i]) && q.Crash.Check == "" {
+		if !q.cured(r) || q.refused(r, calls[i]) && q.Crash.Check == "" && story != judge.OutOfRange {
 			return false
 		}
 		q.note(facts[i])

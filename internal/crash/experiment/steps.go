@@ -35,7 +35,7 @@ func (q *inquiry) steps(ctx context.Context) {
 		}
 	}
 	// An overrun that several calls cause with any payload may as well come from their order.
-	stray := q.followsNothing() && q.family != sanitizer.Undefined && (always || !q.plain()) || q.family == sanitizer.Bounds && always && q.chosenCalls() > 1
+	stray := q.followsNothing() && q.family != sanitizer.Undefined && (always || !q.plain()) || q.family == sanitizer.Bounds && always && q.chosenCalls() > 1 && !q.toldExactly()
 	if stray && !q.explained() {
 		q.note(judge.Fact{Story: judge.Unprepared, Call: name(q.focus)})
 	}

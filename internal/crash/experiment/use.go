@@ -52,11 +52,19 @@ func (q *inquiry) use(ctx context.Context) {
 	}
 }
 
+// chose reports whether the harness's choices may be the cause. If no payload gets through a generated one, even its plain use is in doubt.
+func (q *inquiry) chose() bool {
+	return !q.plain() || q.subject.Revision.Layout.Grammar != nil && q.Samples.Dependence() == judge.Always
+}
+
+// toldExactly reports whether the faulted block came with its true length, or a terminator.
+func (q *inquiry) toldExactly() bool { return q.Has(judge.TrueLength) || q.Has(judge.Terminated) }
+
 // unproven reports whether all that speaks against the library is that it fails under the harness's
 // choices. A use that no payload gets through may be one that its documents rule out.
 func (q *inquiry) unproven() bool {
-	guessed := q.subject.Revision.Layout.Grammar != nil && q.Samples.Dependence() == judge.Always // even its plain use is only the rules' idea
-	if q.plain() && !guessed || q.Samples.Passed > 0 || q.Crash.Check != "" && q.Samples.Dependence() == judge.Untested {
+	overrunsItsOwn := q.family == sanitizer.Bounds && q.block != nil && q.block.Made == q.focus.Number // one call both sizes the block and uses it
+	if !q.chose() || overrunsItsOwn || q.Samples.Passed > 0 || q.Crash.Check != "" && q.Samples.Dependence() == judge.Untested {
 		return false
 	}
 	telling := []judge.Story{judge.AcceptedNumber, judge.UsableNumber, judge.NullAllowed, judge.TrueLength, judge.Terminated}

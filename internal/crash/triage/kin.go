@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
@@ -18,6 +19,8 @@ const (
 	maxPairs      = 5  // experiments on two findings
 	maxCandidates = 96 // changed inputs in one experiment
 	maxLooks      = 3  // runs with symbols, or with coverage
+	// maxSearch ends it where inputs are slow. The finding then stands alone.
+	maxSearch = 15 * time.Second
 )
 
 // kin is an open finding that has the cause of a new one. The zero value is none.
@@ -89,6 +92,8 @@ func (l *Ledger) trusting(facts *judge.Facts) kin {
 
 // kinOf looks for an open finding that faults elsewhere for the specimen's reason.
 func (s *Session) kinOf(ctx context.Context, sp *specimen) (kin, error) {
+	limited, cancel := context.WithTimeout(ctx, maxSearch)
+	defer cancel()
 	pairs := 0
 	for _, f := range slices.Backward(s.Findings) {
 		if f.Status != finding.Open || f.Verdict.ClearsLibrary() || f.Lead().BuildKey != s.BuildKey || f.Lead().Oracle() != sp.Oracle() {
@@ -105,15 +110,15 @@ func (s *Session) kinOf(ctx context.Context, sp *specimen) (kin, error) {
 			}
 		}
 		for _, by := range proposed(f.Lead(), sp.Variant) {
-			if pairs++; pairs > maxPairs {
+			if pairs++; pairs > maxPairs || limited.Err() != nil {
 				break
 			}
-			if shown, err := sp.try(ctx, by, f.Lead()); shown || err != nil {
+			if shown, err := sp.try(limited, by, f.Lead()); limited.Err() == nil && (shown || err != nil) {
 				return kin{f, by}, err
 			}
 		}
 	}
-	return kin{}, nil
+	return kin{}, ctx.Err()
 }
 
 // proposed returns the kinships that two variants' reports leave open. Two faults in one function

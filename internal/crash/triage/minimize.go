@@ -62,7 +62,9 @@ func (sp *specimen) predicate(ctx context.Context, budget time.Duration, failed 
 			}
 			outcomes, err := subject.Screen(ctx, inputs[done:done+size], leak, max(1, time.Until(deadline)))
 			for i, outcome := range outcomes {
-				if budget -= outcome.CPU; outcome.Failed() {
+				if !outcome.Failed() {
+					budget -= outcome.CPU
+				} else {
 					failing[done+i], budget = sp.Crash.Resembles(new(replay.Parse(outcome))), budget-sp.cost()
 				}
 			}

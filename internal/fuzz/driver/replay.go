@@ -15,7 +15,7 @@ import (
 type Outcome struct {
 	Status int           // 0 if nothing went wrong; 128+n for signal n
 	Log    string        // the sanitizer's report; empty for a clean run
-	CPU    time.Duration // known for screened inputs that ran clean
+	CPU    time.Duration // known for screened inputs; a failure's includes its report
 	// Features are the edges that a screened input took, if they were asked for. One that the
 	// harness refuses, by returning -1, has none.
 	Features []corpus.Feature

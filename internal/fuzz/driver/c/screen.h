@@ -74,13 +74,15 @@ static void screen(size_t count, int verdicts) {
         close(output[1]);
         size_t size = read_log(output[0], log);
         close(output[0]);
-        if (waitpid(child, &status, 0) < 0) give_up("waitpid");
+        struct rusage used;
+        if (wait4(child, &status, 0, &used) < 0) give_up("wait4");
         status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
         if (progress->next != first) {
             if (status == LEAK_STATUS) progress->leak_checks[progress->last_leak]--; /* for its second run */
             continue;
         }
-        send_verdict(verdicts, status && status != NOTICED_STATUS ? status : FAULT_STATUS, 0, log, size);
+        long spent = (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000 + used.ru_utime.tv_usec + used.ru_stime.tv_usec;
+        send_verdict(verdicts, status && status != NOTICED_STATUS ? status : FAULT_STATUS, spent, log, size);
     }
 }
 
