@@ -33,7 +33,7 @@ func (c *Campaign) survey(ctx context.Context, harnessID int) error {
 
 // takeCensus spends a tenth of the time that was fuzzed, if there is that much left, on seeing which calls succeed.
 func (c *Campaign) takeCensus(ctx context.Context) error {
-	const least, most = time.Second, time.Minute
+	const least, most = time.Second, 8 * time.Second
 	budget := min(c.budget.taken()/10, most)
 	if budget < least || c.past(untilTested) || c.options.Limits.Since != "" {
 		return nil

@@ -2,11 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct card { uint8_t kind; int level; };
 
 card *card_parse(const uint8_t *data, size_t size) {
     if (size < 2) return NULL;
+    uint64_t salt; /* which the C library sets */
+    if (getentropy(&salt, sizeof salt) || salt == 0) return NULL;
     card *made = malloc(sizeof *made);
     if (!made) return NULL;
     made->kind = data[0];
