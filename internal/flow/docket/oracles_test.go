@@ -93,7 +93,7 @@ func TestUninitializedMemoryIsFoundWhereItIsUsedOrHandedOut(t *testing.T) {
 	ids, err := docket.Of(p.Workspace).Try(t.Context(), revision, [][]byte{revision.Layout.Seed([]byte("fine")), revision.Layout.Seed([]byte("unset"))})
 	staged.Must(t, err)
 	used := load(t, p, triaged(t, p), "card_parse")
-	if want := []finding.ID{0, used.ID}; !slices.Equal(ids, want) || used.Class != "use-of-uninitialized-value" || used.Line != 15 {
+	if want := []finding.ID{0, used.ID}; !slices.Equal(ids, want) || used.Class != "use-of-uninitialized-value" || used.Line != 18 {
 		t.Errorf("importing gives %v, want %v; the finding is %+v", ids, want, used.Row)
 	}
 	mendAll(t, p, harness.Uninitialized, "card.c", "card_parse")

@@ -22,15 +22,22 @@ var (
 	failingSource string
 	//go:embed runtime/escapes.cc
 	escapesSource string
+	//go:embed runtime/unseen.c
+	unseenSource string
 )
 
 // Failing returns the runtime that lets an allocation of the library fail.
-func Failing() Runtime {
+func Failing() Runtime { return wrapping("failing.c", failingSource) }
+
+// Unseen returns the runtime that tells MemorySanitizer of writes which it does not intercept.
+func Unseen() Runtime { return wrapping("unseen.c", unseenSource) }
+
+func wrapping(name, source string) Runtime {
 	wrap := "-Wl"
-	for _, match := range regexp.MustCompile(`(?m)^(?:HARROW_WRAP\([^,]+, |int __wrap_)(\w+)`).FindAllStringSubmatch(failingSource, -1) {
+	for _, match := range regexp.MustCompile(`(?m)^(?:HARROW_WRAP\([^,]+, |int __wrap_)(\w+)`).FindAllStringSubmatch(source, -1) {
 		wrap += ",--wrap=" + match[1]
 	}
-	return Runtime{"failing.c", failingSource, []string{wrap}}
+	return Runtime{name, source, []string{wrap}}
 }
 
 // Escapes returns the runtime that watches which exceptions get to the harness. Each handler must call harrow_caught.

@@ -31,6 +31,8 @@ var Oracles = []Oracle{Uninitialized, Allocation, RoundTrip, Exceptions}
 // Runtime returns what the oracle adds to a harness, if anything.
 func (o Oracle) Runtime() (driver.Runtime, bool) {
 	switch o {
+	case Uninitialized:
+		return driver.Unseen(), true
 	case Allocation:
 		return driver.Failing(), true
 	case Exceptions:

@@ -60,19 +60,3 @@ static void begin_counting(void) {
     allocations = 0;
     counts_allocations = 1;
 }
-
-/* MemorySanitizer does not see the C library fill a buffer through these, so they go through functions that it knows. */
-WEAK void arc4random_buf(void *buffer, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = getrandom((char *)buffer + done, size - done, 0);
-        if (count < 0 && errno != EINTR) give_up("getrandom");
-        if (count > 0) done += (size_t)count;
-    }
-}
-
-WEAK int getentropy(void *buffer, size_t size) { return arc4random_buf(buffer, size), 0; }
-
-WEAK void explicit_bzero(void *buffer, size_t size) {
-    void *(*volatile fill)(void *, int, size_t) = memset;
-    fill(buffer, 0, size);
-}
