@@ -53,6 +53,7 @@ const (
 	NullArgument  Story = "null-argument"
 	NullAllowed   Story = "null-allowed"
 	UnsetField    Story = "unset-field"
+	UnsetOrLost   Story = "unset-or-lost"
 	OtherKind     Story = "other-kind"
 	UntypedHandle Story = "untyped-handle"
 	HomeMade      Story = "home-made"
@@ -164,6 +165,7 @@ var meanings = map[Story]meaning{
 	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, and fails on it."},
 	NullAllowed:   {in, Unusual, "{call} was given a null pointer as {param}, which it allows for elsewhere. Experiment: with a block in its place the input passes."},
 	UnsetField:    {in, Unsound, "{call} was given blank memory as {param}, and the library follows the pointer at offset {have} of it. Experiment: with a block stored there beforehand, this fault is gone."},
+	UnsetOrLost:   {in, Unknown, "The library follows a null pointer in what {call} was given as {param}. Unknown: whether the caller was to set it, or the allocation that failed."},
 	OtherKind:     {in, Unsound, "{call} was given as {param} what {other} returned, which is declared as another type."},
 	UntypedHandle: {in, Unknown, "{call} was given as its untyped {param} what {other} returned. Unknown: whether that is the kind of handle that it takes."},
 	HomeMade:      {in, Unsound, "{call} was given blank memory as {param}, where {other} makes such objects."},

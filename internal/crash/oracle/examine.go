@@ -99,10 +99,21 @@ func afterFailure(ctx context.Context, subject replay.Subject, c experiment.Case
 		facts, err = experiment.Examine(ctx, subject, c)
 		// Under other payloads another allocation has that number, and fuzzing fails none.
 		facts.Samples, facts.Lesson = judge.Samples{}, nil
+		facts.Facts = withoutUnsetFields(facts.Facts)
 	}
 	origin, _ := failed.Stack.Origin()
 	facts.Facts = slices.Insert(facts.Facts, 0, judge.Fact{Story: judge.FailedAllocation, Call: callee.Function, Other: origin.Function, Have: int64(failed.Nth)})
 	return facts, err
+}
+
+// withoutUnsetFields leaves open who was to set a null field: the allocation that failed may have been meant for it.
+func withoutUnsetFields(facts []judge.Fact) []judge.Fact {
+	for i, f := range facts {
+		if f.Story == judge.UnsetField {
+			facts[i] = judge.Fact{Story: judge.UnsetOrLost, Call: f.Call, Param: f.Param}
+		}
+	}
+	return facts
 }
 
 var elementAddress = regexp.MustCompile(`(^|[(,=?:]|return)\s*(\([^()]*\)\s*)?&\s*(\w|\.|->|\(\*\w+\))+\[`)
