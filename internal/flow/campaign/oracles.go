@@ -22,9 +22,7 @@ const (
 
 // consult has each oracle that the user has not turned off search the corpora.
 func (c *Campaign) consult(ctx context.Context, admitted []harness.Harness) error {
-	if named := c.options.Limits.Harnesses; len(named) > 0 {
-		admitted = slices.DeleteFunc(slices.Clone(admitted), func(h harness.Harness) bool { return !slices.Contains(named, h.Name) })
-	}
+	admitted = slices.DeleteFunc(slices.Clone(admitted), func(h harness.Harness) bool { return !c.wants(h) })
 	share := max(leastForOracle, c.budget.taken()/time.Duration(oracleShare*max(1, c.options.Jobs)))
 	var late []string
 	for _, o := range harness.Oracles {

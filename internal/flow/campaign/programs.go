@@ -132,7 +132,7 @@ func (c *Campaign) admitProgram(ctx context.Context, p roster.Program, draft har
 // shareProducts offers what the programs have written to the harnesses, those that reach most first.
 func (c *Campaign) shareProducts(ctx context.Context, products []corpus.Sample) error {
 	admitted, err := c.ws.Store.AdmittedHarnesses(ctx)
-	slices.SortStableFunc(admitted, func(a, b harness.Harness) int { return b.Coverage.Branches - a.Coverage.Branches })
+	slices.SortStableFunc(admitted, harness.WidestFirst)
 	for i, h := range admitted {
 		if len(products) == 0 || i > 1 && c.past(untilImproved) {
 			break

@@ -23,7 +23,7 @@ import (
 
 // Consult has an oracle search the corpora of the harnesses, and triages what it finds. Either budget may be 0 for no limit.
 func (d Docket) Consult(ctx context.Context, o harness.Oracle, harnesses []harness.Harness, search, triage time.Duration) error {
-	harnesses = slices.SortedStableFunc(slices.Values(harnesses), func(a, b harness.Harness) int { return b.Coverage.Branches - a.Coverage.Branches })
+	harnesses = slices.SortedStableFunc(slices.Values(harnesses), harness.WidestFirst)
 	var samples []oracle.Sample
 	for _, h := range harnesses {
 		revision, err := d.ws.Store.Revision(ctx, h.RevisionID)
@@ -105,13 +105,7 @@ func (d Docket) stored(ctx context.Context, revision harness.Revision) (kept har
 		if err != nil {
 			return err
 		}
-		earlier, err := q.Revisions(ctx, h.ID)
-		if err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(earlier, func(r harness.Revision) bool { return r.Same(revision.Code) }); i >= 0 {
-			kept = earlier[i]
-		} else if kept, err = q.AddRevision(ctx, h.ID, revision.Code); err != nil {
+		if kept, err = q.RevisionOf(ctx, h.ID, revision.Code); err != nil {
 			return err
 		}
 		h.State, h.Reason, h.RevisionID, h.BuildKey = harness.Retired, "it only replays the other harnesses' payloads, to check a round trip", kept.ID, d.ws.BuildKey()

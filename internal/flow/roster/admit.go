@@ -83,7 +83,7 @@ func (r Roster) audition(ctx context.Context, harnessID int, draft harness.Draft
 		return v, err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	if c.Revision, err = r.revisionOf(ctx, h, draft.Code); err != nil {
+	if c.Revision, err = r.ws.Store.RevisionOf(ctx, h.ID, draft.Code); err != nil {
 		return v, err
 	}
 	if err := r.suspect(ctx, c.Revision.ID, 0, finding.FromReplay, c.Suspects); err != nil {
@@ -95,19 +95,6 @@ func (r Roster) audition(ctx context.Context, harnessID int, draft harness.Draft
 		}
 	}
 	return v, r.ws.Store.SetRejection(ctx, cmp.Or(v.Rejection, &harness.Rejection{}).Reason, c.Revision.ID)
-}
-
-// revisionOf returns the harness's revision with this code, which is stored if it is new.
-func (r Roster) revisionOf(ctx context.Context, h harness.Harness, code harness.Code) (harness.Revision, error) {
-	earlier, err := r.ws.Store.Revisions(ctx, h.ID)
-	if err != nil {
-		return harness.Revision{}, err
-	}
-	if i := slices.IndexFunc(earlier, func(other harness.Revision) bool { return other.Same(code) }); i >= 0 {
-		earlier[i].Layout = code.Layout
-		return earlier[i], nil
-	}
-	return r.ws.Store.AddRevision(ctx, h.ID, code)
 }
 
 // Submit tries a draft, and puts it to use if it passes. If opening has a duration, that round runs

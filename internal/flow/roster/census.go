@@ -29,7 +29,7 @@ func (r Roster) Census(ctx context.Context, budget time.Duration) error {
 	if c.Model, err = r.ws.Model(ctx); err != nil {
 		return err
 	}
-	slices.SortStableFunc(admitted, func(a, b harness.Harness) int { return b.Coverage.Branches - a.Coverage.Branches })
+	slices.SortStableFunc(admitted, harness.WidestFirst)
 	succeeded, end := map[string]bool{}, time.Now().Add(budget)
 	for i, h := range admitted {
 		if time.Now().After(end) {

@@ -18,7 +18,6 @@ import (
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/library/api"
-	"harrow/internal/library/build"
 	"harrow/internal/usage/example"
 )
 
@@ -148,8 +147,7 @@ func (r Roster) tryInlet(ctx context.Context, name string, given harness.Draft, 
 		outcomes, err = subject.Paths(ctx, t.payloads)
 		t.Edges = dependence(outcomes)
 	}
-	_, unbuilt := errors.AsType[*build.CompileError](err)
-	if _, dead := errors.AsType[*driver.StartError](err); unbuilt || dead {
+	if _, dead := errors.AsType[*driver.StartError](err); dead || replay.Unbuilt(err) {
 		t.Unbuilt, err = err, nil
 	}
 	return t, err

@@ -36,6 +36,9 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 		var lots []lot
 		var failed, slow [][]byte
 		for i, outcome := range outcomes {
+			if !outcome.Failed() && !program.Limits.Dawdles(outcome.CPU) {
+				continue
+			}
 			input, _, err := corpus.Read(d.ws.Box, files[i])
 			switch {
 			case err != nil:
@@ -43,7 +46,7 @@ func (d *desk) sayFailing(ctx context.Context, w work, inputs [][]byte) error {
 			case outcome.Failed():
 				crash := replay.Parse(outcome)
 				failed, lots = append(failed, input), join(lots, lot{cmp.Or(crash.Check, outcome.Bucket()), strings.TrimSpace(crash.Title() + " " + crash.Check), [][]byte{input}})
-			case program.Limits.Dawdles(outcome.CPU):
+			default:
 				slow = append(slow, input)
 			}
 		}

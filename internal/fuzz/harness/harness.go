@@ -54,6 +54,9 @@ type Harness struct {
 	Coverage   cover.Totals
 }
 
+// WidestFirst orders harnesses by the branches that they reach.
+func WidestFirst(a, b Harness) int { return b.Coverage.Branches - a.Coverage.Branches }
+
 var validName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
 
 // CheckName fails for a name that no harness may have.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"harrow/internal/fuzz/dict"
@@ -74,6 +75,19 @@ func (q *Queries) AddRevision(ctx context.Context, harnessID int, c harness.Code
 		return harness.Revision{}, err
 	}
 	return q.Revision(ctx, id)
+}
+
+// RevisionOf returns the harness's revision with this code, which is stored if it is new.
+func (q *Queries) RevisionOf(ctx context.Context, harnessID int, c harness.Code) (harness.Revision, error) {
+	earlier, err := q.Revisions(ctx, harnessID)
+	if err != nil {
+		return harness.Revision{}, err
+	}
+	if i := slices.IndexFunc(earlier, func(other harness.Revision) bool { return other.Same(c) }); i >= 0 {
+		earlier[i].Layout = c.Layout
+		return earlier[i], nil
+	}
+	return q.AddRevision(ctx, harnessID, c)
 }
 
 // Revision returns the revision with an ID.
