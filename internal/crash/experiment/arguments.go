@@ -39,6 +39,10 @@ func (q *inquiry) nulls(ctx context.Context) {
 			if !needed && (p.Type.Signature != nil || q.cure(ctx, trace.FillNull(c, i)) < 0) {
 				continue
 			}
+			if p.nullDefault {
+				q.note(q.about(judge.NullDefault, c, i))
+				return
+			}
 			empty := i+1 < len(c.Arguments) && c.Arguments[i+1].Kind == trace.Number && c.Arguments[i+1].Bits == 0 && q.family == sanitizer.Undefined
 			if !needed && (tested || empty || p.uses.Has(api.NullChecked) && !q.anyPayload()) {
 				q.note(q.about(judge.NullAllowed, c, i))
@@ -77,7 +81,9 @@ func (q *inquiry) unsetField(ctx context.Context) {
 		}
 		if word := q.moves(ctx, edits...); word >= 0 {
 			f := q.about(judge.UnsetField, first, i)
-			f.Have = 8 * int64(word)
+			if f.Have = 8 * int64(word); q.Crash.Failed != nil { // that allocation may have been meant for the field
+				f.Story = judge.UnsetOrLost
+			}
 			q.note(f)
 			return
 		}

@@ -4,6 +4,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,7 +41,7 @@ type inquiry struct {
 
 	family   sanitizer.Family
 	base     run           // the input as it is
-	focus    *trace.Call   // the call into the library that fails, or makes the lost block, or else came last; may be nil
+	focus    *trace.Call   // the call into the library that fails, or makes the lost block, or frees the harness's, or else came last; may be nil
 	calls    []*trace.Call // into the library, up to the fault
 	block    *trace.Block  // that is faulted or lost; may be nil
 	inlet    *handover     // of the input's bytes; may be nil
@@ -59,7 +60,7 @@ func Examine(ctx context.Context, subject replay.Subject, c Case) (judge.Facts, 
 		q.examine(ctx)
 		err = q.err
 	}
-	if _, unbuilt := errors.AsType[*build.CompileError](err); unbuilt {
+	if replay.Unbuilt(err) {
 		q.Facts.Facts, err = []judge.Fact{{Story: judge.Untraced, Other: "with the tracer, " + err.Error()}}, nil
 	} else if _, dead := errors.AsType[*driver.StartError](err); dead {
 		q.Facts.Facts, err = []judge.Fact{{Story: judge.Untraced, Other: "with the tracer, the harness does not start"}}, nil
@@ -119,6 +120,9 @@ func (q *inquiry) retrace(ctx context.Context) string {
 	}
 	q.block = q.faultedBlock()
 	q.focus = q.focusOf(q.base)
+	if q.block != nil && q.block.Dead && q.block.Made == 0 && q.inHarness() { // other payloads tell something only if they reach the call that frees
+		q.focus = cmp.Or(libraryCall(q.base.Call(q.block.Freed)), q.focus)
+	}
 	_, _, inLibrary := q.Crash.Stack.Entry()
 	// A stack that is cut off, or another thread's, does not show the harness.
 	inLibrary = inLibrary || !q.leaks && len(q.Crash.Stack.Of(sanitizer.Project)) > 0

@@ -17,6 +17,7 @@ import (
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/judge"
 	"harrow/internal/crash/replay"
+	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/testbed/staged"
@@ -111,6 +112,7 @@ var classes = []story{
 	{"v!a", "a bb ccc", vulnerable, judge.FalseCallback, "`kit::Lexer::tell` gave the callback `Reader::on_token` 2 bytes and told it 3.", ""},
 	{"d!a", "a bb ccc", vulnerable, judge.LeftDangling, "`kit::Lexer::feed` ended the life of a block", ""},
 	{"l!a", "a bb ccc", vulnerable, judge.KeptLocal, "a local variable of the library's own `kit::Lexer::peek`", ""},
+	{"n!", "a bb ccc", hardening, judge.NullDefault, "`kit::Lexer::weigh` was given a null pointer as `scale`, which the header makes its default", ""},
 	{"x?", "a bb ccc", misuse, judge.Uncaught, "throws `kit::Refusal`", ""},
 }
 
@@ -122,6 +124,12 @@ func TestVerdictsRestOnRuns(t *testing.T) {
 			k := newKit(t, "testdata/kit", renamed)
 			own := k.subject(t, k.Adopt("fuzz/own.c"))
 			k.judgeAll(t, own, ownHarness)
+			starved := k.caseOf(t, own, story{input: "1a", passing: "b c {"})
+			starved.Crash.Failed = &sanitizer.FailedAllocation{}
+			facts, err := experiment.Examine(t.Context(), own, starved)
+			if staged.Must(t, err); !facts.Has(judge.UnsetOrLost) || slices.ContainsFunc(facts.Facts, judge.Fact.BlamesHarness) {
+				t.Errorf("a null field after a failed allocation gives %v", facts.Facts)
+			}
 			own.Program.Earlier = driver.History{Inputs: [][]byte{[]byte("ma")}, Runs: 50}
 			k.judgeAll(t, own, []story{{"mb", "c", vulnerable, judge.EarlierInputs, "fails after 50 others", ""}})
 			k.judgeAll(t, k.subject(t, k.chosen()), chosenCalls)
@@ -162,6 +170,34 @@ int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return vm_run
 		{"x\x01\x00\x00\x00\x02\x00\x00\x00", text, unknown, judge.CompiledCode, "`vm_run` has the shape of an interpreter", ""},
 		{"x\x01\x00\x00\x00\x02\x00\x00\x00", "\xff\xfe \xfe\xff", vulnerable, judge.TrueLength, "", ""},
 		{"x!some text", text, vulnerable, judge.TrueLength, "", ""},
+	})
+}
+
+func TestAStepThatOnlyUndoesAnotherCallClearsNobody(t *testing.T) {
+	t.Parallel()
+	k := kit{Project: staged.New(t, fstest.MapFS{
+		"pad.h": {Data: []byte("typedef struct pad pad;\npad *pad_new(void);\nvoid pad_zero(pad *p);\nint pad_spin(pad *p);\nint pad_peek(pad *p);\n")},
+		"pad.c": {Data: []byte(`#include "pad.h"
+#include <stdlib.h>
+struct pad { int *at, cell; };
+void pad_zero(pad *p) { p->at = &p->cell; }
+pad *pad_new(void) { pad *p = calloc(1, sizeof *p); return pad_zero(p), p; }
+int pad_spin(pad *p) { p->at = 0; return p->cell; } /* bug */
+int pad_peek(pad *p) { return *p->at; }
+`)},
+		"fuzz/chosen.c": {Data: []byte(`#include "pad.h"
+#include <stdlib.h>
+int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
+    pad *p = pad_new();
+    for (unsigned long at = size - 2; size > 2 && at < size; at++)
+        if (data[at] == 1) pad_spin(p); else if (data[at] == 2) pad_peek(p);
+    return free(p), 0;
+}
+`)},
+	})}
+	l := layout.Layout{Version: layout.Slots, Slots: 2, SlotSize: 1, Modulus: 256, Calls: []layout.Call{{Number: 1, Function: "pad_spin"}, {Number: 2, Function: "pad_peek"}}}
+	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
+		{"a\x01\x02", "b c d", unknown, judge.Spoiled, "without the call of `pad_spin`, the same object gets through `pad_peek`", "pad_peek: never"},
 	})
 }
 

@@ -199,7 +199,7 @@ func (q *inquiry) skippedRelease(ctx context.Context) bool {
 				frees := func(f *function) bool {
 					return len(f.Params) == 1 && f.declared.Params[0].Facts.Uses.Has(api.ContentFreed)
 				}
-				if last != q.focus && q.putBack(ctx, last, i, frees) {
+				if last != q.focus && q.skipped(last, q.putBack(ctx, last, i, frees)) {
 					q.ban(q.focus)
 					return true
 				}

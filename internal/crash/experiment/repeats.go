@@ -58,14 +58,15 @@ func (q *inquiry) repeated() bool {
 	if again == nil {
 		return false
 	}
-	switch f := q.function(again); {
+	f, steps, rebuilds := q.function(again), q.advances(again), q.rebuilds(again)
+	switch maker := q.setUpBy(again); {
 	case q.failed(again) && !q.failed(q.focus): // a call that is refused should lose nothing
 		return false
-	case q.anyPayload() && (f.Role == contract.Create || f.Once || q.function(q.focus).Role == contract.Create && (q.advances(again) || q.rebuilds(again))):
+	case q.anyPayload() && (f.Role == contract.Create || f.Once || q.function(q.focus).Role == contract.Create && (steps || rebuilds)):
 		q.note(judge.Fact{Story: judge.SetUpTwice, Call: name(again), Other: name(q.focus)})
-	case q.advances(again) && q.isChosen(again) && q.setUpBy(again) != nil:
-		q.note(judge.Fact{Story: judge.PartOfSetUp, Call: name(again), Other: name(q.setUpBy(again))})
-	case f.Role == contract.Attach || q.rebuilds(again) || q.advances(again) && (q.anyPayload() || q.isChosen(again)):
+	case steps && q.isChosen(again) && maker != nil:
+		q.note(judge.Fact{Story: judge.PartOfSetUp, Call: name(again), Other: name(maker)})
+	case f.Role == contract.Attach || rebuilds || steps && (q.anyPayload() || q.isChosen(again)):
 		q.note(judge.Fact{Story: judge.RepeatedStep, Call: name(again)})
 	default:
 		return false

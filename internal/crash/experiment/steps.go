@@ -9,6 +9,7 @@ import (
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/library/api"
 	"harrow/internal/usage/contract"
+	"harrow/internal/usage/layout"
 	"harrow/internal/usage/trace"
 )
 
@@ -19,7 +20,7 @@ func (q *inquiry) steps(ctx context.Context) {
 		return
 	}
 	for _, v := range q.focus.Arguments {
-		if first := q.blankAtFirst(v.Block); first != nil && q.putBack(ctx, first, first.Takes(v.Block), setsUp) {
+		if first := q.blankAtFirst(v.Block); first != nil && q.skipped(first, q.putBack(ctx, first, first.Takes(v.Block), setsUp)) {
 			return
 		}
 	}
@@ -30,13 +31,20 @@ func (q *inquiry) steps(ctx context.Context) {
 		return
 	}
 	for i := range q.focus.Arguments {
-		if q.putBack(ctx, q.focus, i, func(f *function) bool { return f.Role != contract.Destroy && (always || f.Role != contract.Configure) }) {
-			return
+		step := q.putBack(ctx, q.focus, i, func(f *function) bool { return f.Role != contract.Destroy && (always || f.Role != contract.Configure) })
+		if step == nil {
+			continue
 		}
+		if spoiler := q.spoiler(ctx); spoiler != nil {
+			q.note(judge.Fact{Story: judge.Spoiled, Call: name(q.focus), Other: name(spoiler)})
+		} else {
+			q.skipped(q.focus, step)
+		}
+		return
 	}
 	// An overrun that several calls cause with any payload may as well come from their order.
 	stray := q.followsNothing() && q.family != sanitizer.Undefined && (always || !q.plain()) || q.family == sanitizer.Bounds && always && q.chosenCalls() > 1 && !q.toldExactly()
-	if stray && !q.explained() {
+	if stray && !q.explained() && q.Crash.Failed == nil { // or else the same calls are known to pass
 		q.note(judge.Fact{Story: judge.Unprepared, Call: name(q.focus)})
 	}
 }
@@ -95,12 +103,12 @@ func (q *inquiry) endsSoAlways(call *trace.Call) bool {
 }
 
 // putBack tries, before a call, each proposed function that needs nothing but one of its arguments
-// and numbers. It reports whether one cures the input.
-func (q *inquiry) putBack(ctx context.Context, before *trace.Call, argument int, proposed func(*function) bool) bool {
+// and numbers. It returns the first that cures the input, or nil.
+func (q *inquiry) putBack(ctx context.Context, before *trace.Call, argument int, proposed func(*function) bool) (cure *function) {
 	const most = 48
 	object := q.param(before, argument).Type
 	if object.Pointers != 1 || object.Base != api.Struct || before.Arguments[argument].Block == nil {
-		return false
+		return nil
 	}
 	var steps []*function
 	for _, symbol := range q.symbols {
@@ -124,17 +132,48 @@ func (q *inquiry) putBack(ctx context.Context, before *trace.Call, argument int,
 	for i, f := range steps {
 		edits[i] = trace.StepBefore(before, argument, f.place, 1)
 	}
-	return q.try(ctx, q.plans(edits...), func(i int, r run) bool {
+	q.try(ctx, q.plans(edits...), func(i int, r run) bool {
 		// A step that only makes the call give up has prepared nothing.
-		if !q.cured(r) || r.crash != nil || !q.leaks && q.refused(r, q.focus) {
-			return false
+		if q.cured(r) && r.crash == nil && (q.leaks || !q.refused(r, q.focus)) {
+			cure = steps[i]
 		}
-		q.note(judge.Fact{Story: judge.SkippedStep, Call: name(before), Other: steps[i].Name})
-		if !q.leaks && steps[i].Obstacle() == "" && len(after) == 0 {
-			q.teach(before, contract.Correction{After: []string{steps[i].ID}})
-		}
-		return true
+		return cure != nil
 	})
+	return cure
+}
+
+// skipped notes that the harness has left a step out, and reports whether there is one.
+func (q *inquiry) skipped(before *trace.Call, step *function) bool {
+	if step == nil {
+		return false
+	}
+	q.note(judge.Fact{Story: judge.SkippedStep, Call: name(before), Other: step.Name})
+	if !q.leaks && step.Obstacle() == "" && len(q.function(before).After) == 0 {
+		q.teach(before, contract.Correction{After: []string{step.ID}})
+	}
+	return true
+}
+
+// spoiler returns a call of the harness's choosing without which the object gets through the call that
+// fails, or nil. A step that cures the input may then only undo what that call has broken.
+func (q *inquiry) spoiler(ctx context.Context) (found *trace.Call) {
+	l := q.subject.Revision.Layout
+	var suspects []*trace.Call
+	var plans []trace.Plan
+	for _, c := range q.earlier() {
+		f := q.function(c)
+		steps := slices.DeleteFunc(l.Steps(q.Input), func(s layout.Step) bool { return s.Call.Function != f.ID })
+		if len(steps) > 0 && c.Symbol != q.focus.Symbol && f.Role != contract.Configure && f.Role != contract.Create {
+			suspects, plans = append(suspects, c), append(plans, trace.Plan{Input: l.Without(q.Input, steps...)})
+		}
+	}
+	q.try(ctx, plans, func(i int, r run) bool {
+		if r.crash == nil && slices.ContainsFunc(r.Calls, func(c *trace.Call) bool { return c.Symbol == q.focus.Symbol && !q.failed(c) }) {
+			found = suspects[i]
+		}
+		return found != nil
+	})
+	return found
 }
 
 // refused reports whether a call of the failing run says, in an edited one, that it did not work.

@@ -78,7 +78,8 @@ func name(c *trace.Call) string {
 // param is a parameter, with what the library's code does to it.
 type param struct {
 	contract.Param
-	uses api.Use
+	uses        api.Use
+	nullDefault bool
 }
 
 // param returns the parameter that an argument is passed as. It is blank if the compiler has split or joined arguments.
@@ -95,7 +96,8 @@ func (s *surface) param(c *trace.Call, argument int) param {
 	if argument < 0 || argument >= len(f.Params) || count != len(f.Params) && !f.declared.Variadic {
 		return param{}
 	}
-	return param{f.Params[argument], f.declared.Params[argument].Facts.Uses}
+	declared := f.declared.Params[argument]
+	return param{f.Params[argument], declared.Facts.Uses, declared.NullDefault}
 }
 
 // element returns the size of what the parameter points to, or 0 if that is not known.

@@ -67,7 +67,7 @@ func (q *inquiry) unproven() bool {
 	if !q.chose() || overrunsItsOwn || q.Samples.Passed > 0 || q.Crash.Check != "" && q.Samples.Dependence() == judge.Untested {
 		return false
 	}
-	telling := []judge.Story{judge.AcceptedNumber, judge.UsableNumber, judge.NullAllowed, judge.TrueLength, judge.Terminated}
+	telling := []judge.Story{judge.AcceptedNumber, judge.UsableNumber, judge.NullAllowed, judge.NullDefault, judge.TrueLength, judge.Terminated}
 	return !slices.ContainsFunc(q.Facts.Facts, func(f judge.Fact) bool {
 		return f.BlamesLibrary() || f.State() == judge.Unknown || slices.Contains(telling, f.Story)
 	})

@@ -12,6 +12,7 @@ const (
 	UnsetOutput   Story = "unset-output"
 	UnsetRead     Story = "unset-read"
 	UnsetByCaller Story = "unset-by-caller"
+	UnsetInVector Story = "unset-in-vector"
 
 	FailedAllocation Story = "failed-allocation"
 	SameCall         Story = "same-call"
@@ -27,6 +28,7 @@ var oracleMeanings = map[Story]meaning{
 	UnsetOutput:   {out, Unsound, "The memory is the library's own, made in {other}, and the library hands it to its caller before anything has set it."},
 	UnsetRead:     {out, Unknown, "The harness reads memory that the library made in {other} and never set. Unknown: whether the library promises to set it."},
 	UnsetByCaller: {in, Unknown, "The memory is not the library's: it is made in {other}. Unknown: whether the caller or the library should have set it."},
+	UnsetInVector: {out, Unknown, "The unset bytes pass through {other}, in a file that uses vector instructions. Unknown: whether those mask them away, which MemorySanitizer does not always follow."},
 
 	FailedAllocation: {in, Unusual, "It takes a failed allocation: number {have} of the library's, made in {other} during {call}. Experiment: without that the input passes."},
 	SameCall:         {in, Sound, "Experiment: the fault comes before {call} returns, so the harness cannot have ignored the failure."},

@@ -52,6 +52,7 @@ const (
 
 	NullArgument  Story = "null-argument"
 	NullAllowed   Story = "null-allowed"
+	NullDefault   Story = "null-default"
 	UnsetField    Story = "unset-field"
 	UnsetOrLost   Story = "unset-or-lost"
 	OtherKind     Story = "other-kind"
@@ -68,6 +69,7 @@ const (
 	DoubtfulMix    Story = "doubtful-numbers"
 
 	SkippedStep    Story = "skipped-step"
+	Spoiled        Story = "spoiled"
 	FailedSetUp    Story = "failed-set-up"
 	FailedStep     Story = "failed-step"
 	Unprepared     Story = "unprepared"
@@ -164,6 +166,7 @@ var meanings = map[Story]meaning{
 
 	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, and fails on it."},
 	NullAllowed:   {in, Unusual, "{call} was given a null pointer as {param}, which it allows for elsewhere. Experiment: with a block in its place the input passes."},
+	NullDefault:   {in, Unusual, "{call} was given a null pointer as {param}, which the header makes its default."},
 	UnsetField:    {in, Unsound, "{call} was given blank memory as {param}, and the library follows the pointer at offset {have} of it. Experiment: with a block stored there beforehand, this fault is gone."},
 	UnsetOrLost:   {in, Unknown, "The library follows a null pointer in what {call} was given as {param}. Unknown: whether the caller was to set it, or the allocation that failed."},
 	OtherKind:     {in, Unsound, "{call} was given as {param} what {other} returned, which is declared as another type."},
@@ -175,11 +178,12 @@ var meanings = map[Story]meaning{
 	AcceptedNumber: {in, Unusual, "{call} accepted {told} as {param}. Experiment: with {have} the input passes, and so it does with the largest values."},
 	UsableNumber:   {in, Unusual, "{call} was given {told} as {param}, with which other payloads pass. Experiment: with {have} this one passes too."},
 	AskedFor:       {in, Unsound, "The harness asks for this much by giving {call} {told} as {param}. Experiment: with {have} the input passes."},
-	OutOfRange:     {in, Unsound, "The harness gives {call} {other}, which the arithmetic cannot take, on other payloads too. Experiment: with 1 for each the input passes."},
+	OutOfRange:     {in, Unsound, "The harness gives {call} {other}, which the arithmetic cannot take, on other payloads too. Experiment: with 1 for each this fault is gone."},
 	NeedsMoreRoom:  {in, Unsound, "The harness gives {call} {other}, and a block that is too small for that on other payloads too. Experiment: with 1 for each the input passes."},
 	DoubtfulMix:    {in, Unknown, "The harness gives {call} {other}. Experiment: with 1 for each the input passes. Unknown: whether those numbers are allowed together."},
 
 	SkippedStep:    {in, Unsound, "The harness does not call {other} before {call}. Experiment: with that step put back the input passes."},
+	Spoiled:        {in, Unknown, "Experiment: without the call of {other}, the same object gets through {call}. Unknown: whether it must be set up anew after that call."},
 	FailedSetUp:    {in, Unsound, "The harness goes on to {call} after {other} has failed to set the object up."},
 	FailedStep:     {in, Unknown, "The harness goes on to {call} after {other} has failed. Unknown: whether the object may be used after that."},
 	Unprepared:     {in, Unknown, "Experiment: no single step put before {call} makes it pass. Unknown: whether it assumes an earlier call that the harness does not make."},

@@ -12,6 +12,7 @@ import (
 	"harrow/internal/crash/replay"
 	"harrow/internal/crash/sanitizer"
 	"harrow/internal/fuzz/driver"
+	"harrow/internal/library/build"
 )
 
 const maxSamples = 24
@@ -30,12 +31,17 @@ func Examine(ctx context.Context, subject replay.Subject, c experiment.Case) (fa
 	entry, _, _ := crash.Stack.Entry()
 	origin, _ := crash.Allocated.First(sanitizer.Project, sanitizer.Harness)
 	fact := judge.Fact{Call: entry.Function, Other: origin.Function}
+	vector := slices.IndexFunc(crash.Stores, func(f sanitizer.Frame) bool {
+		return slices.ContainsFunc(subject.Library.Units, func(u build.Unit) bool { return u.Intrinsics && u.File == f.File })
+	})
 	switch {
 	case crash.Class == sanitizer.RoundTrip:
 		facts.Facts = []judge.Fact{{Story: judge.Undone, Other: crash.Message}}
 		return facts, nil
 	case crash.Escaped:
 		fact.Story, fact.Other = judge.Escapes, crash.Message
+	case vector >= 0:
+		fact.Story, fact.Other = judge.UnsetInVector, crash.Stores[vector].Function
 	case origin.Owner != sanitizer.Project:
 		fact.Story = judge.UnsetByCaller
 	case crash.HandedOut:
@@ -99,21 +105,10 @@ func afterFailure(ctx context.Context, subject replay.Subject, c experiment.Case
 		facts, err = experiment.Examine(ctx, subject, c)
 		// Under other payloads another allocation has that number, and fuzzing fails none.
 		facts.Samples, facts.Lesson = judge.Samples{}, nil
-		facts.Facts = withoutUnsetFields(facts.Facts)
 	}
 	origin, _ := failed.Stack.Origin()
 	facts.Facts = slices.Insert(facts.Facts, 0, judge.Fact{Story: judge.FailedAllocation, Call: callee.Function, Other: origin.Function, Have: int64(failed.Nth)})
 	return facts, err
-}
-
-// withoutUnsetFields leaves open who was to set a null field: the allocation that failed may have been meant for it.
-func withoutUnsetFields(facts []judge.Fact) []judge.Fact {
-	for i, f := range facts {
-		if f.Story == judge.UnsetField {
-			facts[i] = judge.Fact{Story: judge.UnsetOrLost, Call: f.Call, Param: f.Param}
-		}
-	}
-	return facts
 }
 
 var elementAddress = regexp.MustCompile(`(^|[(,=?:]|return)\s*(\([^()]*\)\s*)?&\s*(\w|\.|->|\(\*\w+\))+\[`)

@@ -21,6 +21,8 @@ type Crash struct {
 	Stack     Stack `json:"stack"` // for a leak the allocation, for a time-out what all samples share
 	Allocated Stack `json:"allocated,omitempty"`
 	Freed     Stack `json:"freed,omitempty"`
+	// Stores are the places at which unset bytes were stored on their way to the fault, latest first.
+	Stores Stack `json:"stores,omitempty"`
 	// OtherLeaks are the allocations of any further blocks that the run lost directly.
 	OtherLeaks []Stack `json:"other_leaks,omitempty"`
 
@@ -146,7 +148,7 @@ func (s Stack) Entry() (callee, caller Frame, ok bool) {
 // Attribute gives every frame its owner and its file's name, as locate tells them from the
 // printed path. Signatures and sites need it done first.
 func (c *Crash) Attribute(locate func(printed string) (name string, owner Owner)) {
-	stacks := append([]Stack{c.Stack, c.Allocated, c.Freed}, c.OtherLeaks...)
+	stacks := append([]Stack{c.Stack, c.Allocated, c.Freed, c.Stores}, c.OtherLeaks...)
 	if c.Failed != nil {
 		stacks = append(stacks, c.Failed.Stack)
 	}

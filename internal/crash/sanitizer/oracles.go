@@ -44,8 +44,10 @@ func (c *Crash) readOrigin(stacks []headedStack, text string) {
 	for _, s := range stacks {
 		if strings.Contains(s.heading, "was created by") {
 			c.Allocated = s.frames
-		} else if strings.Contains(s.heading, "was stored to memory") && stored == nil {
-			stored = s.frames
+		} else if strings.Contains(s.heading, "was stored to memory") && len(s.frames) > 0 {
+			if c.Stores = append(c.Stores, s.frames[0]); stored == nil {
+				stored = s.frames
+			}
 		}
 	}
 	if m := unsetVariable.FindStringSubmatch(text); m != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"harrow/internal/crash/finding"
 	"harrow/internal/flow/docket"
@@ -97,6 +98,28 @@ func TestUninitializedMemoryIsFoundWhereItIsUsedOrHandedOut(t *testing.T) {
 		t.Errorf("importing gives %v, want %v; the finding is %+v", ids, want, used.Row)
 	}
 	mendAll(t, p, harness.Uninitialized, "card.c", "card_parse")
+}
+
+func TestUnsetBytesThatVectorCodeMayMaskAreNotBlamed(t *testing.T) {
+	t.Parallel()
+	p := staged.New(t, fstest.MapFS{
+		"Makefile": {Data: []byte("libsum.a: sum.o\n\t$(AR) rc $@ $^\n")},
+		"sum.h":    {Data: []byte("#include <stddef.h>\nint sum_parse(const char *data, size_t size);\n")},
+		"sum.c": {Data: []byte(`#include "sum.h"
+#include <immintrin.h>
+#include <stdlib.h>
+int sum_parse(const char *data, size_t size) {
+    char *block = malloc(16);
+    block[0] = size ? data[0] : 0;
+    __m128i loaded = _mm_loadu_si128((__m128i *)block);
+    free(block);
+    if (_mm_cvtsi128_si32(_mm_sub_epi32(loaded, loaded))) abort();
+    return 0;
+}
+`)},
+	})
+	generate(t, p, "ok")
+	expect(t, consulted(t, p, harness.Uninitialized), verdictOf, "Use of uninitialized memory in sum_parse: needs_investigation")
 }
 
 func TestEachMishandledAllocationIsAFinding(t *testing.T) {

@@ -28,6 +28,8 @@ public:
         if (first[0] == '!') mark_ = first; /* bug */
     }
 
+    __attribute__((noinline)) int weigh(const char *data, const int *scale = nullptr) const { return data[0] == '!' ? *scale : 0; /* bug */ }
+
     int marked() const { return mark_ ? *mark_ : 0; }
 
     void tell(Listener &listener, const char *data, size_t size) const { listener.on_token(data, size + (data[0] == '!')); /* bug */ }

@@ -15,6 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     case 't': noted = kit::last_of(data + 1, size - 1); break;
     case 'v': lexer.tell(reader, data + 1, size - 1); break;
     case 'x': lexer.feed(data + 1, size - 1); break;
+    case 'n': noted = lexer.weigh(data + 1); break;
     case 'l':
         lexer.peek(data + 1);
         noted = lexer.marked();
