@@ -15,9 +15,13 @@ const (
 	// firstRoundsShare is the part of --fuzz-time that goes to giving every harness one round.
 	firstRoundsShare = 5
 	shortestFirst    = 2 * time.Second
-	// cmpLogShare is how many seconds of ordinary fuzzing earn a harness one second of CmpLog.
-	cmpLogShare    = 4
-	shortestCmpLog = 1500 * time.Millisecond
+	// cmpLogShare is how many seconds of slack fuzzing earn a harness one second of CmpLog. A round
+	// is slack if it adds to the project less than one in slackShare of its harness's branches.
+	cmpLogShare, slackShare = 4, 100
+	shortestCmpLog          = 1500 * time.Millisecond
+	// A harness that runs fewer than sluggish inputs a second is tried without the sanitizers. While that is worthwhile
+	// times as fast and gains, it gets up to unsanitizedShare seconds so for each one with them.
+	sluggish, worthwhile, unsanitizedShare = 6000, 2, 3
 )
 
 // opening returns how long the campaign's first round is. With little time there is none: the
@@ -37,6 +41,8 @@ type contender struct {
 	cores  int       // that work on it
 	// overhang is how long a round that joins the running one lasts at least.
 	overhang time.Duration
+	// opened says that its one round was the campaign's first, whose finds are measured with the seeds and show no gain.
+	opened bool
 }
 
 // choice is the next round to run.
@@ -65,10 +71,7 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 	for _, c := range contenders {
 		length := p.length(c, len(contenders))
 		if c.until.IsZero() && (c.cores == 0 || p.staggered) && length > 0 {
-			if earned := earnedCmpLog(c.ladder); p.cmpLog && !p.late && earned >= shortestCmpLog {
-				return choice{c.ID, round.Compare, earned}, true
-			}
-			return choice{c.ID, round.Fuzz, length}, true
+			return p.lead(c, length), true
 		}
 		if rest := max(c.until.Sub(now), c.overhang); rest >= shortestRound {
 			return choice{c.ID, round.Parallel, rest}, true
@@ -77,17 +80,41 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 	return choice{}, false
 }
 
-// earnedCmpLog is far less after a round of it that gained nothing.
-func earnedCmpLog(ladder round.Ladder) time.Duration {
-	share := time.Duration(cmpLogShare)
-	for _, r := range ladder {
-		if r.Kind == round.Compare {
-			if share = cmpLogShare; r.ProjectGain <= 0 {
-				share *= cmpLogShare
-			}
+// lead chooses the kind of a harness's next round.
+func (p policy) lead(c contender, length time.Duration) choice {
+	if p.cmpLog && !p.late {
+		if earned := earnedUnsanitized(c.ladder); earned >= shortestFirst {
+			return choice{c.ID, round.Unsanitized, min(earned, length)}
+		}
+		if earned := earnedCmpLog(c.ladder); earned >= shortestCmpLog {
+			return choice{c.ID, round.Compare, earned}
 		}
 	}
-	return ladder.Time(round.Fuzz)/share - ladder.Time(round.Compare)
+	return choice{c.ID, round.Fuzz, length}
+}
+
+// earnedCmpLog is nothing while blind fuzzing does well, and far less after a round of it that gained nothing.
+func earnedCmpLog(ladder round.Ladder) time.Duration {
+	share, slack := time.Duration(cmpLogShare), 0.0
+	if last, ran := ladder.Last(round.Compare); ran && last.ProjectGain <= 0 {
+		share *= cmpLogShare
+	}
+	for _, r := range ladder {
+		if r.Kind.Leads() && r.ProjectGain*slackShare <= r.Coverage.Branches {
+			slack += r.Seconds
+		}
+	}
+	return round.Duration(slack)/share - ladder.Time(round.Compare)
+}
+
+// earnedUnsanitized ends with the first such round that gains nothing: only the sanitizers see a fault on a known path.
+func earnedUnsanitized(ladder round.Ladder) time.Duration {
+	sanitized := ladder.Speed(round.Fuzz)
+	last, tried := ladder.Last(round.Unsanitized)
+	if sanitized == 0 || !tried && sanitized >= sluggish || tried && (last.ProjectGain <= 0 || ladder.Speed(round.Unsanitized) < worthwhile*sanitized) {
+		return 0
+	}
+	return unsanitizedShare*ladder.Time(round.Fuzz) - ladder.Time(round.Unsanitized)
 }
 
 // length returns how long a harness's next round is, or 0 if it is done. Under --fuzz-time none
@@ -102,7 +129,7 @@ func (p policy) length(c contender, harnesses int) time.Duration {
 	first := max(shortestFirst, p.limits.FuzzTime/time.Duration(firstRoundsShare*harnesses))
 	first = min(first, max(shortestRound, p.limits.FuzzTime/time.Duration(harnesses)))
 	rung := min(c.ladder.Count(round.Fuzz), len(p.limits.Rounds)-1)
-	return min(p.limits.Rounds[rung], first+c.ladder.Time(round.Fuzz), max(first, p.limits.FuzzTime/4))
+	return min(p.limits.Rounds[rung], first+c.ladder.Time(round.Fuzz, round.Unsanitized), max(first, p.limits.FuzzTime/4))
 }
 
 // promise estimates the branches that a harness would add to the project per second. Coverage
@@ -116,6 +143,9 @@ func (p policy) promise(c contender) float64 {
 	if p.limits.FuzzTime == 0 {
 		return 1 / spent
 	}
+	if c.opened {
+		return math.MaxFloat64
+	}
 	gain, seconds := 0, 0.0
 	for _, r := range slices.Backward(c.ladder) {
 		if seconds < spent/2 {
@@ -128,9 +158,5 @@ func (p policy) promise(c contender) float64 {
 // pace is 1 for a harness that runs briskly, and less for one that gets through few inputs.
 func pace(ladder round.Ladder) float64 {
 	const brisk, least = 2000, 0.1
-	var execs int64
-	for _, r := range ladder {
-		execs += r.Execs
-	}
-	return min(1, max(least, float64(execs)/ladder.Time().Seconds()/brisk))
+	return min(1, max(least, ladder.Speed()/brisk))
 }

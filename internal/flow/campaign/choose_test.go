@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"harrow/internal/fuzz/cover"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/fuzz/round"
 )
@@ -54,8 +55,35 @@ func TestFuzzTimeGoesToWhatStillGains(t *testing.T) {
 		}
 	}
 	best := got[1].ladder
-	if total != time.Minute || best.Time() < 40*time.Second || best.Count(round.Fuzz) < 3 || best.Count(round.Compare) == 0 {
+	if total != time.Minute || best.Time() < 40*time.Second || best.Count(round.Fuzz) < 3 || best.Count(round.Compare) > 0 {
 		t.Errorf("spent %s; the gaining harness had %v", total, lengths(best))
+	}
+}
+
+func TestTheKindOfRoundFollowsWhatEarlierOnesShowed(t *testing.T) {
+	ran := func(kind round.Kind, speed int64, gain int) round.Round {
+		return round.Round{Kind: kind, Seconds: 8, Execs: 8 * speed, Measurement: round.Measurement{Coverage: cover.Totals{Branches: 1000}, ProjectGain: gain}}
+	}
+	slow := ran(round.Fuzz, 1000, 50)
+	for name, c := range map[string]struct {
+		ladder round.Ladder
+		want   round.Kind
+	}{
+		"brisk and gaining":           {round.Ladder{ran(round.Fuzz, 9000, 50)}, round.Fuzz},
+		"brisk and slack":             {round.Ladder{ran(round.Fuzz, 9000, 5)}, round.Compare},
+		"CmpLog has not helped":       {round.Ladder{ran(round.Fuzz, 9000, 5), ran(round.Compare, 9000, 0)}, round.Fuzz},
+		"sluggish":                    {round.Ladder{slow}, round.Unsanitized},
+		"faster without, and gaining": {round.Ladder{slow, ran(round.Unsanitized, 5000, 50)}, round.Unsanitized},
+		"hardly faster without":       {round.Ladder{slow, ran(round.Unsanitized, 1500, 50)}, round.Fuzz},
+		"no gain without":             {round.Ladder{slow, ran(round.Unsanitized, 5000, 0)}, round.Compare},
+		"the sanitizers are due":      {append(slices.Repeat(round.Ladder{ran(round.Unsanitized, 5000, 50)}, 3), slow), round.Fuzz},
+	} {
+		if got := (policy{cmpLog: true}).lead(contender{ladder: c.ladder}, time.Minute); got.kind != c.want {
+			t.Errorf("%s: %v, want %s", name, got, c.want)
+		}
+		if got := (policy{}).lead(contender{ladder: c.ladder}, time.Minute); got.kind != round.Fuzz {
+			t.Errorf("%s, without CmpLog: %v", name, got)
+		}
 	}
 }
 

@@ -113,7 +113,7 @@ func (s *scheduler) handOut(ctx context.Context, spec roster.Spec, usual time.Du
 
 // digestLater queues what follows a round as a chore, unless the like is queued, so that no worker waits for it.
 func (s *scheduler) digestLater(spec roster.Spec, r round.Round) {
-	leads := spec.Kind == round.Fuzz && !s.advising[spec.Harness]
+	leads := spec.Kind.Leads() && !s.advising[spec.Harness]
 	switch {
 	case r.Execs == 0:
 		return

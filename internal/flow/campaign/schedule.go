@@ -185,7 +185,7 @@ func (s *scheduler) vacate(ctx context.Context, spec roster.Spec, result roster.
 }
 
 func (s *scheduler) wantsAdvice(spec roster.Spec) bool {
-	return spec.Kind == round.Fuzz && !s.advising[spec.Harness] && !s.budget.spent() && !s.past(untilImproved)
+	return spec.Kind.Leads() && !s.advising[spec.Harness] && !s.budget.spent() && !s.past(untilImproved)
 }
 
 func (s *scheduler) contenders(ctx context.Context) ([]contender, error) {
@@ -200,6 +200,7 @@ func (s *scheduler) contenders(ctx context.Context) ([]contender, error) {
 			c := s.running[h.ID]
 			c.Harness = h
 			c.ladder = slices.DeleteFunc(slices.Clone(rounds), func(r round.Round) bool { return r.HarnessID != h.ID })
+			c.opened = len(c.ladder) == 1 && c.ladder[0].ID == rounds[0].ID && rounds[0].ProjectGain == 0
 			contenders = append(contenders, c)
 		}
 	}
@@ -227,7 +228,7 @@ func (s *scheduler) failed(ctx context.Context, spec roster.Spec, result roster.
 	if s.trouble = result.Note; cause != nil {
 		s.trouble = cause.Error()
 	}
-	if spec.Kind == round.Compare { // the harness may be fine without it
+	if spec.Kind.OnCmpLog() { // the harness may be fine without it
 		s.policy.cmpLog = false
 		return s.ws.Note(ctx, h.Name, "CmpLog is left out from here on: "+s.trouble)
 	}

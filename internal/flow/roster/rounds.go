@@ -80,7 +80,7 @@ func (r Roster) prepare(ctx context.Context, spec Spec, rival *harness.Candidate
 	var at venue = here{r, rival}
 	if spec.Fleet != nil { // hundreds may begin at once, and must not each compile the same
 		at = spec.Fleet
-		defer r.ws.Turn(fmt.Sprint("preparing ", spec.Harness, spec.Kind == round.Compare))()
+		defer r.ws.Turn(fmt.Sprint("preparing ", spec.Harness, spec.Kind.OnCmpLog()))()
 	}
 	order, err := r.order(ctx, spec, rival)
 	if err != nil {

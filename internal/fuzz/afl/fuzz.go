@@ -22,15 +22,14 @@ type Runner struct {
 
 // Job is one run of afl-fuzz. It is plain data, and safe to repeat.
 type Job struct {
-	Program    driver.Program `json:"program"`
-	Seeds      sandbox.Dir    `json:"seeds"`
-	Output     sandbox.Dir    `json:"output"`
-	Duration   time.Duration  `json:"duration"` // start-up included
-	Dictionary sandbox.File   `json:"dictionary,omitzero"`
-	CmpLog     bool           `json:"cmplog,omitempty"`   // Program is a CmpLog build
-	Schedule   string         `json:"schedule,omitempty"` // AFL++'s power schedule
-	Env        []string       `json:"env,omitempty"`      // for custom mutators
-	Read       []sandbox.Dir  `json:"read,omitempty"`     // what they need
+	Program  driver.Program `json:"program"`
+	Seeds    sandbox.Dir    `json:"seeds"`
+	Output   sandbox.Dir    `json:"output"`
+	Duration time.Duration  `json:"duration"`           // start-up included
+	CmpLog   bool           `json:"cmplog,omitempty"`   // Program is a CmpLog build
+	Schedule string         `json:"schedule,omitempty"` // AFL++'s power schedule
+	Env      []string       `json:"env,omitempty"`      // for custom mutators
+	Read     []sandbox.Dir  `json:"read,omitempty"`     // what they need
 }
 
 // Failure is afl-fuzz ending before its time. What it had found is still in Job.Output.
@@ -48,7 +47,6 @@ var toolEnv = []string{
 	"AFL_FAST_CAL=1", "AFL_NO_CRASH_README=1", "AFL_FORKSRV_INIT_TMOUT=30000",
 }
 
-// timeoutArgs has afl-fuzz try a slow input again, for at least a second, before it calls it a hang.
 func timeoutArgs(p driver.Program) []string {
 	return []string{"-t", fmt.Sprint(p.Limits.Slow().Milliseconds())}
 }
@@ -72,10 +70,6 @@ func (r Runner) Fuzz(ctx context.Context, job Job) (time.Duration, error) {
 	// leaves out start-up.
 	args := append([]string{r.Tools.AFLFuzz, "-i", r.Box.Path(job.Seeds), "-o", r.Box.Path(job.Output.Join(findsDir))}, timeoutArgs(job.Program)...)
 	read := append([]sandbox.Dir{job.Program.Binary.Dir, job.Seeds}, job.Read...)
-	if job.Dictionary.Name != "" {
-		args = append(args, "-x", r.Box.FilePath(job.Dictionary))
-		read = append(read, job.Dictionary.Dir)
-	}
 	if job.CmpLog {
 		args = append(args, "-c", "0", "-l", "2")
 	}
@@ -85,9 +79,14 @@ func (r Runner) Fuzz(ctx context.Context, job Job) (time.Duration, error) {
 	if job.Schedule != "" {
 		args = append(args, "-p", job.Schedule)
 	}
+	env := []string{
+		"HARROW_COUNTER=" + r.Box.FilePath(counter), "HARROW_BINARY=" + r.Box.FilePath(job.Program.Binary),
+		// Or it would run each slow input again for a second, which a few of them make most of a round. Triage tells slow from stuck.
+		fmt.Sprint("AFL_HANG_TMOUT=", job.Program.Limits.Slow().Milliseconds()),
+	}
 	result, err := r.Box.Run(ctx, sandbox.Command{
 		Args:     append(args, "--", r.Box.FilePath(job.Program.Binary)),
-		Env:      slices.Concat(toolEnv, job.Program.FuzzEnv(), job.Env, []string{"HARROW_COUNTER=" + r.Box.FilePath(counter), "HARROW_BINARY=" + r.Box.FilePath(job.Program.Binary)}),
+		Env:      slices.Concat(toolEnv, job.Program.FuzzEnv(), job.Env, env),
 		Read:     read,
 		Write:    []sandbox.Dir{job.Output},
 		Limits:   limits(job.Program, job.Duration),

@@ -21,7 +21,7 @@ type Token string
 const (
 	// MaxLength is the longest token that afl-fuzz loads.
 	MaxLength = 128
-	// Capacity is the most tokens that afl-fuzz tries in full. Past it, they are sampled.
+	// Capacity is the length of a short list of the best tokens. afl-fuzz samples a longer one.
 	Capacity = 256
 
 	maxNamedLines = 5 // a file that is no dictionary at all gets a short error

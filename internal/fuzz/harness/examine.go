@@ -18,6 +18,7 @@ import (
 	"harrow/internal/fuzz/driver"
 	"harrow/internal/fuzz/mutator"
 	"harrow/internal/library/build"
+	"harrow/internal/usage/prog"
 )
 
 // The bounds on the seeds that are made for a draft.
@@ -213,7 +214,8 @@ func (c *Candidate) Recognize() (mutator.Format, error) {
 	}
 	payloads, err := corpus.Load(c.Library.Box, files[:min(200, len(files))])
 	for i, input := range payloads {
-		payloads[i], _ = c.Draft.Layout.Split(input)
+		payload, _ := c.Draft.Layout.Split(input)
+		payloads[i], _, _ = bytes.Cut(payload, []byte(prog.Marker))
 	}
 	return mutator.Recognize(payloads, slices.Sorted(maps.Keys(c.Coverage.Entered()))), err
 }

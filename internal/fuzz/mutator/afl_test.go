@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -36,7 +37,7 @@ func fuzz(t *testing.T, box *sandbox.Box, libraries []Library, executions int) (
 	}
 
 	command.Args = []string{tools.AFLFuzz, "-i", "seeds", "-o", "out", "-s", "1", "-t", "5000", "-E", fmt.Sprint(executions), "./target"}
-	command.Env = append(Env(box, libraries, Settings{Layout: testLayout, Tokens: dir.File("tokens")}),
+	command.Env = append(Env(box, libraries, Settings{Layout: testLayout, Tokens: dir.File("tokens"), Dictionary: dir.File("tokens")}),
 		"AFL_NO_UI=1", "AFL_FAST_CAL=1", "AFL_SKIP_CPUFREQ=1", "AFL_NO_AFFINITY=1", "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
 		"AFL_DISABLE_TRIM=1") // most inputs of this target are alike, so trimming would empty them
 	result, err := box.Run(t.Context(), command)
@@ -52,7 +53,7 @@ func fuzz(t *testing.T, box *sandbox.Box, libraries []Library, executions int) (
 
 func TestAFLKeepsInputsOfEveryMutator(t *testing.T) {
 	t.Parallel()
-	names := []Name{Tokens, Splice, Calls}
+	names := []Name{Bytes, Tokens, Splice, Calls}
 	for _, d := range descriptions() {
 		names = append(names, Name(d.format))
 	}
@@ -67,10 +68,27 @@ func TestAFLKeepsInputsOfEveryMutator(t *testing.T) {
 			t.Fatal(result.Output)
 		}
 		kept := afl.Finds{Queue: sandbox.FilesOf(queue)}.Credits()
-		if kept[string(library.Name)+".so"] == 0 || kept["havoc"] == 0 {
-			t.Errorf("the queue should credit both %s and AFL++'s own mutations: %v", library.Name, kept)
+		if kept[string(library.Name)+".so"] == 0 || (kept["havoc"] == 0) != (library.Name == Bytes) {
+			t.Errorf("the queue should credit %s, and AFL++'s own mutations unless that replaces them: %v", library.Name, kept)
 		}
 		t.Log(kept)
+	}
+}
+
+func TestFindsDoNotKeepAFLOnOneEntry(t *testing.T) {
+	t.Parallel()
+	box := testbed.Box(t)
+	libraries, err := Build(t.Context(), box, testbed.Tools(t), testDir, Choose(Unknown, testLayout))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, queue := fuzz(t, box, libraries, 5000)
+	parents := map[string]bool{}
+	for _, entry := range queue {
+		parents[regexp.MustCompile(`src:\d+`).FindString(entry.Name)] = true
+	}
+	if len(parents) < 12 {
+		t.Errorf("%d inputs come from %d entries", len(queue), len(parents))
 	}
 }
 

@@ -21,7 +21,7 @@ type Library struct {
 const maxLibrarySize = 16 << 20
 
 // runtimeFiles are what c/runtime.c includes.
-var runtimeFiles = []string{"mutator.h", "adapter.c", "settings.c", "chance.c", "edit.c", "grammar.c"}
+var runtimeFiles = []string{"mutator.h", "adapter.c", "settings.c", "chance.c", "edit.c", "grammar.c", "turns.c"}
 
 // objectFlags hide all but the adapter's entry points, since the libraries of one afl-fuzz define
 // the same names. There is no sanitizer: afl-fuzz itself has none.
@@ -73,7 +73,7 @@ func programOf(name Name) (program, error) {
 		return program{}, err
 	}
 	own := "formats/" + string(name) + ".c"
-	if _, general := defaultShares[name]; general {
+	if _, general := turns[name]; general {
 		own = "c/" + string(name) + ".c"
 	}
 	if err := p.add("chosen.c", own); err != nil {

@@ -76,7 +76,7 @@ func (b bench) run(l layout.Layout, trials []trial) (outputs [][]byte) {
 	var reply bytes.Buffer
 	testbed.Run(b, b.box, sandbox.Command{
 		Args: []string{b.box.FilePath(testDir.File("exercise"))}, Read: []sandbox.Dir{testDir},
-		Env:   Env(b.box, []Library{{Name: b.name}}, Settings{Layout: l, Tokens: testDir.File("tokens")}),
+		Env:   Env(b.box, []Library{{Name: b.name}}, Settings{Layout: l, Tokens: testDir.File("tokens"), Dictionary: testDir.File("tokens")}),
 		Stdin: bytes.NewReader(request), Stdout: &reply,
 	})
 	for _, trial := range trials {

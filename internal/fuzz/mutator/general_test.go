@@ -1,15 +1,45 @@
 package mutator
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/prog"
 )
 
 var plainSamples = texts("one two three, four=five\nsix seven eight nine ten", "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
+
+func TestBytes(t *testing.T) {
+	b := newBench(t, Bytes)
+	b.survive(plainSamples)
+	payloads := b.payloads(texts("width=640;height=480", strings.Repeat("\x7f\xff", 8)), 1)
+	b.expect(payloads, 0.01, "draws from the dictionary", contains("keyword"))
+	b.expect(payloads, 0, "changes a numeral", contains("width=65536;height=480"))
+	b.expect(payloads, 0, "carries into the next byte", func(payload []byte) bool {
+		rest := bytes.ReplaceAll(payload, []byte("\x7f\xff"), nil)
+		return len(payload) == 16 && len(rest) == 2 && rest[0] == 0x80 && 0 < rest[1] && rest[1] < 32
+	})
+}
+
+func TestASecondPayloadIsMutatedApart(t *testing.T) {
+	b, divided := newBench(t, Splice), testLayout
+	divided.Grammar = &prog.Grammar{Program: prog.Program{Library: &prog.Library{Variables: []prog.Variable{{Name: prog.Second}}}}}
+	mutate := func(payload string) (payloads [][]byte) {
+		start := trial{divided.Seed([]byte(payload)), divided.Seed([]byte("other" + prog.Marker + "0123")), 1 << 20, 1}
+		tight := trial{start.input, start.other, len(start.input) + 2, 1}
+		for _, output := range b.run(divided, slices.Repeat([]trial{start, tight}, 1000)) {
+			payloads = append(payloads, output[:len(output)-divided.TrailerSize()])
+		}
+		return payloads
+	}
+	b.expect(mutate("first"+prog.Marker+"4567"), 1, "keeps each part's bytes to it", regexp.MustCompile(`^[a-z]*`+prog.Marker+`\d*$`).Match)
+	b.expect(mutate("first"), 0.01, "adds a second", regexp.MustCompile(`^first`+prog.Marker+`\d+$`).Match)
+}
 
 func TestTokens(t *testing.T) {
 	b := newBench(t, Tokens)

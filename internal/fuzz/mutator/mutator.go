@@ -14,6 +14,7 @@ import (
 
 	"harrow/internal/base/sandbox"
 	"harrow/internal/usage/layout"
+	"harrow/internal/usage/prog"
 )
 
 //go:embed c formats
@@ -24,6 +25,7 @@ type Name string
 
 // The mutators that suit any format. Each known [Format] has one more, of its own name.
 const (
+	Bytes  Name = "bytes"  // edits the payload blindly
 	Tokens Name = "tokens" // puts dictionary tokens into the payload
 	Splice Name = "splice" // embeds slices of other inputs of the corpus in the payload
 	Calls  Name = "calls"  // edits the trailer of choices
@@ -32,7 +34,7 @@ const (
 
 // Choose returns the mutators for a harness with this format and layout.
 func Choose(format Format, l layout.Layout) []Name {
-	names := []Name{Tokens, Splice}
+	names := []Name{Bytes, Tokens, Splice}
 	if format != Unknown {
 		names = append(names, Name(format))
 	}
@@ -45,40 +47,40 @@ func Choose(format Format, l layout.Layout) []Name {
 // Settings configure the mutators for one run of afl-fuzz.
 type Settings struct {
 	Layout layout.Layout `json:"layout"`
-	// Tokens is a file written by dict.Format, best tokens first; it may be far longer than
-	// the one afl-fuzz gets. Without it the Tokens mutator rests.
-	Tokens sandbox.File `json:"tokens,omitzero"`
+	// Tokens and Dictionary are files written by dict.Format, best tokens first. The second is the
+	// short list from which the Bytes mutator draws. Without the first, the Tokens mutator rests.
+	Tokens     sandbox.File `json:"tokens,omitzero"`
+	Dictionary sandbox.File `json:"dictionary,omitzero"`
 	// Favoured are functions that together get at least half of the calls that the Calls mutator adds.
 	Favoured []string `json:"favoured,omitempty"`
-	// Shares replaces default shares, which are percentages of all executions.
-	Shares map[Name]int `json:"shares,omitempty"`
 }
 
-// maxShares leaves at least half of the executions to AFL++'s own mutations.
-const maxShares = 50
+// turns says how many mutations each mutator makes of a queue entry, while it finds as much as the others.
+var turns = map[Name]int{Bytes: 20, Tokens: 10, Splice: 10, Calls: 24, Own: 60}
 
-const formatShare = 25
-
-var defaultShares = map[Name]int{Tokens: 10, Splice: 8, Calls: 20, Own: maxShares}
+const formatTurn = 24
 
 // Env returns the variables that make afl-fuzz load the libraries. The command must also be
-// able to read their folder and that of the tokens. No libraries need no variables.
+// able to read their folder and those of the tokens. No libraries need no variables.
 func Env(box *sandbox.Box, libraries []Library, s Settings) []string {
 	if len(libraries) == 0 {
 		return nil
 	}
 	var env, paths []string
-	total := 0
 	for _, library := range libraries {
-		total += s.share(library.Name)
+		paths, env = append(paths, box.FilePath(library.File)), append(env, fmt.Sprintf("HARROW_TURN_%s=%d", library.Name, cmp.Or(turns[library.Name], formatTurn)))
+		tokens := s.Tokens
+		if library.Name == Bytes {
+			// Each find prolongs AFL++'s own stages, so that they can spend a whole round on one entry.
+			// Trimming an entry costs more than many turns on it.
+			tokens, env = s.Dictionary, append(env, "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1")
+		}
+		if tokens != (sandbox.File{}) {
+			env = append(env, fmt.Sprintf("HARROW_TOKENS_%s=%s", library.Name, box.FilePath(tokens)))
+		}
 	}
-	for _, library := range libraries {
-		paths = append(paths, box.FilePath(library.File))
-		share := s.share(library.Name) * maxShares / max(total, maxShares)
-		env = append(env, fmt.Sprintf("HARROW_SHARE_%s=%d", library.Name, share))
-	}
-	if s.Tokens != (sandbox.File{}) {
-		env = append(env, "HARROW_TOKENS="+box.FilePath(s.Tokens))
+	if s.Layout.Divides() {
+		env = append(env, "HARROW_MARKER="+prog.Marker)
 	}
 	return append(env,
 		"AFL_CUSTOM_MUTATOR_LIBRARY="+strings.Join(paths, ";"),
@@ -93,13 +95,6 @@ func (s Settings) orders() string {
 		fmt.Fprint(&text, strings.Trim(fmt.Sprint(order), "[]"), " 0 ")
 	}
 	return text.String()
-}
-
-func (s Settings) share(name Name) int {
-	if share, ok := s.Shares[name]; ok {
-		return max(share, 0)
-	}
-	return cmp.Or(defaultShares[name], formatShare)
 }
 
 // calls lists the numbers that the Calls mutator draws from.

@@ -58,22 +58,11 @@ func TestEveryFormatIsComplete(t *testing.T) {
 }
 
 func TestChoose(t *testing.T) {
-	if got := Choose(Unknown, layout.Layout{}); !slices.Equal(got, []Name{Tokens, Splice}) {
+	if got := Choose(Unknown, layout.Layout{}); !slices.Equal(got, []Name{Bytes, Tokens, Splice}) {
 		t.Errorf("for a raw harness of no format: %q", got)
 	}
-	if got := Choose("xml", testLayout); !slices.Equal(got, []Name{Tokens, Splice, "xml", Calls}) {
+	if got := Choose("xml", testLayout); !slices.Equal(got, []Name{Bytes, Tokens, Splice, "xml", Calls}) {
 		t.Errorf("for XML with a trailer: %q", got)
-	}
-}
-
-func TestSharesLeaveHalfToAFL(t *testing.T) {
-	box, libraries := testbed.Box(t), []Library{{Name: Tokens}, {Name: "png"}, {Name: Calls}}
-	env := Env(box, libraries, Settings{Shares: map[Name]int{Tokens: 0, "png": 80, Calls: 20}})
-	if want := []string{"HARROW_SHARE_tokens=0", "HARROW_SHARE_png=40", "HARROW_SHARE_calls=10"}; !slices.Equal(env[:3], want) {
-		t.Errorf("got %q, want %q first", env, want)
-	}
-	if env := Env(box, nil, Settings{}); env != nil {
-		t.Errorf("without libraries: %q", env)
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // Format changes with the encoding or the meaning of a Job or a Result.
-const Format = 1
+const Format = 2
 
 // Job is a round with all that it takes to sift and measure its finds. In each of its files, Dir is
 // the hash of the content.
@@ -47,7 +47,7 @@ type Content interface {
 func (j *Job) files() []*sandbox.File {
 	r := &j.Round
 	r.Mutators = slices.Clone(r.Mutators)
-	files := []*sandbox.File{&r.Fuzz.Program.Binary, &r.Fuzz.Dictionary, &r.Settings.Tokens, &j.Replay.Binary, &j.Coverage}
+	files := []*sandbox.File{&r.Fuzz.Program.Binary, &r.Settings.Dictionary, &r.Settings.Tokens, &j.Replay.Binary, &j.Coverage}
 	for i := range r.Mutators {
 		files = append(files, &r.Mutators[i].File)
 	}

@@ -25,7 +25,7 @@ type Aid string
 const (
 	Formats    Aid = "formats"    // the mutator and dictionary of a known format
 	Tokens     Aid = "tokens"     // the mutator that splices in mined tokens
-	Dictionary Aid = "dictionary" // mined and guard tokens in AFL++'s dictionary
+	Dictionary Aid = "dictionary" // the best mined tokens among the blind edits, and the guards of gaps
 	CmpLog     Aid = "cmplog"
 	Splice     Aid = "splice"
 	Calls      Aid = "calls" // the mutator for the trailer of choices
@@ -54,14 +54,14 @@ type Order struct {
 
 func (o Order) favoured() (functions []string) {
 	const share, least = 12, 3
+	if len(o.Favoured) > 0 {
+		return o.Favoured
+	}
 	calls := o.Rig.Revision.Layout.Calls
 	for _, function := range o.Promising {
 		if len(functions) < max(least, len(calls)/share) && slices.ContainsFunc(calls, func(c layout.Call) bool { return c.Function == function && c.Disabled == "" }) {
 			functions = append(functions, function)
 		}
-	}
-	if len(o.Favoured) > 0 {
-		return o.Favoured
 	}
 	return functions
 }
@@ -80,8 +80,8 @@ func Prepare(ctx context.Context, order Order, dir sandbox.Dir) (j Job, err erro
 		return j, err
 	}
 	switch order.Kind {
-	case Compare:
-		j.Fuzz.CmpLog = true
+	case Compare, Unsanitized:
+		j.Fuzz.CmpLog = order.Kind == Compare
 		if j.Fuzz.Program.Binary, err = order.Rig.Binary(ctx, build.CmpLog); err != nil {
 			return j, err
 		}
@@ -98,18 +98,15 @@ func (j *Job) addAids(ctx context.Context, order Order, dir sandbox.Dir) (err er
 	if slices.Contains(order.Without, Formats) {
 		order.Format, dictionary.Format = mutator.Unknown, nil
 	}
-	j.Settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict"), Favoured: order.favoured()}
-	if err := box.WriteFile(j.Settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))); err != nil {
-		return err
-	}
+	j.Settings = mutator.Settings{Layout: order.Rig.Revision.Layout, Tokens: dir.File("all.dict"), Dictionary: dir.File("best.dict"), Favoured: order.favoured()}
+	best := dictionary
 	if slices.Contains(order.Without, Dictionary) {
-		dictionary.Guards, dictionary.Mined = nil, nil
+		dictionary.Guards, best.Guards, best.Mined = nil, nil, nil
 	}
-	if tokens := dictionary.Tokens(dict.Capacity); len(tokens) > 0 {
-		j.Fuzz.Dictionary = dir.File("afl.dict")
-		if err := box.WriteFile(j.Fuzz.Dictionary, dict.Format(tokens)); err != nil {
-			return err
-		}
+	err = errors.Join(box.WriteFile(j.Settings.Tokens, dict.Format(dictionary.Tokens(mutatorsTokens))),
+		box.WriteFile(j.Settings.Dictionary, dict.Format(best.Tokens(dict.Capacity))))
+	if err != nil {
+		return err
 	}
 	names := slices.DeleteFunc(mutator.Choose(order.Format, j.Settings.Layout), func(name mutator.Name) bool {
 		return slices.Contains(order.Without, Aid(name))
@@ -118,7 +115,7 @@ func (j *Job) addAids(ctx context.Context, order Order, dir sandbox.Dir) (err er
 		if own, err := order.Rig.Driver().Mutates(ctx, j.Fuzz.Program); err != nil {
 			return err
 		} else if own {
-			names = []mutator.Name{mutator.Own}
+			names = []mutator.Name{mutator.Own, mutator.Bytes}
 		}
 	}
 	j.Mutators, err = mutator.Build(ctx, box, order.Rig.Library.Tools, MutatorsDir, names)
@@ -163,7 +160,7 @@ func (j Job) run(ctx context.Context, runner afl.Runner, output Output) (result 
 		fuzz := j.Fuzz
 		fuzz.Output, fuzz.Duration = output.attempt(attempt).Output, j.Fuzz.Duration-result.Took
 		if len(j.Mutators) > 0 {
-			fuzz.Env, fuzz.Read = mutator.Env(runner.Box, j.Mutators, j.Settings), []sandbox.Dir{j.Settings.Tokens.Dir}
+			fuzz.Env, fuzz.Read = mutator.Env(runner.Box, j.Mutators, j.Settings), []sandbox.Dir{j.Settings.Tokens.Dir, j.Settings.Dictionary.Dir}
 			for _, library := range j.Mutators {
 				fuzz.Read = append(fuzz.Read, library.File.Dir)
 			}

@@ -72,6 +72,27 @@ func (l Ladder) Time(kinds ...Kind) (total time.Duration) {
 	return total
 }
 
+// Speed returns the executions a second in the rounds of these kinds, or in all. It is 0 if there are none.
+func (l Ladder) Speed(kinds ...Kind) float64 {
+	var execs int64
+	for _, r := range l {
+		if len(kinds) == 0 || slices.Contains(kinds, r.Kind) {
+			execs += r.Execs
+		}
+	}
+	return float64(execs) / max(l.Time(kinds...), time.Millisecond).Seconds()
+}
+
+// Last returns the latest round of a kind.
+func (l Ladder) Last(kind Kind) (Round, bool) {
+	for _, r := range slices.Backward(l) {
+		if r.Kind == kind {
+			return r, true
+		}
+	}
+	return Round{}, false
+}
+
 // Count returns how many rounds are of a kind.
 func (l Ladder) Count(kind Kind) (count int) {
 	for _, r := range l {

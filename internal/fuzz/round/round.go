@@ -19,7 +19,15 @@ const (
 	Parallel Kind = "parallel" // a spare core joining one
 	Compare  Kind = "cmplog"
 	Trial    Kind = "trial" // a revision proving itself
+	// Unsanitized is ordinary fuzzing on CmpLog's binary, for a harness that the sanitizers slow down badly.
+	Unsanitized Kind = "unsanitized"
 )
+
+// Leads reports whether such a round moves its harness on, so that the planner has something to learn from it.
+func (k Kind) Leads() bool { return k == Fuzz || k == Unsanitized }
+
+// OnCmpLog reports whether it runs the CmpLog variant.
+func (k Kind) OnCmpLog() bool { return k == Compare || k == Unsanitized }
 
 // State is how far a round got.
 type State string

@@ -165,4 +165,12 @@ func (in *inference) ampleRoom(f *Function) {
 			p.Kind = Rows
 		}
 	}
+	// Beside such room, more of its type may be left out only for some formats.
+	if room := f.Param(Ample); room != nil && room.Type.Base == api.Void && f.Param(Source, Sink, Callback) == nil {
+		for i := range f.Params {
+			if p := &f.Params[i]; p.Kind == Null && p.Type.Spelling == room.Type.Spelling && p.is(api.NullChecked) && !p.is(api.Freed|api.StoredGlobally) {
+				p.Kind = Ample
+			}
+		}
+	}
 }

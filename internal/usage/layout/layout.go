@@ -58,6 +58,9 @@ type Step struct {
 // TrailerSize returns how many bytes at the end of an input are choices.
 func (l Layout) TrailerSize() int { return l.Options + l.Slots*l.SlotSize }
 
+// Divides reports whether the harness takes a second payload from behind prog.Marker.
+func (l Layout) Divides() bool { return l.Grammar != nil && l.Grammar.Variable(prog.Second) != nil }
+
 // Seed returns the input that feeds payload with neutral choices.
 func (l Layout) Seed(payload []byte) []byte {
 	return slices.Concat(payload, make([]byte, l.TrailerSize()))

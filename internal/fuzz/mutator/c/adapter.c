@@ -1,9 +1,8 @@
 /* Makes a mutator the shared object that afl-fuzz loads. It parts the payload from the
- * trailer, bounds growth, and holds the mutator to its share of the executions. */
+ * trailer, and bounds growth. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "mutator.h"
@@ -12,23 +11,12 @@
 #pragma weak LLVMFuzzerCustomCrossOver
 #pragma weak mutate_trailer
 
-#define EXPORT __attribute__((visibility("default")))
-
 enum {
   ROOMY_SIZE = 8192, /* a payload may grow to this size at once, and past it by SLOW_GROWTH */
   SLOW_GROWTH = 256,
-  /* afl-fuzz calls a mutator once per queue entry, and can stay on a fruitful entry for most
-   * of a short round. So a mutator may draw in advance on its share of this many executions. */
-  ADVANCE = 8192,
-  PATIENCE = 128,           /* executions in advance that may pass without a find */
-  BYTES_PER_TURN = 4 << 20, /* large inputs run slowly, so their turns are short */
-  MS_PER_TURN = 100,        /* and so are those of any slow input, unless they bring a find */
 };
 
 typedef struct {
-  size_t executions, spent; /* by all mutations, and by this mutator */
-  size_t turn_end;          /* the value of spent at which this turn is over */
-  long turn_began;          /* in milliseconds */
   unsigned seed;
   uint8_t *out;
 } State;
@@ -54,7 +42,7 @@ EXPORT void *afl_custom_init(void *afl, unsigned seed) {
   mutating = true;
   State *state = malloc(sizeof *state);
   if (!state || !load_settings()) abort();
-  *state = (State){.turn_end = SIZE_MAX, .seed = seed};
+  *state = (State){.seed = seed};
   mutating = false;
   return state;
 }
@@ -64,48 +52,12 @@ EXPORT void afl_custom_deinit(State *state) {
   free(state);
 }
 
-/* The only hook that afl-fuzz calls for every execution, whoever made the input. */
-EXPORT size_t afl_custom_post_process(State *state, uint8_t *input, size_t size, uint8_t **out) {
-  state->executions++;
-  *out = input;
-  return size;
-}
-
-static long now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-  return time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-
-/* What the mutator has yet to get of its share of so many executions. */
-static size_t owed(const State *state, size_t executions) {
-  size_t share = executions * settings.share / 100;
-  return share - min(share, state->spent);
-}
-
-/* Starts a turn on a queue entry, and returns the most mutations that it may take. Only half
- * of a debt is claimed, so that one entry does not get all that built up during another. */
-EXPORT unsigned afl_custom_fuzz_count(State *state, const uint8_t *input, size_t size) {
-  (void)input;
-  state->turn_began = now();
-  state->turn_end = state->spent + owed(state, state->executions) / 2 + PATIENCE;
-  return (unsigned)min(owed(state, state->executions + ADVANCE), BYTES_PER_TURN / (size + 1));
-}
-
-/* A find prolongs the turn. The result says that the file was left as it is. */
-EXPORT uint8_t afl_custom_queue_new_entry(State *state, const uint8_t *name, const uint8_t *parent_name) {
-  (void)name, (void)parent_name;
-  state->turn_began = now();
-  if (state->turn_end < state->spent + PATIENCE) state->turn_end = state->spent + PATIENCE;
-  return false;
-}
-
 /* An input too short to have a trailer is all payload. */
 static Bytes payload_of(const uint8_t *input, size_t size) {
   return (Bytes){input, size >= trailer_size() ? size - trailer_size() : size};
 }
 
-static size_t mutate_payload(Bytes payload, Bytes other, Buffer out, unsigned seed) {
+static size_t mutate_part(Bytes payload, Bytes other, Buffer out, unsigned seed) {
   bool can_cross = LLVMFuzzerCustomCrossOver && other.size > 0;
   if (can_cross && (!LLVMFuzzerCustomMutator || seed % 8 == 0))
     return LLVMFuzzerCustomCrossOver(payload.data, payload.size, other.data, other.size, out.data, out.capacity, seed);
@@ -113,14 +65,46 @@ static size_t mutate_payload(Bytes payload, Bytes other, Buffer out, unsigned se
   return LLVMFuzzerCustomMutator ? LLVMFuzzerCustomMutator(out.data, payload.size, out.capacity, seed) : payload.size;
 }
 
+/* A harness may take a second payload from behind a marker, for its further calls. */
+typedef struct {
+  Bytes first, second; /* which has no data if there is no marker */
+} Parts;
+
+static Parts divide(Bytes payload) {
+  Bytes marker = settings.marker;
+  const uint8_t *at = marker.size && payload.size ? memmem(payload.data, payload.size, marker.data, marker.size) : NULL;
+  if (!at) return (Parts){.first = payload};
+  size_t first = (size_t)(at - payload.data);
+  return (Parts){{payload.data, first}, {at + marker.size, payload.size - first - marker.size}};
+}
+
+/* Mutates one of the two parts. Now and then a payload that has no second gets one. */
+static size_t mutate_payload(Bytes payload, Bytes other, Buffer out, unsigned seed) {
+  Parts own = divide(payload), others = divide(other);
+  reseed(~seed);
+  if (mutate_trailer) {
+    append(&out, payload);
+  } else if (settings.marker.size && one_in(own.second.data ? 3 : 12) && payload.size + settings.marker.size < out.capacity) {
+    append(&out, own.first);
+    append(&out, settings.marker);
+    Buffer rest = {out.data + out.size, 0, out.capacity - out.size};
+    Bytes borrowed = others.second.data ? others.second : others.first, second = own.second;
+    if (!second.data || one_in(8)) second = one_in(2) && borrowed.size <= rest.capacity ? borrowed : text("");
+    out.size += mutate_part(second, borrowed, rest, seed);
+  } else {
+    Bytes tail = {payload.data + own.first.size, payload.size - own.first.size};
+    out.size = mutate_part(own.first, others.first, (Buffer){out.data, 0, out.capacity - tail.size}, seed);
+    append(&out, tail);
+  }
+  return out.size;
+}
+
 /* other_input is a random entry of the queue, or NULL. A result of 0 skips the execution. */
 EXPORT size_t afl_custom_fuzz(State *state, uint8_t *input, size_t size, uint8_t **out, uint8_t *other_input,
                               size_t other_size, size_t max_size) {
   Bytes payload = payload_of(input, size), other = payload_of(other_input, other_input ? other_size : 0);
   *out = input;
-  if (payload.size + trailer_size() > max_size || state->spent == state->turn_end) return 0;
-  if (state->turn_began && now() - state->turn_began > MS_PER_TURN) return 0;
-  state->spent++;
+  if (payload.size + trailer_size() > max_size || turn_is_over()) return 0;
   size_t capacity = min(payload.size < ROOMY_SIZE - SLOW_GROWTH ? ROOMY_SIZE : payload.size + SLOW_GROWTH,
                         max_size - trailer_size());
   uint8_t *result = realloc(state->out, capacity + trailer_size() + 1);
@@ -136,5 +120,7 @@ EXPORT size_t afl_custom_fuzz(State *state, uint8_t *input, size_t size, uint8_t
   mutating = false;
 
   end += trailer_size();
-  return end == size && memcmp(result, input, size) == 0 ? 0 : end;
+  if (end == size && memcmp(result, input, size) == 0) return 0;
+  propose();
+  return end;
 }

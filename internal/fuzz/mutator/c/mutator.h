@@ -15,6 +15,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
 /* other is another input's trailer, or NULL. */
 void mutate_trailer(uint8_t *trailer, const uint8_t *other, unsigned seed);
 
+#define EXPORT __attribute__((visibility("default")))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static inline size_t min(size_t a, size_t b) { return a < b ? a : b; }
@@ -98,7 +99,8 @@ bool generate(Buffer *b, Span old, Grammar grammar, const char *template);
 
 /* The round's settings, from the environment. */
 typedef struct {
-  size_t share;                     /* percent of all executions */
+  size_t turn;                      /* its usual number of mutations on one queue entry */
+  Bytes marker;                     /* that starts a second payload; empty if the harness takes none */
   size_t options, slots, slot_size; /* the trailer's layout */
   uint8_t calls[512];               /* the enabled calls' numbers, the favoured ones more than once */
   uint8_t orders[4096];             /* sequences of such numbers that the project makes, each ended by 0 */
@@ -111,5 +113,9 @@ extern Settings settings;
 bool load_settings(void);
 Bytes pick_token(void); /* better tokens more often; empty if there are none */
 static inline size_t trailer_size(void) { return settings.options + settings.slots * settings.slot_size; }
+
+/* The turn on a queue entry. */
+bool turn_is_over(void);
+void propose(void); /* the next input to run is this mutator's */
 
 #endif

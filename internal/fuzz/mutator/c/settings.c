@@ -18,6 +18,12 @@ static const char *variable(const char *name) {
   return value ? value : "";
 }
 
+static const char *own_variable(const char *kind) {
+  char name[64];
+  snprintf(name, sizeof name, "HARROW_%s_%s", kind, mutator_name);
+  return variable(name);
+}
+
 /* The line is one of dict.Format's: a quoted value with \\, \" and \xNN as escapes. */
 static Token decode_token(const char *line) {
   Token token = {0};
@@ -52,16 +58,14 @@ static size_t read_numbers(const char *text, uint8_t *numbers, size_t room) {
 }
 
 bool load_settings(void) {
-  char share[64];
-  snprintf(share, sizeof share, "HARROW_SHARE_%s", mutator_name);
-  settings = (Settings){.share = strtoul(variable(share), NULL, 10)};
+  settings = (Settings){.turn = strtoul(own_variable("TURN"), NULL, 10), .marker = text(variable("HARROW_MARKER"))};
   if (sscanf(variable("HARROW_TRAILER"), "%zu %zu %zu", &settings.options, &settings.slots, &settings.slot_size) != 3)
     return false;
 
   settings.call_count = read_numbers(variable("HARROW_CALLS"), settings.calls, COUNT(settings.calls));
   settings.order_size = read_numbers(variable("HARROW_ORDERS"), settings.orders, COUNT(settings.orders));
 
-  const char *path = variable("HARROW_TOKENS");
+  const char *path = own_variable("TOKENS");
   return !*path || load_tokens(path);
 }
 
