@@ -61,7 +61,6 @@ func (q *inquiry) nulls(ctx context.Context) {
 // unsetField: the null pointer that the library follows lies in a struct that the harness left blank,
 // and what the harness stores there outlasts the library's own setting up.
 func (q *inquiry) unsetField(ctx context.Context) {
-	const words = 24
 	if !q.followsNothing() || !q.anyPayload() {
 		return
 	}
@@ -75,19 +74,50 @@ func (q *inquiry) unsetField(ctx context.Context) {
 		if !first.Arguments[i].Blank || q.param(first, i).Type.Base != api.Struct {
 			continue
 		}
-		edits := make([]trace.Edit, min(words, v.Block.Room(first.Arguments[i].Bits)/8))
-		for word := range edits {
-			edits[word] = trace.FillField(first, i, 8*uint64(word))
-		}
-		if word := q.moves(ctx, edits...); word >= 0 {
+		if offset, found := q.nullField(ctx, first, i); found {
 			f := q.about(judge.UnsetField, first, i)
-			if f.Have = 8 * int64(word); q.Crash.Failed != nil { // that allocation may have been meant for the field
+			if f.Have = offset; q.Crash.Failed != nil { // that allocation may have been meant for the field
 				f.Story = judge.UnsetOrLost
 			}
 			q.note(f)
 			return
 		}
 	}
+}
+
+// unfilled: on a particular payload, the null pointer lies in an object that is passed beside the payload's,
+// and that nothing has touched since it was made. Other payloads may never look at that object.
+func (q *inquiry) unfilled(ctx context.Context) {
+	if !q.followsNothing() || q.explained() || q.Crash.Failed != nil || !q.isChosen(q.focus) {
+		return
+	}
+	for i, v := range q.focus.Arguments {
+		if i == 0 || v.Block == nil || q.param(q.focus, i).Type.Base != api.Struct {
+			continue
+		}
+		maker := q.base.Call(v.Block.Made)
+		if maker == nil || q.function(maker).Input() != nil || slices.ContainsFunc(q.earlier(), func(c *trace.Call) bool { return c.Takes(v.Block) >= 0 }) {
+			continue
+		}
+		if offset, found := q.nullField(ctx, q.focus, i); found {
+			f := q.about(judge.Unfilled, q.focus, i)
+			f.Other, f.Have = name(maker), offset
+			q.note(f)
+			return
+		}
+	}
+}
+
+// nullField returns the offset in what an argument points to at which a block ends the fault.
+func (q *inquiry) nullField(ctx context.Context, c *trace.Call, argument int) (offset int64, found bool) {
+	const words = 24
+	v := c.Arguments[argument]
+	edits := make([]trace.Edit, min(words, v.Block.Room(v.Bits)/8))
+	for word := range edits {
+		edits[word] = trace.FillField(c, argument, 8*uint64(word))
+	}
+	word := q.moves(ctx, edits...)
+	return 8 * int64(word), word >= 0
 }
 
 // handles: an argument is not the kind of object that the function takes. Its kind is its

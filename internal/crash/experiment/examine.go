@@ -81,7 +81,7 @@ func (q *inquiry) examine(ctx context.Context) {
 	}
 	q.trySamples(ctx)
 	// Each check may end the inquiry, by finding that the harness broke the contract.
-	checks := []func(context.Context){q.lifetimes, q.bounds, q.nulls, q.handles, q.stops, q.numbers, q.steps, q.unsetField, q.costs}
+	checks := []func(context.Context){q.lifetimes, q.bounds, q.nulls, q.handles, q.stops, q.numbers, q.steps, q.unsetField, q.unfilled, q.costs}
 	if q.family == sanitizer.Lost {
 		checks = []func(context.Context){q.lostBlock}
 	} else if q.inHarness() {

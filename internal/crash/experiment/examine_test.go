@@ -201,6 +201,54 @@ int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
 	})
 }
 
+func TestWhatOnlySomePayloadsLookAtMayStillBeTheCallersFault(t *testing.T) {
+	t.Parallel()
+	k := kit{Project: staged.New(t, fstest.MapFS{
+		"pad.h": {Data: []byte(`#include <stddef.h>
+typedef struct pad pad;
+typedef struct hits hits;
+pad *pad_parse(const char *data, size_t size);
+hits *hits_new(void);
+int pad_best(const pad *p, const hits *found);
+int pad_tone(const pad *p, double gamma);
+void pad_write(const pad *p, char *page);
+`)},
+		"pad.c": {Data: []byte(`#include "pad.h"
+#include <stdlib.h>
+struct pad { int odd; };
+struct hits { long count, *starts; };
+pad *pad_parse(const char *data, size_t size) { pad *p = malloc(sizeof *p); return p->odd = size && data[0] == '!', p; }
+hits *hits_new(void) { return calloc(1, sizeof(hits)); }
+int pad_best(const pad *p, const hits *found) { return p->odd ? found->starts[0] : 0; }
+int pad_tone(const pad *p, double gamma) { return p->odd ? (unsigned char)(gamma * 100) : 0; }
+void pad_write(const pad *p, char *page) { if (p->odd) free(page); }
+`)},
+		"fuzz/chosen.c": {Data: []byte(`#include "pad.h"
+#include <stdlib.h>
+int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+    if (size < 2) return 0;
+    pad *p = pad_parse(data, size - 1);
+    hits *found = hits_new();
+    char *volatile page = malloc(8);
+    if (data[size - 1] == 1) pad_best(p, found);
+    if (data[size - 1] == 2) pad_tone(p, -3);
+    if (data[size - 1] == 3 && data[0] == '!') pad_write(p, page);
+    free(hits_new());
+    return free(page), free(found), free(p), 0;
+}
+`)},
+	})}
+	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 1, Modulus: 256}
+	for i, function := range []string{"pad_best", "pad_tone", "pad_write"} {
+		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function})
+	}
+	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
+		{"!\x01", "b c d e", unknown, judge.Unfilled, "`found` just as `hits_new` made it. Experiment: with a block stored at offset 8", ""},
+		{"!\x02", "b c d e", unknown, judge.DoubtfulReal, "`pad_tone` was given -3 as `gamma`", ""},
+		{"!\x03", "b c d e f g h !a !b", misuse, judge.Adopts, "`pad_write` frees memory that it is given", "pad_write: never"},
+	})
+}
+
 func TestACensusTellsCallsThatSucceedFromThoseThatNeverDo(t *testing.T) {
 	t.Parallel()
 	k := kit{Project: staged.New(t, fstest.MapFS{

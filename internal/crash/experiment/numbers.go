@@ -61,19 +61,44 @@ func (q *inquiry) ordinary(n number) bool {
 
 // numbers: the input passes with a plain value in place of one of the harness's.
 func (q *inquiry) numbers(ctx context.Context) {
-	if !q.overtaxed(ctx) && !q.oneNumber(ctx) && !q.plain() && q.Samples.Dependence() != judge.Particular {
+	switch {
+	case q.overtaxed(ctx) || q.oneNumber(ctx) || q.plain():
+	case q.Samples.Dependence() != judge.Particular:
 		q.allNumbers(ctx, judge.DoubtfulMix)
+	case q.isArithmetic():
+		q.oddReal(ctx)
+	}
+}
+
+func (q *inquiry) isArithmetic() bool {
+	return slices.Contains([]sanitizer.Class{"signed-integer-overflow", "float-cast-overflow", "invalid-shift-base", "invalid-shift-exponent", "integer-divide-by-zero", "FPE"}, q.Crash.Class)
+}
+
+// oddReal: it takes a particular payload, and also a real number that is negative or far from 1. Most payloads may never use that number.
+func (q *inquiry) oddReal(ctx context.Context) {
+	const far = 1000
+	var edits []trace.Edit
+	var facts []judge.Fact
+	for _, c := range slices.Backward(q.calls) {
+		for i, v := range c.Arguments {
+			if p, real := q.param(c, i), math.Float64frombits(v.Bits); v.Kind == trace.Real && p.isFree() && (real < 1.0/far || real > far) {
+				edits = append(edits, trace.SetArgument(c, i, math.Float64bits(1)))
+				facts = append(facts, judge.Fact{Story: judge.DoubtfulReal, Call: name(c), Param: p.Name, Other: fmt.Sprintf("%g", real)})
+			}
+		}
+	}
+	if i := q.cure(ctx, edits...); i >= 0 {
+		q.note(facts[i])
 	}
 }
 
 // overtaxed: whatever the payload, a generated harness's numbers break the library's arithmetic, or
 // describe more than the harness's own block holds.
 func (q *inquiry) overtaxed(ctx context.Context) bool {
-	arithmetic := slices.Contains([]sanitizer.Class{"signed-integer-overflow", "float-cast-overflow", "invalid-shift-base", "invalid-shift-exponent", "integer-divide-by-zero", "FPE"}, q.Crash.Class)
 	switch {
 	case !q.chose() || !q.anyPayload():
 		return false
-	case arithmetic:
+	case q.isArithmetic():
 		return q.allNumbers(ctx, judge.OutOfRange)
 	}
 	return q.family == sanitizer.Bounds && q.block != nil && len(q.handovers()) > 0 && q.callersBlock() && !q.toldExactly() && q.allNumbers(ctx, judge.NeedsMoreRoom)

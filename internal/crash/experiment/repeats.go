@@ -60,7 +60,7 @@ func (q *inquiry) repeated() bool {
 	}
 	f, steps, rebuilds := q.function(again), q.advances(again), q.rebuilds(again)
 	switch maker := q.setUpBy(again); {
-	case q.failed(again) && !q.failed(q.focus): // a call that is refused should lose nothing
+	case q.failed(again) && !q.failed(q.focus) && (!steps || maker == nil): // a call that is refused should lose nothing
 		return false
 	case q.anyPayload() && (f.Role == contract.Create || f.Once || q.function(q.focus).Role == contract.Create && (steps || rebuilds)):
 		q.note(judge.Fact{Story: judge.SetUpTwice, Call: name(again), Other: name(q.focus)})

@@ -55,12 +55,14 @@ const (
 	NullDefault   Story = "null-default"
 	UnsetField    Story = "unset-field"
 	UnsetOrLost   Story = "unset-or-lost"
+	Unfilled      Story = "unfilled"
 	OtherKind     Story = "other-kind"
 	UntypedHandle Story = "untyped-handle"
 	HomeMade      Story = "home-made"
 
 	TrustedNumber  Story = "trusted-number"
 	DoubtfulNumber Story = "doubtful-number"
+	DoubtfulReal   Story = "doubtful-real"
 	AcceptedNumber Story = "accepted-number"
 	UsableNumber   Story = "usable-number"
 	AskedFor       Story = "asked-for"
@@ -119,7 +121,7 @@ const (
 type meaning struct {
 	direction direction
 	state     State
-	// sentence has {call}, {param} and {other} for names, {have} and {told} for numbers, and {bytes} for {have} with its unit.
+	// sentence has {call}, {param} and {other} for names, {why} for {other} as it is, {have} and {told} for numbers, and {bytes} for {have} with its unit.
 	sentence string
 }
 
@@ -169,12 +171,14 @@ var meanings = map[Story]meaning{
 	NullDefault:   {in, Unusual, "{call} was given a null pointer as {param}, which the header makes its default."},
 	UnsetField:    {in, Unsound, "{call} was given blank memory as {param}, and the library follows the pointer at offset {have} of it. Experiment: with a block stored there beforehand, this fault is gone."},
 	UnsetOrLost:   {in, Unknown, "The library follows a null pointer in what {call} was given as {param}. Unknown: whether the caller was to set it, or the allocation that failed."},
+	Unfilled:      {in, Unknown, "{call} was given {param} just as {other} made it. Experiment: with a block stored at offset {have} of it, this fault is gone. Unknown: whether another call must fill it first."},
 	OtherKind:     {in, Unsound, "{call} was given as {param} what {other} returned, which is declared as another type."},
 	UntypedHandle: {in, Unknown, "{call} was given as its untyped {param} what {other} returned. Unknown: whether that is the kind of handle that it takes."},
 	HomeMade:      {in, Unsound, "{call} was given blank memory as {param}, where {other} makes such objects."},
 
 	TrustedNumber:  {in, Unsound, "{call} was given {told} as {param}, which it never checks. Experiment: with {have} the input passes."},
 	DoubtfulNumber: {in, Unknown, "{call} was given {told} as {param}. Experiment: with {have} the input passes. Unknown: whether {told} is allowed."},
+	DoubtfulReal:   {in, Unknown, "{call} was given {why} as {param}. Experiment: with 1 the input passes. Unknown: whether {why} is allowed."},
 	AcceptedNumber: {in, Unusual, "{call} accepted {told} as {param}. Experiment: with {have} the input passes, and so it does with the largest values."},
 	UsableNumber:   {in, Unusual, "{call} was given {told} as {param}, with which other payloads pass. Experiment: with {have} this one passes too."},
 	AskedFor:       {in, Unsound, "The harness asks for this much by giving {call} {told} as {param}. Experiment: with {have} the input passes."},

@@ -63,13 +63,13 @@ func TestAFLKeepsInputsOfEveryMutator(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, library := range libraries {
-		result, queue := fuzz(t, box, []Library{library}, 5000)
+		result, queue := fuzz(t, box, slices.Compact([]Library{library, libraries[0]}), 5000)
 		if _, blamed := Culprit(result.Output); !result.OK() || blamed {
 			t.Fatal(result.Output)
 		}
 		kept := afl.Finds{Queue: sandbox.FilesOf(queue)}.Credits()
-		if kept[string(library.Name)+".so"] == 0 || (kept["havoc"] == 0) != (library.Name == Bytes) {
-			t.Errorf("the queue should credit %s, and AFL++'s own mutations unless that replaces them: %v", library.Name, kept)
+		if kept[string(library.Name)+".so"] == 0 || kept["havoc"] > 0 {
+			t.Errorf("the queue should credit %s, and none of AFL++'s own mutations: %v", library.Name, kept)
 		}
 		t.Log(kept)
 	}
