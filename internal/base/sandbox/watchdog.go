@@ -21,7 +21,8 @@ type Limits struct {
 
 const (
 	// floodBytes of output mean a program stuck in a printing loop; no build log comes near.
-	floodBytes = 1 << 30
+	// afl-fuzz logs each turn for hours, so every second allows for steadyBytes more.
+	floodBytes, steadyBytes = 1 << 30, 1 << 20
 	// entryBytes is charged per file, so that millions of empty ones count too.
 	entryBytes   = 4096
 	pollInterval = 100 * time.Millisecond
@@ -68,6 +69,7 @@ type watchdog struct {
 	family    family
 	folders   []Dir
 	output    *capture
+	began     time.Time
 	nextWeigh time.Time
 }
 
@@ -80,7 +82,7 @@ func (w *watchdog) watch(ctx context.Context, exited <-chan error) (Breach, erro
 	deadline, poll := time.NewTimer(limits.Time), time.NewTicker(pollInterval)
 	defer deadline.Stop()
 	defer poll.Stop()
-	w.nextWeigh = time.Now().Add(time.Second)
+	w.began, w.nextWeigh = time.Now(), time.Now().Add(time.Second)
 	for {
 		select {
 		case err := <-exited:
@@ -108,7 +110,7 @@ func (w *watchdog) inspect(limits Limits) Breach {
 		return Breach{ProcessLimit, fmt.Sprint(limits.Processes)}
 	case resident > limits.Memory:
 		return Breach{MemoryLimit, mebibytes(limits.Memory)}
-	case w.output.total.Load() > floodBytes:
+	case w.output.total.Load() > floodBytes+steadyBytes*int64(time.Since(w.began).Seconds()):
 		return Breach{OutputLimit, mebibytes(floodBytes)}
 	case time.Now().After(w.nextWeigh) && w.weigh() > limits.Disk:
 		return Breach{DiskLimit, mebibytes(limits.Disk)}

@@ -88,7 +88,7 @@ func (q *inquiry) unsetField(ctx context.Context) {
 // unfilled: on a particular payload, the null pointer lies in an object that is passed beside the payload's,
 // and that nothing has touched since it was made. Other payloads may never look at that object.
 func (q *inquiry) unfilled(ctx context.Context) {
-	if !q.followsNothing() || q.explained() || q.Crash.Failed != nil || !q.isChosen(q.focus) {
+	if !q.followsNothing() || q.explained() || q.Crash.Failed != nil || !q.isChosen(q.focus) || q.Inlet != nil && q.Inlet.Call == name(q.focus) {
 		return
 	}
 	for i, v := range q.focus.Arguments {

@@ -120,9 +120,6 @@ func (q *inquiry) retrace(ctx context.Context) string {
 	}
 	q.block = q.faultedBlock()
 	q.focus = q.focusOf(q.base)
-	if q.block != nil && q.block.Dead && q.block.Made == 0 && q.inHarness() { // other payloads tell something only if they reach the call that frees
-		q.focus = cmp.Or(libraryCall(q.base.Call(q.block.Freed)), q.focus)
-	}
 	_, _, inLibrary := q.Crash.Stack.Entry()
 	// A stack that is cut off, or another thread's, does not show the harness.
 	inLibrary = inLibrary || !q.leaks && len(q.Crash.Stack.Of(sanitizer.Project)) > 0
@@ -132,6 +129,9 @@ func (q *inquiry) retrace(ctx context.Context) string {
 	onStack := func(f sanitizer.Frame) bool { return f.Function == name(q.focus) }
 	if q.base.crash.Class != q.Crash.Class && !q.exhausts() && !q.inHarness() && !slices.ContainsFunc(q.Crash.Stack, onStack) {
 		return "the input meets another fault when it is traced"
+	}
+	if q.block != nil && q.block.Dead && q.block.Made == 0 && q.inHarness() { // other payloads tell something only if they reach the call that frees
+		q.focus = cmp.Or(libraryCall(q.base.Call(q.block.Freed)), q.focus)
 	}
 	return ""
 }

@@ -197,7 +197,7 @@ int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
 	})}
 	l := layout.Layout{Version: layout.Slots, Slots: 2, SlotSize: 1, Modulus: 256, Calls: []layout.Call{{Number: 1, Function: "pad_spin"}, {Number: 2, Function: "pad_peek"}}}
 	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
-		{"a\x01\x02", "b c d", unknown, judge.Spoiled, "without the call of `pad_spin`, the same object gets through `pad_peek`", "pad_peek: never"},
+		{"a\x01\x02", "b c d", unknown, judge.Spoiled, "without the call of `pad_spin`, the input gets through `pad_peek`", "pad_peek: after pad_zero"},
 	})
 }
 

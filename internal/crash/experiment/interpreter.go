@@ -34,21 +34,38 @@ func (q *inquiry) interpreter() *api.Definition {
 // compiledCode: an interpreter that takes source text fails on a payload that is made of machine words.
 // Many trust the code that they have compiled, and only their documents say so.
 func (q *inquiry) compiledCode(context.Context) {
-	const leastText = 16
 	payload, _ := q.subject.Revision.Layout.Split(q.Input)
 	if bytes.Count(payload, make([]byte, 3)) < 2 || q.focus == nil {
 		return
 	}
-	takesText := false
-	for i, sample := range q.payloads {
-		takesText = takesText || len(sample) >= leastText && utf8.Valid(sample) && !bytes.Contains(sample, []byte{0}) && q.accepts(q.passed[i])
-	}
+	takesText := q.takesText()
 	for i := range q.index.Definitions {
 		if d := &q.index.Definitions[i]; takesText && q.interprets(d) {
 			q.note(judge.Fact{Story: judge.CompiledCode, Other: d.Name})
 			return
 		}
 	}
+}
+
+// takesText reports whether a sample of text is accepted. The contract may misread the result, so it
+// is enough that much of the corpus is text: each such input was kept for code that it alone reaches.
+func (q *inquiry) takesText() bool {
+	const leastText, many, share = 16, 10, 5
+	isText := func(payload []byte) bool {
+		return len(payload) >= leastText && utf8.Valid(payload) && !bytes.Contains(payload, []byte{0})
+	}
+	for i, sample := range q.payloads {
+		if isText(sample) && q.accepts(q.passed[i]) {
+			return true
+		}
+	}
+	texts := 0
+	for _, input := range q.Passing {
+		if payload, _ := q.subject.Revision.Layout.Split(input); isText(payload) {
+			texts++
+		}
+	}
+	return texts >= max(many, len(q.Passing)/share)
 }
 
 // accepts reports whether the call that takes the payload says, in a run, that it worked.

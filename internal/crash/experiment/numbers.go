@@ -129,7 +129,7 @@ func (q *inquiry) allNumbers(ctx context.Context, story judge.Story) bool {
 	return q.try(ctx, plans, func(i int, r run) bool {
 		gone := q.cured(r) && (!q.refused(r, calls[i]) || q.Crash.Check != "")
 		if story == judge.OutOfRange { // so many ones may be refused, or break another rule
-			gone = !q.alike(r) && slices.ContainsFunc(r.Calls, func(c *trace.Call) bool { return c.Symbol == q.focus.Symbol })
+			gone = !q.alike(r) && slices.ContainsFunc(r.Calls, func(c *trace.Call) bool { return c.Symbol == q.focus.Symbol && c.Number >= q.focus.Number })
 		}
 		if !gone {
 			return false

@@ -37,6 +37,7 @@ func (q *inquiry) steps(ctx context.Context) {
 		}
 		if spoiler := q.spoiler(ctx); spoiler != nil {
 			q.note(judge.Fact{Story: judge.Spoiled, Call: name(q.focus), Other: name(spoiler)})
+			q.teachStep(q.focus, step)
 		} else {
 			q.skipped(q.focus, step)
 		}
@@ -148,13 +149,17 @@ func (q *inquiry) skipped(before *trace.Call, step *function) bool {
 		return false
 	}
 	q.note(judge.Fact{Story: judge.SkippedStep, Call: name(before), Other: step.Name})
-	if !q.leaks && step.Obstacle() == "" && len(q.function(before).After) == 0 {
-		q.teach(before, contract.Correction{After: []string{step.ID}})
-	}
+	q.teachStep(before, step)
 	return true
 }
 
-// spoiler returns a call of the harness's choosing without which the object gets through the call that
+func (q *inquiry) teachStep(before *trace.Call, step *function) {
+	if !q.leaks && step.Obstacle() == "" && len(q.function(before).After) == 0 {
+		q.teach(before, contract.Correction{After: []string{step.ID}})
+	}
+}
+
+// spoiler returns a call of the harness's choosing without which the input gets through the call that
 // fails, or nil. A step that cures the input may then only undo what that call has broken.
 func (q *inquiry) spoiler(ctx context.Context) (found *trace.Call) {
 	l := q.subject.Revision.Layout

@@ -187,7 +187,7 @@ var meanings = map[Story]meaning{
 	DoubtfulMix:    {in, Unknown, "The harness gives {call} {other}. Experiment: with 1 for each the input passes. Unknown: whether those numbers are allowed together."},
 
 	SkippedStep:    {in, Unsound, "The harness does not call {other} before {call}. Experiment: with that step put back the input passes."},
-	Spoiled:        {in, Unknown, "Experiment: without the call of {other}, the same object gets through {call}. Unknown: whether it must be set up anew after that call."},
+	Spoiled:        {in, Unknown, "Experiment: without the call of {other}, the input gets through {call}. Unknown: whether a further step is due between the two."},
 	FailedSetUp:    {in, Unsound, "The harness goes on to {call} after {other} has failed to set the object up."},
 	FailedStep:     {in, Unknown, "The harness goes on to {call} after {other} has failed. Unknown: whether the object may be used after that."},
 	Unprepared:     {in, Unknown, "Experiment: no single step put before {call} makes it pass. Unknown: whether it assumes an earlier call that the harness does not make."},
@@ -215,7 +215,7 @@ var meanings = map[Story]meaning{
 	MaybeProgram: {out, Unknown, "The cost arises under {call}, a recursive function of {have} lines. Unknown: whether the payload is a program, which may ask for any amount of work."},
 	Proportional: {out, Unknown, "Experiment: the same calls take {have} µs on a sample of {told} bytes, which is in proportion. Unknown: whether a payload of this size should be refused."},
 
-	CompiledCode:  {in, Unknown, "The payload is binary, the same calls accept text, and {other} has the shape of an interpreter. Unknown: whether the payload is compiled code, which the library may trust."},
+	CompiledCode:  {in, Unknown, "The payload is binary, the harness also gets far with text, and {other} has the shape of an interpreter. Unknown: whether the payload is compiled code, which the library may trust."},
 	AllAlive:      {in, Sound, "No pointer that went into {call} had been freed."},
 	SeveralCalls:  {in, Unusual, "It takes {have} calls of the harness's choosing."},
 	OwnChoice:     {in, Unusual, "It takes a call, an option or an argument of the harness's choosing, more than a particular payload."},

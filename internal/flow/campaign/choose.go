@@ -41,7 +41,7 @@ type contender struct {
 	cores  int       // that work on it
 	// overhang is how long a round that joins the running one lasts at least.
 	overhang time.Duration
-	// opened says that its one round was the campaign's first, whose finds are measured with the seeds and show no gain.
+	// opened says that its first round was the campaign's opening. That runs on a slow build, and its finds may be measured with the seeds.
 	opened bool
 }
 
@@ -83,10 +83,10 @@ func (p policy) choose(contenders []contender, now time.Time) (choice, bool) {
 // lead chooses the kind of a harness's next round.
 func (p policy) lead(c contender, length time.Duration) choice {
 	if p.cmpLog && !p.late {
-		if earned := earnedUnsanitized(c.ladder); earned >= shortestFirst {
+		if earned := earnedUnsanitized(c); earned >= shortestFirst {
 			return choice{c.ID, round.Unsanitized, min(earned, length)}
 		}
-		if earned := earnedCmpLog(c.ladder); earned >= shortestCmpLog {
+		if earned := p.earnedCmpLog(c.ladder); earned >= shortestCmpLog {
 			return choice{c.ID, round.Compare, earned}
 		}
 	}
@@ -94,13 +94,14 @@ func (p policy) lead(c contender, length time.Duration) choice {
 }
 
 // earnedCmpLog is nothing while blind fuzzing does well, and far less after a round of it that gained nothing.
-func earnedCmpLog(ladder round.Ladder) time.Duration {
+func (p policy) earnedCmpLog(ladder round.Ladder) time.Duration {
 	share, slack := time.Duration(cmpLogShare), 0.0
 	if last, ran := ladder.Last(round.Compare); ran && last.ProjectGain <= 0 {
 		share *= cmpLogShare
 	}
 	for _, r := range ladder {
-		if r.Kind.Leads() && r.ProjectGain*slackShare <= r.Coverage.Branches {
+		levelling := p.limits.FuzzTime == 0 && r.LineGain < p.limits.Plateau // one more such round would end the harness
+		if r.Kind.Leads() && (levelling || r.ProjectGain*slackShare <= r.Coverage.Branches) {
 			slack += r.Seconds
 		}
 	}
@@ -108,7 +109,11 @@ func earnedCmpLog(ladder round.Ladder) time.Duration {
 }
 
 // earnedUnsanitized ends with the first such round that gains nothing: only the sanitizers see a fault on a known path.
-func earnedUnsanitized(ladder round.Ladder) time.Duration {
+func earnedUnsanitized(c contender) time.Duration {
+	ladder := c.ladder
+	if c.opened {
+		ladder = ladder[1:]
+	}
 	sanitized := ladder.Speed(round.Fuzz)
 	last, tried := ladder.Last(round.Unsanitized)
 	if sanitized == 0 || !tried && sanitized >= sluggish || tried && (last.ProjectGain <= 0 || ladder.Speed(round.Unsanitized) < worthwhile*sanitized) {
@@ -143,7 +148,7 @@ func (p policy) promise(c contender) float64 {
 	if p.limits.FuzzTime == 0 {
 		return 1 / spent
 	}
-	if c.opened {
+	if c.opened && len(c.ladder) == 1 {
 		return math.MaxFloat64
 	}
 	gain, seconds := 0, 0.0

@@ -87,6 +87,23 @@ func TestTheKindOfRoundFollowsWhatEarlierOnesShowed(t *testing.T) {
 	}
 }
 
+func TestTheOpeningRoundSaysNothingOfAHarness(t *testing.T) {
+	limits := DefaultLimits()
+	limits.FuzzTime = time.Minute
+	first := contender{Harness: harness.Harness{ID: 1}, ladder: round.Ladder{{Kind: round.Fuzz, Seconds: 2, Execs: 100}}, opened: true}
+	gaining := contender{Harness: harness.Harness{ID: 2}, ladder: round.Ladder{{Kind: round.Fuzz, Seconds: 2, Execs: 1e5, Measurement: round.Measurement{ProjectGain: 90}}}}
+	if got, _ := (policy{limits: limits, cmpLog: true}).choose([]contender{gaining, first}, time.Now()); got.harness != 1 || got.kind != round.Fuzz {
+		t.Errorf("next comes %v", got)
+	}
+}
+
+func TestCmpLogComesBeforeAPlateau(t *testing.T) {
+	stuck := round.Ladder{{Kind: round.Fuzz, State: round.Done, Seconds: 30, Execs: 1e6, Measurement: round.Measurement{Coverage: cover.Totals{Branches: 40}, ProjectGain: 2, LineGain: 0.4}}}
+	if got, _ := (policy{limits: DefaultLimits(), cmpLog: true}).choose([]contender{{ladder: stuck}}, time.Now()); got.kind != round.Compare {
+		t.Errorf("next comes %v", got)
+	}
+}
+
 func TestALateCampaignMeasuresFewRounds(t *testing.T) {
 	limits := DefaultLimits()
 	limits.FuzzTime = time.Minute

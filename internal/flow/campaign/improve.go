@@ -79,7 +79,7 @@ func (c *Campaign) fuzz(ctx context.Context, spec roster.Spec) (roster.Result, e
 
 // digest does what follows a round: the slow checks, and triage.
 func (c *Campaign) digest(ctx context.Context, spec roster.Spec, ran round.Round) error {
-	if spec.Kind == round.Fuzz && spec.Duration >= surveyedRound {
+	if spec.Kind.Leads() && spec.Duration >= surveyedRound {
 		if err := c.survey(ctx, spec.Harness); err != nil {
 			return err
 		}

@@ -200,7 +200,7 @@ func (s *scheduler) contenders(ctx context.Context) ([]contender, error) {
 			c := s.running[h.ID]
 			c.Harness = h
 			c.ladder = slices.DeleteFunc(slices.Clone(rounds), func(r round.Round) bool { return r.HarnessID != h.ID })
-			c.opened = len(c.ladder) == 1 && c.ladder[0].ID == rounds[0].ID && rounds[0].ProjectGain == 0
+			c.opened = len(c.ladder) > 0 && c.ladder[0].ID == rounds[0].ID && round.Duration(rounds[0].Planned) == opening(s.options.Limits)
 			contenders = append(contenders, c)
 		}
 	}

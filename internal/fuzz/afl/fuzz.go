@@ -26,7 +26,7 @@ type Job struct {
 	Seeds    sandbox.Dir    `json:"seeds"`
 	Output   sandbox.Dir    `json:"output"`
 	Duration time.Duration  `json:"duration"`           // start-up included
-	CmpLog   bool           `json:"cmplog,omitempty"`   // Program is a CmpLog build
+	CmpLog   bool           `json:"cmplog,omitempty"`   // solve comparisons, for which Program is a CmpLog build
 	Schedule string         `json:"schedule,omitempty"` // AFL++'s power schedule
 	Env      []string       `json:"env,omitempty"`      // for custom mutators
 	Read     []sandbox.Dir  `json:"read,omitempty"`     // what they need

@@ -30,7 +30,7 @@ func (b bulk) unoptimized() time.Duration {
 }
 
 // repays weighs that time against the gain: optimized code runs several times as fast, while
-// CmpLog gets only a fifth of the time. What is quickly compiled is always had.
+// CmpLog mostly gets a fifth of the time or less. What is quickly compiled is always had.
 func (b bulk) repays(variant build.Variant, fuzzTime time.Duration) bool {
 	megabytes, starts := time.Duration(b.bytes>>20), time.Duration(b.units)*perUnit
 	if variant == build.CmpLog {

@@ -41,11 +41,12 @@ type bench struct {
 	*testing.T
 	name Name
 	box  *sandbox.Box
+	env  []string
 }
 
 func newBench(t *testing.T, name Name) bench {
 	t.Parallel()
-	b := bench{t, name, testbed.Box(t)}
+	b := bench{T: t, name: name, box: testbed.Box(t)}
 	p, err := programOf(name)
 	if err != nil {
 		t.Fatal(err)
@@ -76,7 +77,7 @@ func (b bench) run(l layout.Layout, trials []trial) (outputs [][]byte) {
 	var reply bytes.Buffer
 	testbed.Run(b, b.box, sandbox.Command{
 		Args: []string{b.box.FilePath(testDir.File("exercise"))}, Read: []sandbox.Dir{testDir},
-		Env:   Env(b.box, []Library{{Name: b.name}}, Settings{Layout: l, Tokens: testDir.File("tokens"), Dictionary: testDir.File("tokens")}),
+		Env:   append(Env(b.box, []Library{{Name: b.name}, {Name: Calls}}, Settings{Layout: l, Tokens: testDir.File("tokens"), Dictionary: testDir.File("tokens")}), b.env...),
 		Stdin: bytes.NewReader(request), Stdout: &reply,
 	})
 	for _, trial := range trials {

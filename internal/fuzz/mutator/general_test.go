@@ -26,6 +26,14 @@ func TestBytes(t *testing.T) {
 	})
 }
 
+func TestEditsFallWithinTheLongestInput(t *testing.T) {
+	b := newBench(t, Bytes)
+	b.env = []string{"HARROW_MAX_LEN=16"}
+	long := bytes.Repeat([]byte("abcdefgh"), 500)
+	outputs := b.run(layout.Layout{}, slices.Repeat([]trial{{long, nil, 1 << 20, 1}}, 500))
+	b.expect(outputs, 0.7, "changes the part that runs", func(output []byte) bool { return len(output) <= 16 && !bytes.Equal(output, long[:16]) })
+}
+
 func TestASecondPayloadIsMutatedApart(t *testing.T) {
 	b, divided := newBench(t, Splice), testLayout
 	divided.Grammar = &prog.Grammar{Program: prog.Program{Library: &prog.Library{Variables: []prog.Variable{{Name: prog.Second}}}}}

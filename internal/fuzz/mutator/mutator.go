@@ -69,12 +69,16 @@ func Env(box *sandbox.Box, libraries []Library, s Settings) []string {
 	var env, paths []string
 	for _, library := range libraries {
 		paths, env = append(paths, box.FilePath(library.File)), append(env, fmt.Sprintf("HARROW_TURN_%s=%d", library.Name, cmp.Or(turns[library.Name], formatTurn)))
-		tokens := s.Tokens
+		tokens, shape := s.Tokens, s.Layout
 		if library.Name == Bytes {
 			// Each find prolongs AFL++'s own stages, so that they can spend a whole round on one entry.
 			// Trimming an entry costs more than many turns on it.
 			tokens, env = s.Dictionary, append(env, "AFL_CUSTOM_MUTATOR_ONLY=1", "AFL_DISABLE_TRIM=1")
+			if !slices.ContainsFunc(libraries, func(l Library) bool { return l.Name == Calls }) {
+				shape = layout.Layout{} // or else nothing would edit the trailer
+			}
 		}
+		env = append(env, fmt.Sprintf("HARROW_TRAILER_%s=%d %d %d", library.Name, shape.Options, shape.Slots, shape.SlotSize))
 		if tokens != (sandbox.File{}) {
 			env = append(env, fmt.Sprintf("HARROW_TOKENS_%s=%s", library.Name, box.FilePath(tokens)))
 		}
@@ -84,7 +88,6 @@ func Env(box *sandbox.Box, libraries []Library, s Settings) []string {
 	}
 	return append(env,
 		"AFL_CUSTOM_MUTATOR_LIBRARY="+strings.Join(paths, ";"),
-		fmt.Sprintf("HARROW_TRAILER=%d %d %d", s.Layout.Options, s.Layout.Slots, s.Layout.SlotSize),
 		"HARROW_CALLS="+s.calls(), "HARROW_ORDERS="+s.orders())
 }
 

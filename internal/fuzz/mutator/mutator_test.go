@@ -66,6 +66,15 @@ func TestChoose(t *testing.T) {
 	}
 }
 
+func TestSomeMutatorAlwaysEditsTheTrailer(t *testing.T) {
+	box := testbed.Box(t)
+	for want, libraries := range map[string][]Library{"4 6 3": {{Name: Bytes}, {Name: Calls}}, "0 0 0": {{Name: Bytes}, {Name: Tokens}}} {
+		if env := Env(box, libraries, Settings{Layout: testLayout}); !slices.Contains(env, "HARROW_TRAILER_bytes="+want) {
+			t.Errorf("with %v, the blind edits are told %q", libraries, env)
+		}
+	}
+}
+
 func TestBuildKeepsWhatItBuilt(t *testing.T) {
 	t.Parallel()
 	box, tools := testbed.Box(t), testbed.Tools(t)

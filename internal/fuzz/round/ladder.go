@@ -83,10 +83,10 @@ func (l Ladder) Speed(kinds ...Kind) float64 {
 	return float64(execs) / max(l.Time(kinds...), time.Millisecond).Seconds()
 }
 
-// Last returns the latest round of a kind.
+// Last returns the latest round of a kind that was not called off.
 func (l Ladder) Last(kind Kind) (Round, bool) {
 	for _, r := range slices.Backward(l) {
-		if r.Kind == kind {
+		if r.Kind == kind && r.Seconds > 0 {
 			return r, true
 		}
 	}

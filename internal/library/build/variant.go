@@ -82,7 +82,7 @@ func (b *Builder) instrumentation(variant Variant) (instrumentation, error) {
 	case Memory:
 		return instrumentation{"", nil, []string{"-O0", "-gline-tables-only"}, MemoryFlags}, nil
 	case CmpLog:
-		// It runs for seconds, which optimizing would not repay.
+		// It mostly runs for seconds, or where ASan's allocator is what is slow, so optimizing would not repay.
 		return instrumentation{b.Tools.AFLFast, append(afl, "AFL_LLVM_CMPLOG=1"), []string{"-O0", "-gline-tables-only"}, nil}, nil
 	case Coverage:
 		// Coverage only replays, so compiling fast counts for more than running fast.

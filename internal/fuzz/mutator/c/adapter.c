@@ -102,6 +102,10 @@ static size_t mutate_payload(Bytes payload, Bytes other, Buffer out, unsigned se
 /* other_input is a random entry of the queue, or NULL. A result of 0 skips the execution. */
 EXPORT size_t afl_custom_fuzz(State *state, uint8_t *input, size_t size, uint8_t **out, uint8_t *other_input,
                               size_t other_size, size_t max_size) {
+  if (settings.max_len) { /* afl-fuzz cuts an input only when it runs it */
+    size = min(size, settings.max_len);
+    max_size = min(max_size, settings.max_len);
+  }
   Bytes payload = payload_of(input, size), other = payload_of(other_input, other_input ? other_size : 0);
   *out = input;
   if (payload.size + trailer_size() > max_size || turn_is_over()) return 0;
@@ -120,7 +124,7 @@ EXPORT size_t afl_custom_fuzz(State *state, uint8_t *input, size_t size, uint8_t
   mutating = false;
 
   end += trailer_size();
-  if (end == size && memcmp(result, input, size) == 0) return 0;
+  if (end == 0 || (end == size && memcmp(result, input, size) == 0)) return 0;
   propose();
   return end;
 }

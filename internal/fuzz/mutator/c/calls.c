@@ -1,4 +1,4 @@
-/* Edits the trailer of choices as a list of calls. AFL++'s own mutations seldom hit the
+/* Edits the trailer of choices as a list of calls. Blind edits seldom hit the
  * trailer of a large input, and any insertion there garbles every choice before it. */
 #include "mutator.h"
 

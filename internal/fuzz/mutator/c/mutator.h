@@ -100,6 +100,7 @@ bool generate(Buffer *b, Span old, Grammar grammar, const char *template);
 /* The round's settings, from the environment. */
 typedef struct {
   size_t turn;                      /* its usual number of mutations on one queue entry */
+  size_t max_len;                   /* of an input; 0 for no limit */
   Bytes marker;                     /* that starts a second payload; empty if the harness takes none */
   size_t options, slots, slot_size; /* the trailer's layout */
   uint8_t calls[512];               /* the enabled calls' numbers, the favoured ones more than once */

@@ -59,7 +59,8 @@ static size_t read_numbers(const char *text, uint8_t *numbers, size_t room) {
 
 bool load_settings(void) {
   settings = (Settings){.turn = strtoul(own_variable("TURN"), NULL, 10), .marker = text(variable("HARROW_MARKER"))};
-  if (sscanf(variable("HARROW_TRAILER"), "%zu %zu %zu", &settings.options, &settings.slots, &settings.slot_size) != 3)
+  settings.max_len = strtoul(variable("HARROW_MAX_LEN"), NULL, 10);
+  if (sscanf(own_variable("TRAILER"), "%zu %zu %zu", &settings.options, &settings.slots, &settings.slot_size) != 3)
     return false;
 
   settings.call_count = read_numbers(variable("HARROW_CALLS"), settings.calls, COUNT(settings.calls));

@@ -1,6 +1,5 @@
 /* For any format: embeds slices of another input, cuts the payload short, or resizes a field.
- * AFL++'s own splicing only joins one input's head to another's tail, and it seldom ends a
- * payload in the middle of a construct, which is where parsers read too far. */
+ * Blind edits seldom end a payload in the middle of a construct, which is where parsers read too far. */
 #include "mutator.h"
 
 enum { LONGEST_SLICE = 256 };
