@@ -29,6 +29,7 @@ const (
 	untilImproved mark = 0.7  // triage and revisions between rounds
 	untilTriaged  mark = 0.85
 	untilTested   mark = 0.92
+	untilOver     mark = 1
 )
 
 func (c *Campaign) startAllowance(building time.Duration) {

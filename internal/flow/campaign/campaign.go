@@ -224,7 +224,11 @@ func (c *Campaign) Conclude(ctx context.Context) error {
 		return err
 	}
 	if c.options.Limits.Since == "" { // or else the review writes those of the findings that the change brings
-		if err := docket.Of(c.ws).WriteTests(ctx, c.left(untilTested, 2*minTriage)); err != nil {
+		budget := c.left(untilTested, 2*minTriage)
+		if c.past(untilOver) {
+			budget = time.Nanosecond // so that they are only counted
+		}
+		if err := docket.Of(c.ws).WriteTests(ctx, budget); err != nil {
 			return err
 		}
 	}

@@ -5,16 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"harrow/internal/base/progress"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/oracle"
-	"harrow/internal/crash/replay"
 	"harrow/internal/crash/triage"
 	"harrow/internal/flow/plan"
+	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 	"harrow/internal/state/store"
 	"harrow/internal/state/workspace"
@@ -40,8 +39,15 @@ func (d Docket) Consult(ctx context.Context, o harness.Oracle, harnesses []harne
 }
 
 func (d Docket) sample(ctx context.Context, revision harness.Revision) (sample oracle.Sample, err error) {
-	if sample.Rig, err = d.ws.Rig(ctx, revision); err == nil {
-		sample.Inputs, err = replay.Corpus(sample.Rig.Library, revision.Harness, math.MaxInt)
+	if sample.Rig, err = d.ws.Rig(ctx, revision); err != nil {
+		return sample, err
+	}
+	files, err := harness.Corpus(d.ws.Box, revision.Harness).Files()
+	if revision.Terms.Alone { // a new process for each input is slow, and under MemorySanitizer very slow
+		files, err = sample.Rig.Core(ctx)
+	}
+	if err == nil {
+		sample.Inputs, err = corpus.Load(d.ws.Box, files)
 	}
 	return sample, err
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -66,6 +67,31 @@ func TestTidyingKeepsTheCoverageInFewerInputs(t *testing.T) {
 	after, warning, err := Of(s.Workspace).Tidy(t.Context(), h.ID, 0)
 	if err != nil || warning != "" || after.CorpusSize > before.CorpusSize+1 || after.Coverage.Reached() < before.Coverage.Reached() {
 		t.Errorf("tidying gave %+v from %+v, warning %q, %v", after, before, warning, err)
+	}
+}
+
+func TestOnlyWhatIsNewOrNeededIsReplayed(t *testing.T) {
+	t.Parallel()
+	s, h := admitted(t)
+	_, rig, err := Of(s.Workspace).inUse(t.Context(), h.ID)
+	staged.Must(t, err)
+	inputs := harness.Corpus(s.Box, h.Name)
+	_, _, err = Of(s.Workspace).Tidy(t.Context(), h.ID, 0)
+	staged.Must(t, err)
+	_, _, err = rig.Survey(t.Context())
+	staged.Must(t, err)
+	old, err := inputs.Files()
+	staged.Must(t, err)
+	for _, file := range old { // to run one of these again would end the driver
+		staged.Must(t, os.Truncate(s.Box.HostFile(file), 1<<40))
+	}
+	if suspects, unrun, err := rig.Survey(t.Context()); len(suspects)+unrun > 0 || err != nil {
+		t.Errorf("a second survey suspects %v, and leaves %d: %v", suspects, unrun, err)
+	}
+	added, _, err := inputs.Add([]byte("not run yet"))
+	staged.Must(t, err)
+	if core, err := rig.Core(t.Context()); !slices.Contains(core, added) || len(core) < 2 || err != nil {
+		t.Errorf("the core is %v, %v", core, err)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
+	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -65,7 +67,7 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 	for len(rest) > 0 && time.Now().Before(deadline) {
 		batch := rest[:min(screenBatch, len(rest))]
 		outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: sandbox.FilesOf(batch), Leaks: true, Features: true, Budget: max(1, time.Until(deadline))})
-		if err != nil {
+		if err := errors.Join(err, noteSurveyed(inputs.Box, program, sandbox.FilesOf(batch), outcomes)); err != nil {
 			return s, err
 		}
 		for i, outcome := range outcomes {
@@ -81,6 +83,20 @@ func (r Rig) screen(ctx context.Context, program driver.Program, inputs corpus.C
 	}
 	s.unrun = sandbox.FilesOf(rest)
 	return s, remember(inputs.Box, memory, s.essential)
+}
+
+// Core lists the inputs of the corpus that take all its edges, however often, and those that have not been run yet.
+func (r Rig) Core(ctx context.Context) ([]sandbox.File, error) {
+	program, err := r.Program(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spare := recall(r.Library.Box, reachFile(program))
+	for _, needed := range corpus.Essential(slices.Collect(maps.Values(spare)), corpus.Edges) {
+		delete(spare, needed.Name)
+	}
+	files, err := Corpus(r.Library.Box, r.Revision.Harness).Files()
+	return slices.DeleteFunc(files, func(f sandbox.File) bool { _, is := spare[f.Name]; return is }), err
 }
 
 func reachFile(program driver.Program) sandbox.File {

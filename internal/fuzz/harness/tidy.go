@@ -6,10 +6,8 @@ import (
 	"iter"
 	"slices"
 
-	"harrow/internal/base/progress"
 	"harrow/internal/base/sandbox"
 	"harrow/internal/fuzz/corpus"
-	"harrow/internal/fuzz/driver"
 	"harrow/internal/usage/layout"
 )
 
@@ -61,30 +59,6 @@ func (r Rig) Tidy(ctx context.Context, suspect func([]sandbox.File) error) (warn
 		return warning, err
 	}
 	return warning, inputs.Remove(slices.Concat(s.failed, s.redundant()))
-}
-
-// Survey replays the corpus with the checks that are too slow to fuzz with. It returns an input
-// for each place at which one fires, and those that fail only without optimization. unrun counts
-// the inputs that there was no time for.
-func (r Rig) Survey(ctx context.Context) (suspects []sandbox.File, unrun int, err error) {
-	r.Hasty = true
-	program, err := r.Program(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
-	inputs, err := Corpus(r.Library.Box, r.Revision.Harness).Files()
-	if err != nil {
-		return nil, 0, err
-	}
-	defer progress.Begin(ctx, "checking the pointers in the corpus of "+r.Revision.Harness, 0).End()
-	program.Timeout *= 4
-	outcomes, err := r.Driver().Screen(ctx, program, driver.Batch{Inputs: inputs, Budget: screenBudget})
-	for i, outcome := range outcomes {
-		if outcome.Noticed || outcome.Failed() {
-			suspects = append(suspects, inputs[i])
-		}
-	}
-	return suspects, len(inputs) - len(outcomes), err
 }
 
 // Converted turns inputs of one layout into inputs of another.
