@@ -195,7 +195,7 @@ func (q *inquiry) toldBeside(ctx context.Context, h handover) bool {
 		if paired && fits(told, buffer.element(), h.room) || i == h.argument+1 && exact && (told > 1 || p.Kind != contract.Number) {
 			story := judge.TrueLength
 			// Where no payload passes, nothing shows that this is how the function is meant to be called.
-			misread := q.Samples.Dependence() == judge.Always || q.anyPayload() && (buffer.element() != 1 && told > 0 || q.function(h.call).hasDimensions())
+			misread := q.Samples.Dependence() == judge.Always || q.anyPayload() && (buffer.element() != 1 || q.function(h.call).hasDimensions())
 			if start.Block.Is(q.block) && q.anyPayload() && q.ignores(ctx, h, i) {
 				story = judge.NoLength
 			} else if start.Block.Is(q.block) && misread && !q.plain() {

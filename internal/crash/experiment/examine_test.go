@@ -176,12 +176,13 @@ int LLVMFuzzerTestOneInput(const char *data, unsigned long size) { return vm_run
 func TestAStepThatOnlyUndoesAnotherCallClearsNobody(t *testing.T) {
 	t.Parallel()
 	k := kit{Project: staged.New(t, fstest.MapFS{
-		"pad.h": {Data: []byte("typedef struct pad pad;\npad *pad_new(void);\nvoid pad_zero(pad *p);\nint pad_spin(pad *p);\nint pad_peek(pad *p);\n")},
+		"pad.h": {Data: []byte("typedef struct pad pad;\npad *pad_new(void);\nvoid pad_free(pad *p);\nvoid pad_zero(pad *p);\nint pad_spin(pad *p);\nint pad_peek(pad *p);\n")},
 		"pad.c": {Data: []byte(`#include "pad.h"
 #include <stdlib.h>
 struct pad { int *at, cell; };
 void pad_zero(pad *p) { p->at = &p->cell; }
 pad *pad_new(void) { pad *p = calloc(1, sizeof *p); return pad_zero(p), p; }
+void pad_free(pad *p) { free(p); }
 int pad_spin(pad *p) { p->at = 0; return p->cell; } /* bug */
 int pad_peek(pad *p) { return *p->at; }
 `)},
@@ -191,7 +192,7 @@ int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
     pad *p = pad_new();
     for (unsigned long at = size - 2; size > 2 && at < size; at++)
         if (data[at] == 1) pad_spin(p); else if (data[at] == 2) pad_peek(p);
-    return free(p), 0;
+    return pad_free(p), 0;
 }
 `)},
 	})}
@@ -246,6 +247,60 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 		{"!\x01", "b c d e", unknown, judge.Unfilled, "`found` just as `hits_new` made it. Experiment: with a block stored at offset 8", ""},
 		{"!\x02", "b c d e", unknown, judge.DoubtfulReal, "`pad_tone` was given -3 as `gamma`", ""},
 		{"!\x03", "b c d e f g h !a !b", misuse, judge.Adopts, "`pad_write` frees memory that it is given", "pad_write: never"},
+	})
+}
+
+func TestWhatAnEarlierCallAnsweredCounts(t *testing.T) {
+	t.Parallel()
+	k := kit{Project: staged.New(t, fstest.MapFS{
+		"tape.h": {Data: []byte(`#include <stddef.h>
+typedef struct tape tape;
+tape *tape_new(size_t cells);
+void tape_free(tape *t);
+size_t tape_feed(tape *t, const char *data, size_t size);
+int tape_smooth(tape *t);
+void tape_mark(tape *t);
+`)},
+		"tape.c": {Data: []byte(`#include "tape.h"
+#include <assert.h>
+#include <stdlib.h>
+struct tape { size_t count; int *cells, at, marked; };
+static int *cells_of(size_t *count) { return *count ? calloc(*count, sizeof(int)) : 0; }
+tape *tape_new(size_t cells) {
+    tape *t = calloc(1, sizeof *t);
+    t->count = cells;
+    return (t->cells = cells_of(&t->count)) ? t : (free(t), (tape *)0);
+}
+void tape_free(tape *t) { if (t) free(t->cells), free(t); }
+size_t tape_feed(tape *t, const char *data, size_t size) {
+    assert(!t->marked || data[0] != '#');
+    if (size && data[0] == '!') return t->at = 4, t->cells[0]++ ? t->cells[t->at] : (size_t)-3;
+    return size;
+}
+int tape_smooth(tape *t) { return t ? t->cells[t->count - 3] : 0; } /* bug */
+void tape_mark(tape *t) { t->marked = 1; }
+`)},
+		"fuzz/chosen.c": {Data: []byte(`#include "tape.h"
+int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+    if (size < 3) return 0;
+    tape *t = tape_new(2);
+    for (size_t at = size - 2; at < size; at++) {
+        if (data[at] == 1) tape_feed(t, data, size - 2);
+        if (data[at] == 2) tape_smooth(t);
+        if (data[at] == 3) tape_mark(t);
+    }
+    return tape_free(t), 0;
+}
+`)},
+	})}
+	l := layout.Layout{Version: layout.Slots, Slots: 2, SlotSize: 1, Modulus: 256}
+	for i, function := range []string{"tape_feed", "tape_smooth", "tape_mark"} {
+		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function})
+	}
+	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
+		{"!\x01\x01", "b c d e", unknown, judge.FailedStep, "goes on to `tape_feed` after `tape_feed` has failed", ""},
+		{"a\x02\x00", "b c d e", unknown, judge.Unproven, "the library's own, made during `tape_new`", "tape_smooth: never"},
+		{"#\x03\x01", "b c d e", unknown, judge.Spoiled, "without the call of `tape_mark`", ""},
 	})
 }
 

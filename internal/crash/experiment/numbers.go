@@ -155,8 +155,9 @@ func (q *inquiry) oneNumber(ctx context.Context) bool {
 	i := -1
 	if !q.try(ctx, q.plans(edits...), func(at int, r run) bool {
 		i = at
-		// A value that is vetted and refused only keeps the call from running.
-		return q.cured(r) && (!suspects[at].vetted() || !q.refused(r, suspects[at].call))
+		// A value that is vetted and refused only keeps the call from running. So does any that makes an earlier call fail.
+		n := suspects[at]
+		return q.cured(r) && (!n.vetted() && n.call == q.focus || !q.refused(r, n.call))
 	}) {
 		return false
 	}
@@ -167,6 +168,7 @@ func (q *inquiry) oneNumber(ctx context.Context) bool {
 		f.Story = judge.AskedFor
 	case q.refusesLarge(ctx, n):
 		f.Story = judge.AcceptedNumber
+	case n.call != q.focus && q.anyPayload() && q.Has(judge.OwnBlock) && !n.uses.Has(api.UncheckedIndex): // it was accepted, and the library sized the block
 	case !n.vetted() && n.value != 0 && (q.anyPayload() || n.call == q.focus && n.uses.Has(api.UncheckedIndex)):
 		f.Story = judge.TrustedNumber
 	case !q.anyPayload() && q.Samples.Passed > 0 && (n.vetted() || small && n.value >= 0 && !n.uses.Has(api.UncheckedIndex)):

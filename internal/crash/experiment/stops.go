@@ -15,7 +15,7 @@ import (
 )
 
 // stops: the library ends the call on purpose, because of what its caller did.
-func (q *inquiry) stops(context.Context) {
+func (q *inquiry) stops(ctx context.Context) {
 	f := judge.Fact{Call: name(q.focus), Other: q.Crash.Message}
 	switch {
 	case q.Crash.Class == sanitizer.Assertion:
@@ -32,6 +32,8 @@ func (q *inquiry) stops(context.Context) {
 			if q.Samples.Dependence() == judge.Particular { // a parser may have built a bad object
 				f.Story = judge.AssertsOnSome
 			}
+		} else if spoiler := q.spoiler(ctx); spoiler != nil && q.isChosen(q.focus) {
+			f.Story, f.Other = judge.Spoiled, name(spoiler)
 		}
 	case q.Crash.Class == sanitizer.UncaughtException:
 		// One that the standard library throws, or that meets a noexcept, is no way of saying no.

@@ -144,7 +144,12 @@ func (s *surface) failed(c *trace.Call) bool {
 	if c.End != trace.Returned {
 		return c.End == trace.Unwound
 	}
-	comparison, operand, _ := strings.Cut(s.function(c).Result.Success, " ")
+	result := s.function(c).Result
+	if result.Type.IsScalar() && result.Type.Unsigned && result.Type.Bits == 64 && result.Success == "" { // no size is that large
+		const lastCode = -4096
+		return lastCode <= int64(c.Result.Bits) && int64(c.Result.Bits) < 0
+	}
+	comparison, operand, _ := strings.Cut(result.Success, " ")
 	against, known := s.constant(operand)
 	order := cmp.Compare(int64(c.Result.Bits), against)
 	return known && map[string]bool{"==": order != 0, "!=": order == 0, ">=": order < 0, ">": order <= 0}[comparison]

@@ -82,7 +82,7 @@ func TestOnlyWhatIsNewOrNeededIsReplayed(t *testing.T) {
 	staged.Must(t, err)
 	old, err := inputs.Files()
 	staged.Must(t, err)
-	for _, file := range old { // to run one of these again would end the driver
+	for _, file := range old { // so large that it would fail, were it run again
 		staged.Must(t, os.Truncate(s.Box.HostFile(file), 1<<40))
 	}
 	if suspects, unrun, err := rig.Survey(t.Context()); len(suspects)+unrun > 0 || err != nil {
