@@ -8,6 +8,7 @@ import (
 	"harrow/internal/base/progress"
 	"harrow/internal/crash/experiment"
 	"harrow/internal/crash/replay"
+	"harrow/internal/fuzz/corpus"
 	"harrow/internal/fuzz/harness"
 )
 
@@ -65,7 +66,11 @@ func (r Roster) census(ctx context.Context, h harness.Harness, c experiment.Case
 	if err != nil {
 		return nil, err
 	}
-	if c.Passing, err = replay.Corpus(rig.Library, h.Name, censusInputs); err != nil {
+	core, err := rig.Core(ctx) // a call that succeeds takes edges of its own
+	if err != nil {
+		return nil, err
+	}
+	if c.Passing, err = corpus.Load(r.ws.Box, core[:min(len(core), censusInputs)]); err != nil {
 		return nil, err
 	}
 	return experiment.Census(ctx, subject, c, deadline)
