@@ -48,6 +48,10 @@ func (q *inquiry) nulls(ctx context.Context) {
 				q.note(q.about(judge.NullAllowed, c, i))
 				return
 			}
+			if !needed && q.Samples.Dependence() == judge.Particular { // the block may only have steered round the fault
+				q.note(q.about(judge.NullOnSome, c, i))
+				return
+			}
 			q.note(q.about(judge.NullArgument, c, i))
 			if p.Nullable {
 				q.teach(c, contract.Correction{Params: []contract.ParamCorrection{{Name: p.Name, Nullable: new(false)}}})

@@ -213,6 +213,7 @@ hits *hits_new(void);
 int pad_best(const pad *p, const hits *found);
 int pad_tone(const pad *p, double gamma);
 void pad_write(const pad *p, char *page);
+int pad_load(const pad *p, const char *mode);
 `)},
 		"pad.c": {Data: []byte(`#include "pad.h"
 #include <stdlib.h>
@@ -222,6 +223,8 @@ pad *pad_parse(const char *data, size_t size) { pad *p = malloc(sizeof *p); retu
 hits *hits_new(void) { return calloc(1, sizeof(hits)); }
 int pad_best(const pad *p, const hits *found) { return p->odd ? found->starts[0] : 0; }
 int pad_tone(const pad *p, double gamma) { return p->odd ? (unsigned char)(gamma * 100) : 0; }
+static int allows(const char **mode) { return !*mode || **mode; }
+int pad_load(const pad *p, const char *mode) { return p->odd && allows(&mode) ? *(volatile int *)(long)p->odd : 0; }
 void pad_write(const pad *p, char *page) { if (p->odd) free(page); }
 `)},
 		"fuzz/chosen.c": {Data: []byte(`#include "pad.h"
@@ -234,18 +237,20 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     if (data[size - 1] == 1) pad_best(p, found);
     if (data[size - 1] == 2) pad_tone(p, -3);
     if (data[size - 1] == 3 && data[0] == '!') pad_write(p, page);
+    if (data[size - 1] == 4) pad_load(p, NULL);
     free(hits_new());
     return free(page), free(found), free(p), 0;
 }
 `)},
 	})}
 	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 1, Modulus: 256}
-	for i, function := range []string{"pad_best", "pad_tone", "pad_write"} {
+	for i, function := range []string{"pad_best", "pad_tone", "pad_write", "pad_load"} {
 		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function})
 	}
 	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
 		{"!\x01", "b c d e", unknown, judge.Unfilled, "`found` just as `hits_new` made it. Experiment: with a block stored at offset 8", ""},
 		{"!\x02", "b c d e", unknown, judge.DoubtfulReal, "`pad_tone` was given -3 as `gamma`", ""},
+		{"!\x04", "b c d e", unknown, judge.NullOnSome, "a null pointer as `mode`, with which most payloads pass", ""},
 		{"!\x03", "b c d e f g h !a !b", misuse, judge.Adopts, "`pad_write` frees memory that it is given", "pad_write: never"},
 	})
 }

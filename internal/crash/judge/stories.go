@@ -52,6 +52,7 @@ const (
 
 	NullArgument  Story = "null-argument"
 	NullAllowed   Story = "null-allowed"
+	NullOnSome    Story = "null-on-some"
 	NullDefault   Story = "null-default"
 	UnsetField    Story = "unset-field"
 	UnsetOrLost   Story = "unset-or-lost"
@@ -168,6 +169,7 @@ var meanings = map[Story]meaning{
 
 	NullArgument:  {in, Unsound, "{call} was given a null pointer as {param}, and fails on it."},
 	NullAllowed:   {in, Unusual, "{call} was given a null pointer as {param}, which it allows for elsewhere. Experiment: with a block in its place the input passes."},
+	NullOnSome:    {in, Unknown, "{call} was given a null pointer as {param}, with which most payloads pass. Experiment: with a block in its place this one passes too. Unknown: whether it is the pointer that is followed."},
 	NullDefault:   {in, Unusual, "{call} was given a null pointer as {param}, which the header makes its default."},
 	UnsetField:    {in, Unsound, "{call} was given blank memory as {param}, and the library follows the pointer at offset {have} of it. Experiment: with a block stored there beforehand, this fault is gone."},
 	UnsetOrLost:   {in, Unknown, "The library follows a null pointer in what {call} was given as {param}. Unknown: whether the caller was to set it, or the allocation that failed."},
