@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -107,6 +108,8 @@ func (g hostGit) run(ctx context.Context, args ...string) (string, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
+	runtime.LockOSThread() // the parent-death signal follows the thread, which a sandboxed command might take over and end
+	defer runtime.UnlockOSThread()
 	output, err := cmd.Output()
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
