@@ -196,7 +196,7 @@ int LLVMFuzzerTestOneInput(const char *data, unsigned long size) {
 }
 `)},
 	})}
-	l := layout.Layout{Version: layout.Slots, Slots: 2, SlotSize: 1, Modulus: 256, Calls: []layout.Call{{Number: 1, Function: "pad_spin"}, {Number: 2, Function: "pad_peek"}}}
+	l := choosing(2, 1, "pad_spin", "pad_peek")
 	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
 		{"a\x01\x02", "b c d", unknown, judge.Spoiled, "without the call of `pad_spin`, the input gets through `pad_peek`", "pad_peek: after pad_zero"},
 	})
@@ -243,10 +243,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 }
 `)},
 	})}
-	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 1, Modulus: 256}
-	for i, function := range []string{"pad_best", "pad_tone", "pad_write", "pad_load"} {
-		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function})
-	}
+	l := choosing(1, 1, "pad_best", "pad_tone", "pad_write", "pad_load")
 	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
 		{"!\x01", "b c d e", unknown, judge.Unfilled, "`found` just as `hits_new` made it. Experiment: with a block stored at offset 8", ""},
 		{"!\x02", "b c d e", unknown, judge.DoubtfulReal, "`pad_tone` was given -3 as `gamma`", ""},
@@ -298,10 +295,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
 }
 `)},
 	})}
-	l := layout.Layout{Version: layout.Slots, Slots: 2, SlotSize: 1, Modulus: 256}
-	for i, function := range []string{"tape_feed", "tape_smooth", "tape_mark"} {
-		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function})
-	}
+	l := choosing(2, 1, "tape_feed", "tape_smooth", "tape_mark")
 	k.judgeAll(t, k.subject(t, k.Generated("fuzz/chosen.c", l)), []story{
 		{"!\x01\x01", "b c d e", unknown, judge.FailedStep, "goes on to `tape_feed` after `tape_feed` has failed", ""},
 		{"a\x02\x00", "b c d e", unknown, judge.Unproven, "the library's own, made during `tape_new`", "tape_smooth: never"},
@@ -397,13 +391,22 @@ func newKit(t testing.TB, folder string, renamed bool) kit {
 
 var comment = regexp.MustCompile(`/\*.*?\*/`)
 
-func (k kit) chosen() harness.Revision {
-	l := layout.Layout{Version: layout.Slots, Slots: 1, SlotSize: 2, Modulus: 256}
-	for i, function := range strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title kit_checksum " +
-		"kit_scale kit_paint kit_label kit_last kit_list_stray kit_share kit_tile kit_column") {
-		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: cmp.Or(k.names[function], function)})
+// choosing returns a layout whose slots pick among the functions, numbered from 1.
+func choosing(slots, slotSize int, functions ...string) layout.Layout {
+	l := layout.Layout{Version: layout.Slots, Slots: slots, SlotSize: slotSize, Modulus: 256}
+	for i, function := range functions {
+		l.Calls = append(l.Calls, layout.Call{Number: i + 1, Function: function})
 	}
-	return k.Generated("fuzz/chosen.c", l)
+	return l
+}
+
+func (k kit) chosen() harness.Revision {
+	functions := strings.Fields("kit_list_at kit_list_checked kit_list_reserve kit_list_lookup kit_list_caption kit_list_twin kit_list_title kit_checksum " +
+		"kit_scale kit_paint kit_label kit_last kit_list_stray kit_share kit_tile kit_column")
+	for i, function := range functions {
+		functions[i] = cmp.Or(k.names[function], function)
+	}
+	return k.Generated("fuzz/chosen.c", choosing(1, 2, functions...))
 }
 
 func (k kit) subject(t testing.TB, revision harness.Revision) replay.Subject {

@@ -35,12 +35,11 @@ func (q *inquiry) interpreter() *api.Definition {
 // Many trust the code that they have compiled, and only their documents say so.
 func (q *inquiry) compiledCode(context.Context) {
 	payload, _ := q.subject.Revision.Layout.Split(q.Input)
-	if bytes.Count(payload, make([]byte, 3)) < 2 || q.focus == nil {
+	if bytes.Count(payload, make([]byte, 3)) < 2 || q.focus == nil || !q.takesText() {
 		return
 	}
-	takesText := q.takesText()
 	for i := range q.index.Definitions {
-		if d := &q.index.Definitions[i]; takesText && q.interprets(d) {
+		if d := &q.index.Definitions[i]; q.interprets(d) {
 			q.note(judge.Fact{Story: judge.CompiledCode, Other: d.Name})
 			return
 		}

@@ -32,8 +32,10 @@ func (q *inquiry) stops(ctx context.Context) {
 			if q.Samples.Dependence() == judge.Particular { // a parser may have built a bad object
 				f.Story = judge.AssertsOnSome
 			}
-		} else if spoiler := q.spoiler(ctx); spoiler != nil && q.isChosen(q.focus) {
-			f.Story, f.Other = judge.Spoiled, name(spoiler)
+		} else if q.isChosen(q.focus) {
+			if spoiler := q.spoiler(ctx); spoiler != nil {
+				f.Story, f.Other = judge.Spoiled, name(spoiler)
+			}
 		}
 	case q.Crash.Class == sanitizer.UncaughtException:
 		// One that the standard library throws, or that meets a noexcept, is no way of saying no.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"harrow/internal/base/progress"
+	"harrow/internal/base/sandbox"
 	"harrow/internal/crash/finding"
 	"harrow/internal/crash/oracle"
 	"harrow/internal/crash/triage"
@@ -42,9 +43,11 @@ func (d Docket) sample(ctx context.Context, revision harness.Revision) (sample o
 	if sample.Rig, err = d.ws.Rig(ctx, revision); err != nil {
 		return sample, err
 	}
-	files, err := harness.Corpus(d.ws.Box, revision.Harness).Files()
+	var files []sandbox.File
 	if revision.Terms.Alone { // a new process for each input is slow, and under MemorySanitizer very slow
 		files, err = sample.Rig.Core(ctx)
+	} else {
+		files, err = harness.Corpus(d.ws.Box, revision.Harness).Files()
 	}
 	if err == nil {
 		sample.Inputs, err = corpus.Load(d.ws.Box, files)

@@ -80,11 +80,13 @@ static Parts divide(Bytes payload) {
 
 /* Mutates one of the two parts. Now and then a payload that has no second gets one. */
 static size_t mutate_payload(Bytes payload, Bytes other, Buffer out, unsigned seed) {
-  Parts own = divide(payload), others = divide(other);
-  reseed(~seed);
   if (mutate_trailer) {
     append(&out, payload);
-  } else if (settings.marker.size && one_in(own.second.data ? 3 : 12) && payload.size + settings.marker.size < out.capacity) {
+    return out.size;
+  }
+  Parts own = divide(payload), others = divide(other);
+  reseed(~seed);
+  if (settings.marker.size && one_in(own.second.data ? 3 : 12) && payload.size + settings.marker.size < out.capacity) {
     append(&out, own.first);
     append(&out, settings.marker);
     Buffer rest = {out.data + out.size, 0, out.capacity - out.size};
